@@ -1,0 +1,1 @@
+"""The `vikingfs` command: thin wrappers around `Workspace`."""

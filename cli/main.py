@@ -1,0 +1,104 @@
+"""The entry point: global options, and turning errors into one line and an exit code."""
+
+import io
+import logging
+import os
+import re
+import sys
+from typing import Annotated
+
+import typer
+
+from vikingfs import VikingError
+from vikingfs.errors import from_os_error
+
+from . import browse, search, upkeep, write  # noqa: F401 - importing them registers their commands
+from .output import print_json, say, wants_json
+from .session import Json, Place, app, examples
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"vikingfs {version('vikingfs')}")
+        raise typer.Exit
+
+
+@app.callback(epilog=examples("init ~/notes", "-C ~/notes tree -L 2", "find --trace 'when is the boiler serviced'"))
+def options(
+    context: typer.Context,
+    root: Annotated[
+        str | None,
+        typer.Option(
+            "--root",
+            "-C",
+            metavar="FOLDER",
+            envvar="VIKINGFS_ROOT",
+            help="The workspace. Default: the nearest parent with .vikingfs/.",
+        ),
+    ] = None,
+    state_dir: Annotated[
+        str | None,
+        typer.Option(
+            "--state-dir",
+            metavar="FOLDER",
+            envvar="VIKINGFS_STATE_DIR",
+            help="Keep index and history here, not in .vikingfs/.",
+        ),
+    ] = None,
+    no_sidecars: Annotated[bool, typer.Option("--no-sidecars", help="Write no .abstract.md or .overview.md.")] = False,
+    json: Json = False,
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """A context database for AI agents that is just a folder of markdown."""
+    context.obj = Place(root, state_dir, not no_sidecars)
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))
+
+
+def _rejoin_uri_for_completion() -> None:
+    """bash splits `viking://a` into three words at the colon, and replaces only the last."""
+    words = os.environ.get("COMP_WORDS", "")
+    joined, count = re.subn(r"viking\s+:\s+(?=//)", "", words)
+    if count and os.environ.get("COMP_CWORD", "").isdigit():
+        os.environ.update(COMP_WORDS=joined, COMP_CWORD=str(int(os.environ["COMP_CWORD"]) - 2 * count))
+
+
+def _protect_list_items(arguments: list[str]) -> list[str]:
+    """`- buy milk` and `---\\ntitle: …` are text, though they start like options. They go after a `--`."""
+    first = next((n for n, word in enumerate(arguments) if re.match(r"-+\s", word)), None)
+    if first is None or "--" in arguments:
+        return arguments
+    rest = arguments[first:]
+    options_start = next((n for n, word in enumerate(rest) if re.fullmatch(r"--[a-z][\w=-]*", word)), len(rest))
+    return [*arguments[:first], *rest[options_start:], "--", *rest[:options_start]]
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("vikingfs")
+    log.addHandler(_ToStderr())
+    log.setLevel(logging.INFO)
+    _rejoin_uri_for_completion()
+    try:
+        try:
+            app(_protect_list_items(sys.argv[1:]), prog_name="vikingfs")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains again at exit
+        sys.exit(1)
+    except (VikingError, OSError) as error:
+        failure = error if isinstance(error, VikingError) else from_os_error(error)
+        say(f"error: {failure}")
+        if wants_json():
+            print_json({"error": str(failure), "type": type(failure).__name__})
+        sys.exit(1)

@@ -1,0 +1,103 @@
+"""What every command shares: finding and opening the workspace, and the common options."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from vikingfs import VikingError, Workspace
+from vikingfs.errors import InputError, NotFoundError, UnreadableError
+from vikingfs.tree.home import Home, find_root
+from vikingfs.tree.paths import resolve
+from vikingfs.tree.scan import Scanner
+from vikingfs.tree.text import decode
+from vikingfs.uri import ROOT, name_of
+
+from .output import reserve_stdout_for_json
+from .progress import ProgressBars
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  vikingfs {line}" for line in lines)
+
+
+def command(name: str, *example_lines: str, hidden: bool = False) -> Callable[[Command], Command]:
+    return app.command(name, epilog=examples(*example_lines), hidden=hidden)
+
+
+@dataclass
+class Place:
+    """The global options."""
+
+    root: str | None
+    state_dir: str | None
+    sidecars: bool
+
+    def find(self) -> str:
+        root = self.root or find_root(os.getcwd())
+        if root is None:
+            raise NotFoundError("no workspace here or above; run `vikingfs init`, or name a folder with -C")
+        return root
+
+
+def open_workspace(context: typer.Context, root: str | None = None) -> Workspace:
+    place: Place = context.obj
+    bars = context.with_resource(ProgressBars())
+    workspace = Workspace(root or place.find(), sidecars=place.sidecars, state_dir=place.state_dir, progress=bars)
+    return context.with_resource(workspace)
+
+
+def complete_uri(ctx: typer.Context, incomplete: str) -> list[str]:
+    """Only lists a directory, so that it is quick and creates nothing."""
+    if incomplete and incomplete != ROOT and ROOT.startswith(incomplete) and ":" in incomplete:
+        return [ROOT]
+    scheme = next((prefix for prefix in (ROOT, "//") if incomplete.startswith(prefix)), "")
+    directory, slash, _ = incomplete.removeprefix(scheme).rpartition("/")
+    try:
+        home = Home(Place(ctx.find_root().params.get("root"), None, False).find())
+        items = Scanner(home).children(resolve(home, directory).path)
+    except (VikingError, OSError):
+        return []
+    return sorted(
+        f"{scheme}{directory}{slash}{name_of(item.path)}{'/' * (item.kind == 'directory')}"
+        for item in items
+        if item.kind != "skipped" and item.path.isprintable()
+    )
+
+
+def text_from(argument: str | None) -> str:
+    if argument not in (None, "-"):
+        return str(argument)
+    if argument is None and sys.stdin.isatty():
+        raise typer.BadParameter("give the text as an argument, or pipe it in", param_hint="TEXT")
+    try:
+        return decode(sys.stdin.buffer.read()).text
+    except UnreadableError as error:
+        raise InputError(f"standard input is not text: {error}") from None
+
+
+def _set_json(value: bool) -> bool:
+    if value:
+        reserve_stdout_for_json()
+    return value
+
+
+def uri_argument(help_text: str = "A URI, or a path from the root.") -> Any:
+    return typer.Argument(help=help_text, autocompletion=complete_uri)
+
+
+Uri = Annotated[str, uri_argument()]
+Under = Annotated[str, typer.Option("--under", metavar="URI", help="Look only here.", autocompletion=complete_uri)]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.", callback=_set_json)]

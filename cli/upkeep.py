@@ -1,0 +1,148 @@
+"""Commands that look after the workspace."""
+
+import os
+import signal
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated, Literal
+
+import typer
+
+from vikingfs.layers.words import counted
+from vikingfs.results import Cleaned, Status, SyncReport
+
+from .output import paint, safe, say, show, warn
+from .session import Json, command, open_workspace
+
+_LISTED = 20
+
+Embed = Annotated[
+    Literal["all", "layers", "none"],
+    typer.Option("--embed", help="Make vectors for everything, for abstracts only, or not at all."),
+]
+
+
+def _summary(report: SyncReport) -> str:
+    counts = {
+        "added": report.added,
+        "changed": report.changed,
+        "removed": report.removed,
+        "sidecars updated": report.sidecars,
+        "texts embedded": report.embedded,
+    }
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "nothing changed"
+
+
+def _report_sync(report: SyncReport, opening: str) -> None:
+    def as_text(_: SyncReport) -> None:
+        print(safe(f"{opening} in {report.seconds:.1f} s: {_summary(report)}"))
+        if report.skipped:
+            print(f"{counted(len(report.skipped), 'file')} skipped; `vikingfs status` says why")
+        if report.pending and not report.warnings:
+            print(f"{counted(report.pending, 'text')} not yet embedded; `vikingfs sync` or `watch` does that")
+
+    warn(report.warnings)
+    show(report, as_text)
+
+
+@command("init", "init", "init ~/memory --agent")
+def init(
+    context: typer.Context,
+    folder: Annotated[str | None, typer.Argument(help="Default: -C, or the current directory.")] = None,
+    agent: Annotated[
+        bool, typer.Option("--agent", help="Also lay out agent/, user/, peers/, sessions/ and resources/.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Make a folder a workspace, and index it by keywords."""
+    root = os.path.expanduser(folder or context.obj.root or os.getcwd())
+    if not os.path.lexists(root):
+        os.makedirs(root)
+    workspace = open_workspace(context, root)
+    _report_sync(workspace.init(agent=agent), f"{workspace.root} is ready")
+
+
+@command("sync", "sync", "sync --embed layers")
+def sync(
+    context: typer.Context,
+    embed: Embed = "all",
+    rehash: Annotated[
+        bool, typer.Option("--rehash", help="Read every file, even if its size and times are unchanged.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Bring layers and indexes up to date. It can be interrupted, and resumes."""
+    _report_sync(open_workspace(context).sync(embed, rehash=rehash), "synced")
+
+
+@command("watch", "watch", "watch --poll --embed layers")
+def watch(
+    context: typer.Context,
+    embed: Embed = "all",
+    poll: Annotated[bool, typer.Option("--poll", help="Scan every few seconds, as a network drive needs.")] = False,
+    json: Json = False,
+) -> None:
+    """Keep everything current until stopped, and embed when idle."""
+    workspace, total = open_workspace(context), SyncReport()
+
+    def on_sync(report: SyncReport) -> None:
+        for name in "added", "changed", "removed", "sidecars":
+            setattr(total, name, getattr(total, name) + getattr(report, name))
+        warn(report.warnings)
+        say(f"{time.strftime('%H:%M:%S')} {_summary(report)}")
+
+    for stop in signal.SIGINT, signal.SIGTERM:
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        workspace.watch(embed, poll=poll, on_sync=on_sync)
+        say(f"watching {workspace.root}; press Ctrl-C to stop")
+        while True:
+            time.sleep(3600)
+    show(total, lambda _: print(f"stopped: {_summary(total)}"))
+
+
+@command("status", "status", "status --json")
+def status(context: typer.Context, json: Json = False) -> None:
+    """Show counts, pending work, skipped files, pinned sidecars, models and the watcher."""
+    show(open_workspace(context).status(), _print_status)
+
+
+def _print_status(found: Status) -> None:
+    rows = {
+        "workspace": found.root,
+        "indexed": f"{counted(found.files, 'file')}, {counted(found.directories, 'directory')}, "
+        f"{counted(found.passages, 'passage')}",
+        "unsynced": f"{counted(found.unsynced, 'file')}; run `vikingfs sync`" if found.unsynced else "nothing",
+        "to embed": f"{counted(found.pending_layers, 'abstract')}, {counted(found.pending_passages, 'passage')}"
+        if found.pending
+        else "nothing",
+        **found.models,
+        "watcher": "running" if found.watching else "not running",
+    }
+    for name, value in rows.items():
+        print(f"{paint(f'{name:10}', 'quiet')} {safe(value)}")
+    print_list("skipped", [f"{problem.uri}: {problem.reason}" for problem in found.skipped])
+    print_list("warnings", [f"{problem.uri}: {problem.reason}" for problem in found.warnings])
+    stale = ": the notes below it have changed; edit it, or delete it to unpin"
+    print_list("pinned", [pin.uri + stale * pin.stale for pin in sorted(found.pinned, key=lambda pin: not pin.stale)])
+
+
+def print_list(title: str, lines: Sequence[str]) -> None:
+    if lines:
+        print(paint(f"{title} ({len(lines):,})", "notice"))
+        for line in lines[:_LISTED]:
+            print(f"  {safe(line)}")
+        if len(lines) > _LISTED:
+            print(f"  … {len(lines) - _LISTED:,} more; --json lists them all")
+
+
+@command("clean", "clean")
+def clean(context: typer.Context, json: Json = False) -> None:
+    """Remove the index and generated sidecars. Notes, settings and history stay."""
+
+    def as_text(cleaned: Cleaned) -> None:
+        print(f"removed the index and {counted(cleaned.sidecars, 'sidecar')}")
+        print_list("kept, as they were edited by hand", cleaned.pinned)
+
+    show(open_workspace(context).clean(), as_text)

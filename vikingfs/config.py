@@ -1,0 +1,99 @@
+"""The settings in `.vikingfs/config.toml`."""
+
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from .errors import ConfigError
+
+FORMAT = 1
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+LANGUAGES = (
+    *("arabic", "danish", "dutch", "english", "finnish", "french", "german", "greek", "hungarian", "italian"),
+    *("norwegian", "portuguese", "romanian", "russian", "spanish", "swedish", "tamil", "turkish", "none"),
+)
+
+TEMPLATE = f"""\
+format = {FORMAT}
+
+# include = ["*.rst", "*.org"]   # index these as well as markdown and plain text
+# language = "english"           # for stemming; "none" turns it off
+# sidecars = true                # false: write no .abstract.md or .overview.md
+
+# [embedding]
+# model = "{DEFAULT_MODEL}"   # a Hugging Face name, a folder, or "none"
+"""
+
+
+@dataclass(frozen=True)
+class EmbeddingConfig:
+    model: str = DEFAULT_MODEL
+    file: str = ""
+    pooling: str = "mean"
+    query_prefix: str = ""
+    document_prefix: str = ""
+    max_tokens: int = 256
+    endpoint: str = ""
+
+
+@dataclass(frozen=True)
+class Config:
+    format: int = FORMAT
+    include: tuple[str, ...] = ()
+    language: str = "english"
+    sidecars: bool = True
+    embedding: EmbeddingConfig = field(default_factory=EmbeddingConfig)
+
+
+_Section = TypeVar("_Section", Config, EmbeddingConfig)
+_CHOICES: dict[str, tuple[str, ...]] = {"language": LANGUAGES, "pooling": ("mean", "cls", "last")}
+_EXPECTED = {str: "text in quotes", int: "a whole number above 0", bool: "true or false"}
+
+
+def parse_config(text: str, source: str) -> Config:
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = "use straight quotes" if any(quote in text for quote in "“”‘’") else "correct or remove that line"
+        raise ConfigError(f"{source} is not valid TOML: {error}; {hint}") from None
+    version = table.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise ConfigError(f"{source} has format {version}, but this program reads up to {FORMAT}; upgrade vikingfs")
+    return _read_section(Config(), table, source)
+
+
+def _read_section(defaults: _Section, table: dict[str, Any], source: str) -> _Section:
+    known = [setting.name for setting in fields(defaults)]
+    values = {}
+    for key, value in table.items():
+        if key not in known:
+            raise ConfigError(f"{source} has an unknown setting {key!r}; {_suggest(key, known)}")
+        values[key] = _read_value(key, value, getattr(defaults, key), source)
+    return type(defaults)(**values)
+
+
+def _read_value(key: str, value: Any, default: Any, source: str) -> Any:
+    if isinstance(default, EmbeddingConfig):
+        if not isinstance(value, dict):
+            raise ConfigError(f"{source}: {key} must be a section; write [{key}] with its settings below")
+        return _read_section(default, value, f"{source} [{key}]")
+    if isinstance(default, tuple):
+        items = [value] if isinstance(value, str) else value
+        if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+            raise ConfigError(f'{source}: {key} must be a list of text such as ["*.rst"], not {value!r}')
+        return tuple(items)
+    if type(value) is not type(default) or (type(value) is int and value < 1):
+        raise ConfigError(f"{source}: {key} must be {_EXPECTED[type(default)]}, not {value!r}")
+    if key in _CHOICES:
+        value = value.strip().lower()
+        if value not in _CHOICES[key]:
+            raise ConfigError(f"{source}: {key} cannot be {value!r}; {_suggest(value, _CHOICES[key])}")
+    return value
+
+
+def _suggest(word: str, options: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word.lower(), options, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"use one of: {', '.join(options)}"

@@ -1,0 +1,84 @@
+"""Every error that a caller can cause. Each is also the matching built-in, where there is one."""
+
+import errno
+import os
+
+
+class VikingError(Exception):
+    """The message is one line that names the cause and, where there is one, the fix."""
+
+
+class NotFoundError(VikingError, FileNotFoundError):
+    pass
+
+
+class ExistsError(VikingError, FileExistsError):
+    pass
+
+
+class IsDirectoryError(VikingError, IsADirectoryError):
+    pass
+
+
+class NotDirectoryError(VikingError, NotADirectoryError):
+    pass
+
+
+class AccessError(VikingError, PermissionError):
+    pass
+
+
+class InputError(VikingError, ValueError):
+    pass
+
+
+class UnsafePathError(InputError, PermissionError):
+    """The path leaves the workspace, or enters a folder that is not the caller's to touch."""
+
+
+class UnreadableError(InputError):
+    """The file is not text, or is too large to be a note."""
+
+
+class ConfigError(InputError):
+    pass
+
+
+class ConflictError(VikingError):
+    """The file is no longer what the caller last read."""
+
+
+class StorageError(VikingError, OSError):
+    pass
+
+
+class TooSlowError(VikingError, TimeoutError):
+    pass
+
+
+class ModelError(VikingError):
+    """The embedding model cannot be loaded or reached."""
+
+
+class IndexDamagedError(VikingError):
+    """Raised inside the package, where it starts a rebuild."""
+
+
+_BY_ERRNO: dict[int | None, type[VikingError]] = {
+    errno.ENOENT: NotFoundError,
+    errno.EEXIST: ExistsError,
+    errno.EISDIR: IsDirectoryError,
+    errno.ENOTDIR: NotDirectoryError,
+    errno.EACCES: AccessError,
+    errno.EPERM: AccessError,
+    errno.EROFS: AccessError,
+}
+
+
+def reason_of(error: Exception) -> str:
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)
+
+
+def from_os_error(error: OSError) -> VikingError:
+    where = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes | os.PathLike) else ""
+    return _BY_ERRNO.get(error.errno, StorageError)(f"{reason_of(error)}{where}")

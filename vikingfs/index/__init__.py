@@ -1,0 +1,1 @@
+"""The catalog, and the keyword and vector indexes that follow it."""

@@ -1,0 +1,136 @@
+"""The SQLite file: its schema, one connection for each thread, and transactions."""
+
+import json
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from .. import limits
+
+SCHEMA = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE nodes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, parent TEXT, is_dir, stamp, hash,
+    size, tokens, notes, passages, date, title, abstract, facts_json, warning
+);
+CREATE INDEX nodes_by_parent ON nodes (parent, path, is_dir, stamp);
+CREATE INDEX nodes_by_date ON nodes (date);
+CREATE TABLE overviews (node INTEGER PRIMARY KEY, text);
+CREATE TABLE passages (item INTEGER PRIMARY KEY, key, start, end, speaker, headings, text);
+CREATE TABLE links (node, key, target, heading, line, is_wiki, PRIMARY KEY (node, line, target, heading)) WITHOUT ROWID;
+CREATE INDEX links_by_key ON links (key);
+CREATE TABLE fields (node, key, value, PRIMARY KEY (node, key, value)) WITHOUT ROWID;
+CREATE INDEX fields_by_value ON fields (key, value);
+CREATE TABLE skipped (path TEXT PRIMARY KEY, parent TEXT, stamp, reason) WITHOUT ROWID;
+CREATE INDEX skipped_by_parent ON skipped (parent);
+CREATE TABLE pins (path TEXT, layer, body_hash, stale, PRIMARY KEY (path, layer)) WITHOUT ROWID;
+
+-- Work that is owed: directories to describe again, nodes that tantivy has yet to commit, and missing vectors.
+CREATE TABLE stale (path TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE dirty (node INTEGER PRIMARY KEY);
+CREATE TABLE backlog (node INTEGER PRIMARY KEY, layers, passages);
+
+-- A vector belongs to a text, not to a place, so it survives moves and edits elsewhere in the file.
+CREATE TABLE vectors (key INTEGER PRIMARY KEY, code BLOB);
+CREATE TABLE word_vectors (key INTEGER PRIMARY KEY, signs BLOB);
+CREATE TABLE embedded (sequence INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER UNIQUE, key);
+"""
+
+
+class _Connection(sqlite3.Connection):
+    """A subclass can be weakly referenced, so a thread's connection closes when the thread ends."""
+
+    def __del__(self) -> None:
+        self.close()
+
+
+class Database:
+    def __init__(self, location: str):
+        self._location = location
+        self._thread = threading.local()
+        self._connections: weakref.WeakSet[_Connection] = weakref.WeakSet()
+
+    @staticmethod
+    def create(location: str, meta: dict[str, Any]) -> None:
+        """Built under another name, so that nobody opens half a schema."""
+        connection = sqlite3.connect(location + ".new", isolation_level=None)
+        try:
+            connection.executescript(f"PRAGMA synchronous=OFF; BEGIN; {SCHEMA} COMMIT;")
+            connection.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
+            connection.execute("PRAGMA journal_mode=WAL")
+        finally:
+            connection.close()
+        os.replace(location + ".new", location)
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        connection: _Connection | None = getattr(self._thread, "connection", None)
+        if connection is None:
+            if not os.path.exists(self._location):  # connecting would create an empty one
+                raise sqlite3.DatabaseError("the catalog is missing")
+            connection = sqlite3.connect(
+                self._location, limits.LOCK_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection
+            )
+            self._connections.add(connection)
+            connection.execute("PRAGMA synchronous=NORMAL")
+            connection.execute("PRAGMA secure_delete=FAST")
+            connection.execute(f"PRAGMA journal_size_limit={16 << 20}")
+            self._thread.connection = connection
+        return connection
+
+    def run(self, sql: str, *values: object) -> int:
+        """The number of rows changed."""
+        return self.connection.execute(sql, values).rowcount
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self.connection.executemany(sql, rows)
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        return self.connection.execute(sql, values).fetchall()
+
+    def column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.connection.execute(sql, values)]
+
+    def value(self, sql: str, *values: object) -> Any:
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def meta(self, key: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE key = ?", key)
+
+    def set_meta(self, key: str, value: object) -> None:
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def count_up(self, key: str) -> None:
+        self.set_meta(key, (self.meta(key) or 0) + 1)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        connection = self.connection
+        connection.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            connection.commit()
+        finally:
+            connection.rollback()
+
+    def close(self) -> None:
+        for connection in list(self._connections):
+            connection.close()
+
+
+ANY_OF = "IN (SELECT value FROM json_each(?))"
+"""Takes `as_list(values)`: one parameter however many values, where SQLite would refuse 33,000."""
+
+
+def as_list(values: Iterable[object]) -> str:
+    return json.dumps(list(values))
+
+
+def below(path: str) -> tuple[str, str]:
+    """Bounds for `path > ? AND path < ?`. `0` is the character after `/`."""
+    return (f"{path}/", f"{path}0") if path else ("", "\U0010ffff" * 2)

@@ -1,0 +1,95 @@
+"""What the index stores about a node."""
+
+import json
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from ..tree.passages import Passage
+from ..tree.plain import plain
+from ..uri import name_of, stem_of
+
+# An item is a node's abstract (number 0) or one of its passages (from 1): node id and number in one integer.
+NUMBER_BITS = 24
+NUMBER_MASK = (1 << NUMBER_BITS) - 1
+
+
+class Node(NamedTuple):
+    path: str
+    is_dir: bool = False
+    id: int = 0
+    """New for each version of the node and never reused, so an index entry cannot outlive its text."""
+    stamp: int = 0
+    hash: str = ""
+    """Of the file's bytes, or of a directory's two sidecars."""
+    size: int = 0
+    tokens: int = 0
+    notes: int = 0
+    passages: int = 0
+    date: str = ""
+    title: str = ""
+    abstract: str = ""
+    facts_json: str = "{}"
+    warning: str = ""
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        facts: dict[str, Any] = json.loads(self.facts_json)
+        return facts
+
+
+class LinkRow(NamedTuple):
+    key: str
+    target: str
+    heading: str
+    line: int
+    is_wiki: bool
+
+
+class Record(NamedTuple):
+    node: Node
+    passages: Sequence[Passage] = ()
+    links: Sequence[LinkRow] = ()
+    fields: Sequence[tuple[str, str]] = ()
+    """Frontmatter, tags and aliases as (key, folded value)."""
+    overview: str = ""
+    """A directory's. A file's is made when it is asked for."""
+
+
+def first_item(node_id: int) -> int:
+    return node_id << NUMBER_BITS
+
+
+def item_range(node_id: int) -> tuple[int, int]:
+    return first_item(node_id), first_item(node_id) | NUMBER_MASK
+
+
+def layer_text(node: Node) -> str:
+    """What is embedded for a node. It leaves out the folder, so that moving a note keeps its vector."""
+    if node.is_dir:
+        return f"{name_of(node.path)}: {node.abstract}"
+    name = node.title or stem_of(node.path).replace("_", " ")
+    return node.abstract if node.abstract.startswith(name[:40]) else f"{name}. {node.abstract}"
+
+
+def passage_text(passage: Passage) -> str:
+    words = plain(passage.text).lstrip("# ") or passage.text
+    heading = _heading_of(passage)
+    return f"{heading}: {words}" if heading else words
+
+
+def _heading_of(passage: Passage) -> str:
+    return passage.headings[-1] if passage.headings and not passage.speaker and passage.text[0] != "#" else ""
+
+
+def layer_key(node: Node) -> int:
+    return _key(layer_text(node))
+
+
+def passage_key(passage: Passage) -> int:
+    """Equal whenever `passage_text` is, and cheaper."""
+    return _key(f"{_heading_of(passage)}\0{passage.text}")
+
+
+def _key(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)

@@ -1,0 +1,226 @@
+"""The index as the rest of the package sees it: one way to change it, and one way to read it consistently."""
+
+import os
+import shutil
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..errors import IndexDamagedError
+from ..tree.home import Home
+from ..tree.locks import Lock
+from .catalog import Catalog
+from .database import Database
+from .records import Node, Record
+from .vectors import VectorStore
+
+if TYPE_CHECKING:
+    from .keywords import KeywordIndex, Table
+    from .nearest import NearestIndex
+
+VERSION = 1
+"""Raise it with any change to the schemas, the passages, the analysis or the extractive layers."""
+
+_CATALOG = "catalog.sqlite"
+
+
+@dataclass
+class View:
+    """The keyword tables of one generation of the catalog."""
+
+    generation: int
+    passages: "Table"
+    nodes: "Table"
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+
+class Index:
+    def __init__(self, home: Home, lock: Lock):
+        self.lock = lock
+        self.language = home.config.language
+        self._directory = home.index
+        self._location = os.path.join(home.index, _CATALOG)
+        self._view: View | None = None
+        self._opening = threading.Lock()
+        self._keywords: KeywordIndex | None = None
+        signature = f"{VERSION} {self.language}"
+        if not os.path.exists(self._location):
+            with lock.held():
+                if not os.path.exists(self._location):
+                    self._create(signature)
+        self._inode = os.stat(self._location).st_ino
+        self.db = Database(self._location)
+        self.catalog = Catalog(self.db)
+        self.vectors = VectorStore(self.db)
+        self._signature = signature
+
+    def _create(self, signature: str) -> None:
+        from .keywords import KeywordIndex
+
+        erase_index(self._directory)
+        os.makedirs(self._directory, exist_ok=True)
+        self._keywords = KeywordIndex(self._directory, self.language, create=True)
+        Database.create(self._location, {"signature": signature, "generation": 0, "commits": 0})
+
+    def check_version(self) -> None:
+        if self.db.meta("signature") != self._signature:
+            raise IndexDamagedError("the index was made by another version or for another language")
+
+    @property
+    def is_replaced(self) -> bool:
+        """Someone deleted or rebuilt the index since it was opened."""
+        try:
+            return os.stat(self._location).st_ino != self._inode
+        except OSError:
+            return True
+
+    @property
+    def is_complete(self) -> bool:
+        """The whole tree has been read at least once."""
+        return bool(self.db.meta("complete"))
+
+    @property
+    def log_location(self) -> str:
+        """A file that every commit touches."""
+        return self._location + "-wal"
+
+    @property
+    def keywords(self) -> "KeywordIndex":
+        from .keywords import KeywordIndex
+
+        with self._opening:
+            if self._keywords is None:
+                self._keywords = KeywordIndex(self._directory, self.language)
+            return self._keywords
+
+    @cached_property
+    def nearest(self) -> tuple["NearestIndex", "NearestIndex"]:
+        """For passages, and for abstracts."""
+        from .nearest import NearestIndex
+
+        return NearestIndex(layers=False), NearestIndex(layers=True)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction on the catalog alone."""
+        with self.lock.held():
+            if self.is_replaced:
+                raise IndexDamagedError("the index was replaced")
+            with self.db.transaction():
+                yield
+
+    @contextmanager
+    def changing(self) -> Iterator["Changes"]:
+        """The catalog commits first and lists what tantivy owes it, so a crash between the two loses nothing."""
+        with self.lock.held():
+            changes = Changes(self)
+            try:
+                with self.writing():
+                    if self.db.value("SELECT 1 FROM dirty LIMIT 1"):
+                        changes.repeat_owed()
+                    yield changes
+                    if changes.searchable:
+                        self.db.count_up("generation")
+                if changes.searchable:
+                    self.keywords.commit()
+                    with self.writing():
+                        self.db.run("DELETE FROM dirty")
+                        self.db.set_meta("commits", self.keywords.commits)
+            finally:
+                if self._keywords:
+                    self._keywords.abandon()
+
+    @contextmanager
+    def reading(self) -> Iterator[View]:
+        """Within this, the catalog and the keyword tables show the same moment. Nothing may be changed in it."""
+        connection = self.db.connection
+        try:
+            connection.execute("BEGIN")
+            view = self._view
+            if view is None or view.generation != self.db.meta("generation"):
+                connection.rollback()
+                view = self._pin()
+            yield view
+        finally:
+            connection.rollback()
+
+    def _pin(self) -> View:
+        with self.lock.held():
+            with self.changing():
+                self.check_level()
+            self.db.connection.execute("BEGIN")
+            generation = self.db.meta("generation")
+            if self._view is None or self._view.generation != generation:
+                self._view = View(generation, *self.keywords.tables())
+            return self._view
+
+    def check_level(self) -> None:
+        expected, found = self.db.meta("commits"), self.keywords.commits
+        if found < expected or (found > expected and not self.db.value("SELECT 1 FROM dirty LIMIT 1")):
+            raise IndexDamagedError("the keyword index and the catalog disagree")
+
+    def close(self) -> None:
+        self.db.close()
+        self._view = self._keywords = None
+
+
+class Changes:
+    def __init__(self, index: Index):
+        self._index = index
+        self.catalog = index.catalog
+        self.searchable = False
+
+    @property
+    def _keywords(self) -> "KeywordIndex":
+        if not self.searchable:
+            self._index.check_level()
+            self.searchable = True
+        return self._index.keywords
+
+    def repeat_owed(self) -> None:
+        ids = self._index.db.column("SELECT node FROM dirty")
+        for node_id in ids:
+            self._keywords.remove(node_id)
+        for node in self.catalog.nodes(ids):
+            self._keywords.add(node, list(self.catalog.passages_of(node.id).values()))
+
+    def put(self, record: Record, old: Node | None) -> Node:
+        keywords = self._keywords
+        if old:
+            keywords.remove(old.id, old.is_dir)
+            self.catalog.delete(old.id)
+        node = self.catalog.insert(record)
+        keywords.add(node, record.passages)
+        return node
+
+    def remove(self, path: str) -> int:
+        """A node and all below it. Returns the number of files."""
+        nodes = self.catalog.places("id", self.catalog.ids_within(path))
+        for node in nodes:
+            self._keywords.remove(node.id, node.is_dir)
+            self.catalog.delete(node.id)
+        self.catalog.forget_marks(path)
+        return sum(not node.is_dir for node in nodes)
+
+
+def erase_index(directory: str) -> None:
+    """The catalog goes first: while it exists, the rest is taken to be there."""
+    if os.path.lexists(location := os.path.join(directory, _CATALOG)):
+        os.unlink(location)
+    if os.path.isdir(directory):
+        shutil.rmtree(directory)
+
+
+def is_damage(error: Exception) -> bool:
+    """A lock, a full disk or a missing permission is not damage, and a rebuild would not help."""
+    if isinstance(error, sqlite3.OperationalError):
+        return (
+            error.sqlite_errorname in ("SQLITE_ERROR", "SQLITE_IOERR_SHORT_READ")
+            if hasattr(error, "sqlite_errorname")
+            else True
+        )
+    return isinstance(error, IndexDamagedError | sqlite3.IntegrityError) or type(error) is sqlite3.DatabaseError

@@ -1,0 +1,1 @@
+"""Abstracts, overviews and the sidecars that hold them."""

@@ -1,0 +1,99 @@
+"""`.abstract.md` and `.overview.md`: telling a generated one from one that a person has made their own."""
+
+import os
+import re
+import stat
+from dataclasses import dataclass
+
+from ..errors import UnreadableError
+from ..tree.files import MISSING, UNTRUSTED, content_hash, read_file, trusted_stamp
+from ..tree.home import Home
+from ..tree.ignore import SIDECAR_NAMES
+from ..tree.text import decode
+from ..uri import join
+
+_HASH_LINE = re.compile(r"<!--\s*vikingfs\s+body=([0-9a-f]{16})\s+inputs=([0-9a-f]{16})\s*-->")
+_CONFLICT = re.compile(r"^<{7}(?: .*)?$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Sidecar:
+    body: str = ""
+    inputs: str = ""
+    pinned: bool = False
+    conflicted: bool = False
+    untouchable: bool = False
+    """There is something by that name that cannot be read as text."""
+    data: bytes | None = None
+
+
+def text_hash(text: str) -> str:
+    """Line ends and white space do not count."""
+    return content_hash("".join(text.split()).encode())[:16]
+
+
+def render(body: str) -> bytes:
+    """The extractive text is both the body and the sum of the inputs; a model's rewrite would differ only in body."""
+    return f"{body}\n\n<!-- vikingfs body={text_hash(body)} inputs={text_hash(body)} -->\n".encode()
+
+
+def sidecar_path(directory: str, layer: str) -> str:
+    return join(directory, SIDECAR_NAMES[layer])
+
+
+def read_sidecar(home: Home, directory: str, layer: str) -> Sidecar:
+    try:
+        data = read_file(home.locate(sidecar_path(directory, layer))).data
+        text = decode(data).text
+    except (FileNotFoundError, NotADirectoryError):
+        return Sidecar()
+    except (OSError, UnreadableError):
+        return Sidecar(untouchable=True)
+    marks = list(_HASH_LINE.finditer(text))
+    if len(marks) > 1 and _CONFLICT.search(text):
+        return Sidecar(conflicted=True, data=data)
+    mark = marks[-1] if marks else None
+    body = (text[: mark.start()] + text[mark.end() :] if mark else text).strip()
+    generated = mark is not None and mark[1] == text_hash(body)
+    return Sidecar(body, mark[2] if mark else "", pinned=bool(body) and not generated, data=data)
+
+
+def read_sidecars(home: Home, directory: str) -> dict[str, Sidecar]:
+    return {layer: read_sidecar(home, directory, layer) for layer in SIDECAR_NAMES}
+
+
+def sidecars_hash(contents: list[bytes | None]) -> str:
+    return content_hash(repr(contents).encode())
+
+
+def sidecars_stamp(home: Home, directory: str) -> int:
+    stamps = []
+    for layer in SIDECAR_NAMES:
+        try:
+            info = os.lstat(home.locate(sidecar_path(directory, layer)))
+            stamps.append(trusted_stamp(info) if stat.S_ISREG(info.st_mode) else MISSING)
+        except OSError:
+            stamps.append(MISSING)
+    return UNTRUSTED if UNTRUSTED in stamps else hash(tuple(stamps))
+
+
+class SidecarSwitch:
+    """Sidecars begin with the first `init`, `sync` or `watch`, and end with `clean`."""
+
+    def __init__(self, home: Home, allowed: bool):
+        self._home, self._allowed = home, allowed
+        self._marker = os.path.join(home.state, "sidecars")
+
+    @property
+    def is_on(self) -> bool:
+        # A fresh clone has the sidecars but not the marker.
+        return self._allowed and (os.path.exists(self._marker) or bool(read_sidecar(self._home, "", "abstract").inputs))
+
+    def turn_on(self) -> None:
+        if self._allowed and not os.path.exists(self._marker):
+            os.makedirs(self._home.state, exist_ok=True)
+            open(self._marker, "a").close()
+
+    def turn_off(self) -> None:
+        if os.path.exists(self._marker):
+            os.unlink(self._marker)

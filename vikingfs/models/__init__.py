@@ -1,0 +1,1 @@
+"""Token counting and embedding models."""

@@ -1,0 +1,57 @@
+"""Loads the configured embedder when it is first needed, and remembers why it could not."""
+
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from ..config import EmbeddingConfig
+from ..errors import ModelError
+
+if TYPE_CHECKING:
+    from .embedders import Embedder
+
+_RETRY_SECONDS = 60
+
+
+class ModelProvider:
+    def __init__(self, config: EmbeddingConfig, root: str):
+        self._config, self._root = config, root
+        self._lock = threading.Lock()
+        self._embedder: Embedder | None = None
+        self._failure, self._retry_at = "", 0.0
+
+    @property
+    def enabled(self) -> bool:
+        return self._config.model.lower() != "none"
+
+    @property
+    def description(self) -> str:
+        return f"{self._config.model} at {self._config.endpoint}" if self._config.endpoint else self._config.model
+
+    def embedder(self, *, download: bool = True) -> "Embedder":
+        if not self.enabled:
+            raise ModelError('the embedding model is set to "none"')
+        with self._lock:
+            if time.monotonic() < self._retry_at:
+                raise ModelError(self._failure)
+            if self._embedder is None:
+                from .embedders import EndpointEmbedder, OnnxEmbedder
+
+                try:
+                    if self._config.endpoint:
+                        self._embedder = EndpointEmbedder(self._config)
+                    else:
+                        self._embedder = OnnxEmbedder(self._config, self._root, download)
+                except ModelError as error:
+                    if download:
+                        self.note_failure(error)
+                    raise
+            return self._embedder
+
+    def note_failure(self, error: ModelError) -> None:
+        """Spare the next queries the wait for a model that has just failed."""
+        if time.monotonic() >= self._retry_at:
+            self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
+
+    def forget_failure(self) -> None:
+        self._retry_at = 0.0

@@ -1,0 +1,144 @@
+"""What the verbs return. `--json` prints the same fields."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A node, as `ls`, `tree` and `glob` list it."""
+
+    uri: str
+    name: str
+    kind: str
+    """`file`, `directory`, or `attachment` for a file that is not indexed."""
+    is_dir: bool
+    abstract: str
+    title: str = ""
+    size: int = 0
+    tokens: int = 0
+    """An estimate for the full text; for a directory, of all notes below it."""
+    notes: int = 0
+    date: str = ""
+    depth: int = 1
+
+
+@dataclass(frozen=True)
+class Stat(Entry):
+    modified: str = ""
+    lines: int = 0
+    hash: str = ""
+    """SHA-256 of the file's bytes, for `expected_hash`."""
+    tags: list[str] = field(default_factory=list)
+    indexed: bool = False
+    pinned: list[str] = field(default_factory=list)
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class Match:
+    """A line that `grep` found."""
+
+    uri: str
+    line: int
+    text: str
+    before: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Hit:
+    uri: str
+    start_line: int
+    end_line: int
+    """Lines on disk, from 1, inclusive. Both are 0 for a directory."""
+    score: float
+    text: str
+    headings: list[str] = field(default_factory=list)
+    layer: str = "full"
+    date: str = ""
+
+
+@dataclass(frozen=True)
+class Step:
+    uri: str
+    score: float
+    action: str
+    """`opened`, `passed`, or `followed` for a file reached by a link."""
+    why: str
+    is_dir: bool = False
+
+
+@dataclass(frozen=True)
+class Found:
+    hits: list[Hit]
+    trace: list[Step]
+    confidence: float = 0.0
+    """From 0 to 1: how likely it is that the workspace holds something on the subject at all."""
+    pending: int = 0
+    """Abstracts and passages that have no vector yet. Keywords cover them."""
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Change:
+    uri: str
+    action: str
+    hash: str | None = None
+    kept: str | None = None
+    """Where the earlier content now lies in the history folder."""
+    moved_from: str | None = None
+    updated: list[str] = field(default_factory=list)
+    """Other notes that were changed with it."""
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Problem:
+    uri: str
+    reason: str
+
+
+@dataclass
+class SyncReport:
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    sidecars: int = 0
+    embedded: int = 0
+    pending: int = 0
+    skipped: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Pin:
+    uri: str
+    stale: bool
+    """The notes below it have changed since it was last edited."""
+
+
+@dataclass(frozen=True)
+class Status:
+    root: str
+    index: str
+    files: int
+    directories: int
+    passages: int
+    unsynced: int
+    """Files on disk that are new, changed or gone since the last sync."""
+    pending: int
+    pending_layers: int
+    pending_passages: int
+    skipped: list[Problem]
+    warnings: list[Problem]
+    pinned: list[Pin]
+    models: dict[str, str]
+    watching: bool
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    sidecars: int
+    pinned: list[str]
+    """Sidecars that were left, because a person edited them."""

@@ -1,0 +1,122 @@
+"""What the indexes hold on a question: the best passages and nodes anywhere in the scope."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+
+from ..index.catalog import Place
+from ..index.codes import vectors_of
+from ..index.keywords import Among, Clause
+from ..index.records import NUMBER_BITS, first_item
+from ..index.store import Index, View
+from ..models.embedders import Embedding
+from . import weights
+from .question import Question
+from .scope import Scope
+
+Signals = dict[str, float]
+
+UNRELATED_COSINE = 0.15
+"""Texts on different subjects reach about this."""
+_LABELS = ("name", "abstract", "folder")
+_RECENT_HALF_LIFE_DAYS = 90
+
+
+@dataclass
+class Context:
+    """What every stage of one search shares."""
+
+    index: Index
+    view: View
+    scope: Scope
+    question: Question
+    recent: bool
+    embedding: Embedding | None = None
+
+    def nearest(self, scope: Scope, limit: int, *, layers: bool) -> dict[int, float]:
+        if self.embedding is None:
+            return {}
+        edition = self.index.db.meta("model_changes")
+        found = self.index.nearest[layers].search(self.index.vectors, edition, self.embedding.vector, scope.ids, limit)
+        return {item: cosine for item, cosine in found.items() if cosine > UNRELATED_COSINE}
+
+
+@dataclass
+class Probe:
+    """Scores by item."""
+
+    passage_words: dict[int, float] = field(default_factory=dict)
+    node_words: dict[int, float] = field(default_factory=dict)
+    passage_meaning: dict[int, float] = field(default_factory=dict)
+    node_meaning: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def node_ids(self) -> set[int]:
+        return {item >> NUMBER_BITS for found in vars(self).values() for item in found}
+
+
+def probed_scopes(context: Context) -> list[Scope]:
+    """Notes from a period that the question names are probed apart, so that the rest cannot crowd them out."""
+    if not context.question.dates:
+        return [context.scope]
+    catalog = context.index.catalog
+    days = [day for day in catalog.dates() if context.question.date_match(day) > 0.3]
+    return [context.scope, context.scope.narrowed(catalog.ids_dated(days))]
+
+
+def probe_keywords(context: Context, scopes: list[Scope], depth: int, *, nodes: bool) -> Probe:
+    probe, question = Probe(), context.question
+    in_passages = [term.clause(term.weight) for term in question.terms if term.matches]
+    in_nodes = [
+        Clause(name, clause.terms, clause.weight * weights.NODE["text" if name == "body" else name])
+        for name in ("body", *_LABELS)
+        for clause in question.clauses(name)
+    ]
+    for scope in scopes:
+        probe.passage_words |= context.view.passages.search(in_passages, scope.among, depth)
+        if nodes:
+            probe.node_words |= context.view.nodes.search(in_nodes, scope.among, depth // 2)
+    return probe
+
+
+def probe_meaning(context: Context, scopes: list[Scope], depth: int, probe: Probe, *, nodes: bool) -> None:
+    for scope in scopes:
+        probe.passage_meaning |= context.nearest(scope, depth, layers=False)
+        if nodes:
+            probe.node_meaning |= context.nearest(scope, depth // 3, layers=True)
+
+
+def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals]:
+    """How well each node itself matches, by node id."""
+    signals: dict[int, Signals] = {place.id: {} for place in places}
+    among = Among(nodes=tuple(signals))
+    for name in "body", *_LABELS:
+        found = context.view.nodes.search(context.question.clauses(name), among, len(places))
+        scale = max(found.values(), default=1) if name == "body" else 1
+        for item, score in found.items():
+            signals[item >> NUMBER_BITS]["text" if name == "body" else name] = score / scale
+    if context.embedding and (rows := context.index.vectors.codes([first_item(place.id) for place in places])):
+        cosines = vectors_of([row[1] for row in rows]) @ context.embedding.vector
+        for row, cosine in zip(rows, np.maximum(cosines - UNRELATED_COSINE, 0).tolist(), strict=True):
+            signals[row[0] >> NUMBER_BITS]["meaning"] = cosine
+    files = [place for place in places if not place.is_dir]
+    newest = max((place.date for place in files), default="")
+    for place in places:
+        own = signals[place.id]
+        own.setdefault("meaning", 0.3 * min(own.get("abstract", 0), 1))  # a guess, until it is embedded
+        if context.question.dates and not place.is_dir:
+            own["date"] = context.question.date_match(place.date)
+        if context.recent and not place.is_dir:
+            age = (date.fromisoformat(newest) - date.fromisoformat(place.date)).days
+            own["recent"] = 1 / (1 + age / _RECENT_HALF_LIFE_DAYS)
+    return signals
+
+
+def best_by_node(scores: dict[int, float]) -> dict[int, float]:
+    return {item >> NUMBER_BITS: score for item, score in sorted(scores.items(), key=lambda pair: pair[1])}
+
+
+def total(signals: Signals, table: dict[str, float]) -> float:
+    return sum(value * table.get(name, 0) for name, value in signals.items())

@@ -1,0 +1,34 @@
+"""What a caller asks of a search, checked once."""
+
+from dataclasses import dataclass, field
+
+from .. import limits
+from ..errors import InputError
+from .scope import Filters
+
+MODES = ("tree", "flat", "deep")
+LAYERS = ("full", "abstract", "overview")
+
+
+@dataclass(frozen=True)
+class Request:
+    query: str
+    under: str
+    limit: int
+    mode: str
+    layer: str = "full"
+    filters: Filters = field(default_factory=Filters)
+    recent: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.query, str):
+            raise InputError(f"the query must be text, not {type(self.query).__name__}")
+        if len(self.query) > limits.QUERY_CHARS:
+            raise InputError(f"the query is longer than the limit of {limits.QUERY_CHARS:,} characters; shorten it")
+        if not isinstance(self.limit, int) or self.limit < 1:
+            raise InputError(f"limit must be a whole number from 1, not {self.limit!r}")
+        for name, value, choices in ("mode", self.mode, MODES), ("layer", self.layer, LAYERS):
+            if value not in choices:
+                raise InputError(f"{name} cannot be {value!r}; use one of: {', '.join(choices)}")
+        object.__setattr__(self, "query", self.query.encode(errors="replace").decode().strip())
+        object.__setattr__(self, "limit", min(self.limit, 1_000_000))

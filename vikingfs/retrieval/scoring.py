@@ -1,0 +1,217 @@
+"""Scores the passages of the opened files, each in the light of its neighbours and its file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..index.analysis import prepare, word_analyzer
+from ..index.codes import best_word_cosines, vectors_of
+from ..index.keywords import Among, Clause
+from ..index.records import NUMBER_BITS, NUMBER_MASK, first_item
+from ..tree.passages import Passage
+from . import weights
+from .evidence import UNRELATED_COSINE, Context, Probe, total
+from .walk import Visit
+
+Floats = NDArray[np.floating[Any]]
+
+# How much of a neighbour's match a passage inherits, by distance. What came before counts more: it was the question.
+_NEARBY = {1: 0.9, 2: 0.7, 3: 0.5, 4: 0.3, -1: 0.7, -2: 0.6, -3: 0.4}
+_KEYWORDS_NEARBY = {1: 0.7, 2: 0.5, 3: 0.35, -1: 0.7, -2: 0.5, -3: 0.35}
+_AROUND = 15
+_EXACT_MATCH = 0.75
+_UNRELATED_WORD, _SAME_WORD = 0.25, 0.85
+_MATCHES_READ = 2000
+_OWN_ACCOUNT = re.compile(r"\b(?:I|i|[Mm]y|[Ww]e|[Oo]ur|me)\b")
+_TELLS_WHEN = re.compile(
+    r"\b(?:yesterday|today|tomorrow|tonight|ago|recently|weekend|(?:19|20)\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|(?:last|next|this) (?:week|month|year|night|summer|winter|spring|autumn|fall))"
+)
+
+
+@dataclass
+class Scored:
+    item: int
+    score: float
+    passage: Passage
+
+
+@dataclass
+class Ranking:
+    passages: list[Scored]
+    """Best first."""
+    coverage: float = 0.0
+    """The largest share of the question's words that one passage and its neighbours match."""
+    cosine: float = 0.0
+
+
+class Sheet:
+    """Signals as arrays with a column for each passage. The items are sorted, so neighbours lie side by side."""
+
+    def __init__(self, context: Context, items: NDArray[np.int64], probe: Probe):
+        self._context, self.items = context, items
+        self._nodes = items >> NUMBER_BITS
+        question = context.question
+        among = Among(nodes=tuple(np.unique(self._nodes).tolist()))
+        self._shares = np.array([term.weight for term in question.terms], np.float32)
+        rows = [self._found([term.clause()] if term.matches else [], among) for term in question.terms]
+        self._keywords = np.array(rows, np.float32).reshape(len(rows), len(items))
+        self._words = _EXACT_MATCH * np.minimum(self._keywords * 2, 1)
+        pairs = [Clause("body", pair, 1 / len(question.pairs)) for pair in question.pairs]
+        self.signals: dict[str, Floats] = {
+            "keywords": _relative(self._shares @ self._keywords),
+            "pairs": self._found(pairs, among),
+            "headings": self._found(question.clauses("headings"), among),
+        }
+        # Until a passage is embedded, its keywords are the best guess at its meaning.
+        guess = 0.35 * (self._shares @ self._words) / _EXACT_MATCH
+        probed = self._column(probe.passage_meaning)
+        self.signals["meaning"] = np.where(probed > 0, probed - UNRELATED_COSINE, guess)
+        self.best_cosine = 0.0
+        self._asks = np.zeros(len(items), np.float32)
+
+    def _found(self, clauses: Sequence[Clause], among: Among) -> Floats:
+        return self._column(self._context.view.passages.search(clauses, among, _MATCHES_READ))
+
+    def _column(self, scores: dict[int, float]) -> Floats:
+        column = np.zeros(len(self.items), np.float32)
+        if scores:
+            items = np.fromiter(scores, np.int64, len(scores))
+            positions = np.minimum(np.searchsorted(self.items, items), len(self.items) - 1)
+            present = self.items[positions] == items
+            column[positions[present]] = np.fromiter(scores.values(), np.float32, len(scores))[present]
+        return column
+
+    def compare_vectors(self, items: list[int]) -> None:
+        """Whole-passage cosines, and for each word of the question its closest word in the passage."""
+        embedding = self._context.embedding
+        rows = self._context.index.vectors.codes(items) if embedding else []
+        if embedding is None or not rows:
+            return
+        cosines = vectors_of([row[1] for row in rows]) @ embedding.vector
+        self.signals["meaning"][np.searchsorted(self.items, [row[0] for row in rows])] = np.maximum(
+            cosines - UNRELATED_COSINE, 0
+        )
+        self.best_cosine = float(cosines.max())
+        terms = self._context.question.terms
+        known = [number for number, term in enumerate(terms) if term.word in embedding.words]
+        signs = {row[0]: row[2] for row in rows if row[2]}
+        if known and signs:
+            queries = np.stack([embedding.words[terms[number].word] for number in known])
+            queries /= np.maximum(np.linalg.norm(queries, axis=1, keepdims=True), 1e-9)
+            likeness = (best_word_cosines(queries, list(signs.values())) - _UNRELATED_WORD) / (
+                _SAME_WORD - _UNRELATED_WORD
+            )
+            cells = np.ix_(np.array(known), np.searchsorted(self.items, list(signs)))
+            self._words[cells] = np.maximum(self._words[cells], np.minimum(likeness, 1))
+
+    def read_texts(self, passages: dict[int, Passage]) -> None:
+        question = self._context.question
+        split = word_analyzer("none").analyze
+        speakers = {passage.speaker for passage in passages.values() if passage.speaker}
+        named = {name for name in speakers if question.words.intersection(split(prepare(name))[:1])}
+        texts = {item: passage.text for item, passage in passages.items()}
+        turns = {item: passage for item, passage in passages.items() if passage.speaker}
+        self.signals["length"] = self._column({item: len(text) / 150 for item, text in texts.items()})
+        self.signals["length"] = np.log(np.where(self.signals["length"] > 0, self.signals["length"], 1))
+        self._asks = self._column({item: "?" in text for item, text in texts.items()})
+        if len(named) == 1:
+            self.signals["speaker"] = self._column({item: turn.speaker in named for item, turn in turns.items()})
+        self.signals["own account"] = self._column(
+            {item: min(len(_OWN_ACCOUNT.findall(turn.text)), 3) / 3 for item, turn in turns.items()}
+        )
+        if question.asks_when:
+            self.signals["tells when"] = self._column(
+                {i: bool(_TELLS_WHEN.search(t.lower())) for i, t in texts.items()}
+            )
+
+    def score(self, table: dict[str, float]) -> Floats:
+        signals = self.signals
+        signals["words"] = self._shares @ self._words
+        if "words nearby" in table:
+            signals["words nearby"] = self._shares @ self._spread(self._words, _NEARBY)
+            signals["keywords nearby"] = _relative(self._shares @ self._spread(self._keywords, _KEYWORDS_NEARBY))
+            signals["words around"] = self._shares @ self._widest(self._words)
+            signals["meaning before"] = self._from(signals["meaning"], 1, signals["meaning"] / 2)
+            signals["meaning after"] = self._from(signals["meaning"], -1, signals["meaning"] / 2)
+            signals["answers"] = self._from(signals["words"] * self._asks, 1)
+        return sum(
+            (table[name] * signals[name] for name in table if name in signals), np.zeros(len(self.items), np.float32)
+        )
+
+    def _from(self, values: Floats, distance: int, otherwise: Floats | float = 0) -> Floats:
+        """Each passage's view of the one `distance` before it in its file."""
+        is_neighbour = np.roll(self.items, distance) == self.items - distance
+        return np.where(is_neighbour, np.roll(values, distance, axis=-1), otherwise)
+
+    def _spread(self, values: Floats, shares: dict[int, float]) -> Floats:
+        spread = values.copy()
+        for distance, share in shares.items():
+            np.maximum(spread, share * self._from(values, distance), out=spread)
+        return spread
+
+    def _widest(self, values: Floats) -> Floats:
+        """The best within `_AROUND` passages: all of a short note, and a part of a long one."""
+        distance = 1
+        while distance <= (_AROUND + 1) / 2:
+            values = self._spread(values, {distance: 1, -distance: 1})
+            distance *= 2
+        return values
+
+
+def _relative(scores: Floats) -> Floats:
+    return scores / max(float(scores.max(initial=0)), 1e-9)
+
+
+def rank_files(context: Context, files: list[Visit], probe: Probe, shortlist: int) -> Ranking:
+    files = sorted((visit for visit in files if visit.place.passages), key=lambda visit: visit.place.id)
+    if not files:
+        return Ranking([])
+    counts = [visit.place.passages for visit in files]
+    items = np.concatenate([first_item(visit.place.id) + np.arange(1, visit.place.passages + 1) for visit in files])
+    inherited = np.repeat([total(visit.signals, weights.NODE) for visit in files], counts).astype(np.float32)
+    return _rank(context, Sheet(context, items, probe), inherited, weights.PASSAGE, shortlist)
+
+
+def rank_flat(context: Context, probe: Probe) -> Ranking:
+    """The control: the same passages, keywords and vectors, with nothing from files, neighbours or directories."""
+    items = np.array(sorted({*probe.passage_words, *probe.passage_meaning}), np.int64)
+    if not len(items):
+        return Ranking([])
+    return _rank(context, Sheet(context, items, probe), np.zeros(len(items), np.float32), weights.FLAT, len(items))
+
+
+def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, float], shortlist: int) -> Ranking:
+    in_context = table is weights.PASSAGE
+    chosen = np.arange(len(sheet.items))
+    if len(chosen) > shortlist:
+        rough = _taking_turns(sheet.items, sheet.score(table) + inherited)
+        chosen = np.sort(np.argpartition(-rough, shortlist)[:shortlist])
+    items = sheet.items[chosen]
+    passages = context.index.catalog.passages(items.tolist())
+    sheet.compare_vectors(items.tolist())
+    sheet.read_texts(passages)
+    scores = (sheet.score(table) + inherited)[chosen]
+    words = sheet.signals["words nearby" if in_context else "words"][chosen]
+    # A file that matched as a whole, by its name or by a link, is represented by its opening.
+    has_evidence = (words > 0.02) | (sheet.signals["meaning"][chosen] > 0) | (in_context & (items & NUMBER_MASK == 1))
+    if in_context:
+        scores = _taking_turns(items, scores)
+    ranked = [
+        Scored(item, score, passages[item])
+        for item, score in zip(items[has_evidence].tolist(), scores[has_evidence].tolist(), strict=True)
+    ]
+    ranked.sort(key=lambda scored: -scored.score)
+    return Ranking(ranked, float(words.max()), sheet.best_cosine)
+
+
+def _taking_turns(items: NDArray[np.int64], scores: Floats) -> Floats:
+    nodes = items >> NUMBER_BITS
+    rank_in_file = np.empty(len(items), np.float32)
+    rank_in_file[np.lexsort((-scores, nodes))] = np.arange(len(items)) - np.searchsorted(nodes, nodes)
+    lowered: Floats = scores - weights.REPEATED_FILE * np.log1p(rank_in_file)
+    return lowered

@@ -1,0 +1,76 @@
+"""One search over one consistent view of the index."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..index.records import NUMBER_BITS, Node
+from ..index.store import Index
+from ..models.embedders import Embedding
+from ..results import Step
+from .evidence import UNRELATED_COSINE, Context, probe_keywords, probe_meaning, probed_scopes
+from .question import parse_question
+from .request import Request
+from .scope import scope_of
+from .scoring import Scored, rank_files, rank_flat
+from .walk import Visit, Walker
+
+
+class Effort(NamedTuple):
+    probe: int
+    files: int
+    shortlist: int
+
+
+_EFFORT = {"tree": Effort(150, 24, 400), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
+
+
+@dataclass
+class Outcome:
+    passages: list[Scored]
+    nodes: dict[int, Node]
+    """The files of those passages, by id."""
+    confidence: float
+    unmatched: list[str]
+    """The question's words that occur nowhere in the scope."""
+    trace: list[Step] = field(default_factory=list)
+    files: list[Visit] = field(default_factory=list)
+    directories: list[Visit] = field(default_factory=list)
+
+
+def search(index: Index, path: str, request: Request, embedding: Callable[[], Embedding | None]) -> Outcome:
+    """`embedding` waits for the query's vector, which is made while the keywords are looked up."""
+    effort, is_flat = _EFFORT[request.mode], request.mode == "flat"
+    wanted_files = request.limit // 6 if request.layer == "full" else request.limit
+    depth = max(effort.probe, request.limit, 2 * wanted_files)
+    with index.reading() as view:
+        scope = scope_of(index.catalog, view, path, request.filters)
+        question = parse_question(request.query, index.language, view.passages, scope.among)
+        context = Context(index, view, scope, question, request.recent)
+        scopes = [scope] if is_flat else probed_scopes(context)
+        probe = probe_keywords(context, scopes, depth, nodes=not is_flat)
+        context.embedding = embedding()
+        if context.embedding and len(context.embedding.vector) != index.vectors.dimensions:
+            context.embedding = None
+        probe_meaning(context, scopes, depth, probe, nodes=not is_flat)
+        if is_flat:
+            walk, ranking = None, rank_flat(context, probe)
+        else:
+            walk = Walker(context, probe).walk(max(effort.files, wanted_files), request.limit)
+            ranking = rank_files(context, walk.files, probe, max(effort.shortlist, 2 * request.limit))
+        passages = ranking.passages[: request.limit] if request.layer == "full" else ranking.passages
+        nodes = {node.id: node for node in index.catalog.nodes({scored.item >> NUMBER_BITS for scored in passages})}
+    cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
+    unknown = [term for term in question.terms if not term.matches]
+    confidence = _confidence(ranking.coverage, cosine, sum(term.weight for term in unknown)) if passages else 0.0
+    outcome = Outcome(passages, nodes, confidence, [term.word for term in unknown])
+    if walk:
+        outcome.trace, outcome.files, outcome.directories = walk.trace, walk.files, walk.directories
+    return outcome
+
+
+def _confidence(coverage: float, cosine: float | None, unknown: float) -> float:
+    global LAST
+    LAST = coverage, cosine, unknown
+    return round(1 / (1 + math.exp(-(8 * coverage + 8 * ((cosine or 0.35) - UNRELATED_COSINE) - 4))), 3)

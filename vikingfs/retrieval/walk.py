@@ -1,0 +1,178 @@
+"""The walk from the top directory down, always opening the best node in sight.
+
+A directory's score includes the best evidence that the indexes hold below it. Its summary can raise a branch,
+but can never hide one.
+"""
+
+import heapq
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+
+from ..index.catalog import Place
+from ..index.records import NUMBER_BITS
+from ..results import Step
+from ..uri import ancestors_of, is_within, parent_of, to_path, to_uri
+from . import weights
+from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, node_signals, total
+from .links import LinkResolver
+
+_WORTH_OPENING = 0.3  # of the best score
+_PASSED_SHOWN = 3
+_STRONG_PASSAGES = 3
+_MOST_FOLLOWED = 4
+_REASONS = {
+    "text": "words in its text",
+    "name": "its name",
+    "abstract": "words in its abstract",
+    "folder": "its folder's name",
+    "meaning": "its abstract's meaning",
+    "date": "its date",
+    "recent": "being recent",
+    "directory": "its directory",
+    "passage words": "words in a passage",
+    "passage meaning": "a passage's meaning",
+}
+
+
+@dataclass
+class Visit:
+    place: Place
+    signals: Signals
+    score: float = 0.0
+
+
+@dataclass
+class Walk:
+    files: list[Visit] = field(default_factory=list)
+    directories: list[Visit] = field(default_factory=list)
+    trace: list[Step] = field(default_factory=list)
+
+
+class Walker:
+    def __init__(self, context: Context, probe: Probe):
+        self._context, self._probe = context, probe
+        self._top = context.scope.among.path
+        self._children: dict[str, list[Visit]] = defaultdict(list)
+        self._best_below: dict[str, tuple[float, str]] = {}
+        self._walk = Walk()
+        self._start = self._map_evidence()
+
+    def _map_evidence(self) -> Visit | None:
+        """Place each node that the probes found in the tree, and hand its evidence up to its ancestors."""
+        catalog = self._context.index.catalog
+        found = catalog.places("id", self._probe.node_ids)
+        above = {
+            path for parent in {parent_of(place.path) for place in found} for path in (*ancestors_of(parent), parent)
+        }
+        missing = {path for path in above if is_within(path, self._top)} - {place.path for place in found}
+        places = found + catalog.places("path", missing)
+        signals = node_signals(self._context, places)
+        words, meaning = best_by_node(self._probe.passage_words), best_by_node(self._probe.passage_meaning)
+        best_words = max(words.values(), default=1)
+        start = None
+        for place in sorted(places, key=lambda place: place.path, reverse=True):  # children before their parents
+            visit = Visit(place, signals[place.id])
+            if not place.is_dir:
+                visit.signals["passage words"] = words.get(place.id, 0) / best_words
+                guess = UNRELATED_COSINE + 0.3 * visit.signals["passage words"]
+                visit.signals["passage meaning"] = meaning.get(place.id, guess) - UNRELATED_COSINE
+                self._best_below[place.path] = total(visit.signals, weights.NODE | weights.PROBE), place.path
+            if place.path == self._top:
+                start = visit
+                continue
+            parent = parent_of(place.path)
+            self._children[parent].append(visit)
+            if place.path in self._best_below:
+                self._best_below[parent] = max(self._best_below[place.path], self._best_below.get(parent, (0, "")))
+        return start
+
+    def walk(self, most_files: int, least_passages: int) -> Walk:
+        """Open `most_files`, or more if they hold too few passages to fill the list."""
+        if self._start is None:
+            self._walk.trace.append(Step(to_uri(self._top), 0, "opened", "nothing in it matches", is_dir=True))
+            return self._walk
+        frontier = [self._scored(self._start, 0)]
+        best, passages = 0.0, 0
+        while frontier and (
+            passages < least_passages
+            or (len(self._walk.files) < most_files and -frontier[0][0] > best * _WORTH_OPENING)
+        ):
+            visit = heapq.heappop(frontier)[-1]
+            best = max(best, visit.score)
+            self._record(visit, "opened")
+            if visit.place.is_dir:
+                self._walk.directories.append(visit)
+                for child in self._children[visit.place.path]:
+                    heapq.heappush(frontier, self._scored(child, visit.signals["directory"]))
+            else:
+                self._walk.files.append(visit)
+                passages += visit.place.passages
+        followed = self._follow_links()
+        shown: Counter[str] = Counter()
+        for *_, visit in sorted(frontier):
+            shown[parent := parent_of(visit.place.path)] += 1
+            if shown[parent] <= _PASSED_SHOWN and visit.place.id not in followed:
+                cause = "enough better files are open" if visit.score > best * _WORTH_OPENING else "far below the best"
+                self._record(visit, "passed", f"{cause}; ")
+        return self._walk
+
+    def _scored(self, visit: Visit, inherited: float) -> tuple[float, str, Visit]:
+        """A node inherits the score of its best-matching ancestor. The top one sets nothing apart."""
+        counts = visit.place.is_dir and visit is not self._start
+        visit.signals["directory"] = max(inherited, total(visit.signals, weights.DIRECTORY) if counts else 0)
+        below = self._best_below.get(visit.place.path, (0, ""))[0]
+        visit.score = below + weights.NODE["directory"] * visit.signals["directory"]
+        return -visit.score, visit.place.path, visit
+
+    def _record(self, visit: Visit, action: str, opening: str = "") -> None:
+        place = visit.place
+        table = weights.DIRECTORY if place.is_dir else weights.NODE | weights.PROBE
+        parts = sorted(((value * table.get(name, 0), name) for name, value in visit.signals.items()), reverse=True)
+        reasons = [f"{_REASONS[name]} {part / weights.SCALE:.2f}" for part, name in parts[:3] if part > 0.1]
+        if place.is_dir and place.path in self._best_below:
+            reasons.insert(0, f"best below is {self._best_below[place.path][1][len(place.path) :].lstrip('/')}")
+        why = opening + (", ".join(reasons) or "a faint match")
+        self._walk.trace.append(
+            Step(to_uri(place.path), round(visit.score / weights.SCALE, 4), action, why, bool(place.is_dir))
+        )
+
+    def _follow_links(self) -> set[int]:
+        """One hop, by the links that stand in the strongest passages."""
+        catalog, probe = self._context.index.catalog, self._probe
+        opened = {visit.place.id: visit for visit in self._walk.files}
+        leaders = {visit.place.id for visit in self._walk.files[:_STRONG_PASSAGES]}
+        best_words = max(probe.passage_words.values(), default=1)
+        strengths = {
+            item: max(probe.passage_words.get(item, 0) / max(best_words, 0.6), probe.passage_meaning.get(item, 0) / 0.6)
+            for item in (*probe.passage_words, *probe.passage_meaning)
+            if item >> NUMBER_BITS in leaders
+        }
+        strong = [
+            item for item in heapq.nlargest(_STRONG_PASSAGES, strengths, strengths.__getitem__) if strengths[item] > 0.7
+        ]
+        resolver = LinkResolver(self._context.index.catalog)
+        sources: dict[str, Visit] = {}
+        for item, passage in catalog.passages(strong).items():
+            source = opened[item >> NUMBER_BITS]
+            links = [link for link in catalog.links_from(source.place.id) if passage.start <= link.line <= passage.end]
+            for link in links if len(links) <= _MOST_FOLLOWED else ():  # a longer list is a table of contents
+                if (path := resolver.note(source.place.path, link)) and path != source.place.path:
+                    sources.setdefault(path, source)
+        places = catalog.places("path", list(sources)[:_MOST_FOLLOWED])
+        places = [place for place in places if not place.is_dir and place.id in self._context.scope.ids]
+        unopened = [place for place in places if place.id not in opened]
+        known = {visit.place.id: visit.signals for visits in self._children.values() for visit in visits}
+        for place in unopened:
+            source = sources[place.path]
+            opened[place.id] = Visit(place, known.get(place.id, {}), source.score / 2)
+            self._walk.files.append(opened[place.id])
+            score = round(source.score / 2 / weights.SCALE, 4)
+            self._walk.trace.append(
+                Step(to_uri(place.path), score, "followed", f"linked from {to_uri(source.place.path)}")
+            )
+        for place in places:
+            opened[place.id].signals["link"] = 1
+        for position, step in enumerate(self._walk.trace):
+            if step.action == "opened" and (linker := sources.get(to_path(step.uri))):
+                self._walk.trace[position] = replace(step, why=f"{step.why}; linked from {to_uri(linker.place.path)}")
+        return {place.id for place in unopened}

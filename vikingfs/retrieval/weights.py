@@ -1,0 +1,40 @@
+"""What each kind of evidence adds to a score, in every workspace. docs/benchmarks.md says how these were chosen."""
+
+SCALE = 20.0
+"""Scores are divided by this for display, which puts a good hit near 1."""
+
+NODE = {
+    "text": 1.5,
+    "name": 1.5,
+    "abstract": 0.5,
+    "folder": 1.0,
+    "meaning": 2.0,
+    "date": 3.7,
+    "recent": 2.5,
+    "directory": 1.0,
+    "link": 1.5,
+}
+DIRECTORY = {"name": 1.0, "abstract": 0.5, "meaning": 1.0}
+PROBE = {"passage words": 4.0, "passage meaning": 6.0}
+"""Stands in for the passages' scores until a file is opened."""
+
+PASSAGE = {
+    "words": 2.0,
+    "keywords": 0.2,
+    "pairs": 0.5,
+    "meaning": 2.4,
+    "headings": 0.5,
+    "words nearby": 3.9,
+    "keywords nearby": 1.0,
+    "words around": 3.3,
+    "meaning before": 2.8,
+    "meaning after": 0.8,
+    "answers": 1.6,
+    "speaker": 2.5,
+    "own account": 0.6,
+    "tells when": 1.8,
+    "length": -0.2,
+}
+FLAT = {"words": 6.0, "keywords": 1.5, "pairs": 0.5, "meaning": 4.3, "length": 0.0}
+REPEATED_FILE = 0.4
+"""Taken off, times the logarithm of a passage's rank in its file, so that other files get a turn."""

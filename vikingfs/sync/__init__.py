@@ -1,0 +1,1 @@
+"""Keeps everything derived in step with the files."""

@@ -1,0 +1,82 @@
+"""Works off the backlog of vectors from the top down: abstracts, then passages. It can stop at any point."""
+
+from typing import TYPE_CHECKING
+
+from ..errors import ModelError
+from ..index.records import NUMBER_MASK
+from ..index.store import Index
+from ..index.vectors import Job
+from ..models.estimate import estimate_tokens
+from .progress import Progress, silent
+
+if TYPE_CHECKING:
+    from ..models.embedders import Embedder
+
+STAGES = {"none": (), "layers": ("layers",), "all": ("layers", "passages")}
+_STAGE_NAMES = {"layers": "Embedding abstracts", "passages": "Embedding passages"}
+_BATCH = 64
+_QUICK_TOKENS = 20_000  # a second or two on most machines
+_QUICK_TEXTS = 1000
+
+
+def adopt_model(index: Index, embedder: "Embedder") -> None:
+    """Vectors of two models are never mixed."""
+    if index.vectors.model != embedder.identity:
+        with index.writing():
+            if index.vectors.model != embedder.identity:
+                index.vectors.start_over(embedder.identity)
+
+
+def embed_backlog(index: Index, embedder: "Embedder", embed: str, progress: Progress = silent) -> int:
+    adopt_model(index, embedder)
+    embedded = 0
+    for kind in STAGES[embed]:
+        total, done = getattr(index.vectors.backlog(), kind), 0
+        while jobs := index.vectors.jobs(kind, _BATCH):
+            embedded += embed_jobs(index, embedder, jobs)
+            done += len(jobs)
+            progress(_STAGE_NAMES[kind], done, max(total, done))
+    return embedded
+
+
+def embed_some(index: Index, embedder: "Embedder", embed: str, count: int) -> int:
+    """One short step, for a caller with other duties. Returns 0 when nothing is left."""
+    adopt_model(index, embedder)
+    for kind in STAGES[embed]:
+        if jobs := index.vectors.jobs(kind, count):
+            embed_jobs(index, embedder, jobs)
+            return len(jobs)
+    return 0
+
+
+def embed_if_quick(index: Index, embedder: "Embedder") -> None:
+    adopt_model(index, embedder)
+    room = _QUICK_TOKENS
+    for kind, count in index.vectors.backlog()._asdict().items():
+        if count > _QUICK_TEXTS:
+            return
+        jobs = index.vectors.jobs(kind, count) if count else []
+        room -= sum(estimate_tokens(job.text) for job in jobs)
+        if room < 0:
+            return
+        if jobs:
+            embed_jobs(index, embedder, jobs)
+
+
+def embed_jobs(index: Index, embedder: "Embedder", jobs: list[Job]) -> int:
+    """Returns how many texts the model was given. It runs outside any lock or transaction."""
+    from ..index.codes import to_code
+
+    known = index.vectors.known_keys([job.key for job in jobs])
+    texts = {job.key: job.text for job in jobs if job.key not in known}
+    passage_keys = {job.key for job in jobs if job.item & NUMBER_MASK}
+    embeddings = zip(texts, embedder.embed_documents(list(texts.values())), strict=True)
+    codes = {key: to_code(embedding, with_words=key in passage_keys) for key, embedding in embeddings}
+    with index.writing():
+        if index.vectors.model != embedder.identity:
+            raise ModelError("another process has switched the embedding model; run the command again")
+        stored = index.vectors.dimensions
+        if codes and stored and stored != len(next(iter(codes.values())).vector):
+            index.vectors.start_over(embedder.identity)  # an endpoint now serves another model by the same name
+        index.vectors.store(jobs, codes)
+    return len(texts)

@@ -1,0 +1,83 @@
+"""Turns a file's bytes into the record that the index stores."""
+
+import json
+import os
+from datetime import date
+
+from ..index.records import LinkRow, Node, Record
+from ..layers.directory import FRONT_PAGES, Child, Profile
+from ..layers.note import summarise
+from ..models.estimate import estimate_tokens
+from ..tree.chat import turns_of
+from ..tree.dates import date_in
+from ..tree.files import Content, content_hash
+from ..tree.links import link_key, links_in, tags_in
+from ..tree.markdown import Document, parse
+from ..tree.passages import split_passages
+from ..tree.paths import composed
+from ..tree.text import decode
+from ..uri import name_of, stem_of
+
+# Field keys of our own. They hold capitals, which frontmatter keys never do once they are read.
+TAG, NAME, ALIAS = "TAG", "NAME", "ALIAS"
+
+
+def read_record(path: str, content: Content) -> Record:
+    """Raises UnreadableError if the content is not text."""
+    text = decode(content.data).text
+    document = parse(text, path)
+    turns = turns_of(document)
+    summary = summarise(document, turns)
+    links = [
+        LinkRow(link_key(link.target), link.target, link.heading, link.line, link.is_wiki)
+        for link in links_in(document)
+    ]
+    written_date = document.frontmatter.date or date_in(name_of(path)) or date_in(path)
+    facts = {
+        "topics": summary.topics,
+        "speakers": summary.speakers,
+        "date": written_date,
+        "first_link": links[0].target if links and stem_of(path).lower() in FRONT_PAGES else "",
+    }
+    node = Node(
+        path,
+        stamp=content.stamp,
+        hash=content_hash(content.data),
+        size=len(content.data),
+        tokens=estimate_tokens(text),
+        notes=1,
+        date=written_date or modified_day(content.info),
+        title=summary.title,
+        abstract=summary.abstract,
+        facts_json=json.dumps({key: value for key, value in facts.items() if value}),
+        warning=document.frontmatter.warning,
+    )
+    return Record(node, split_passages(document, turns), links, _fields(path, document))
+
+
+def modified_day(info: os.stat_result) -> str:
+    try:
+        return date.fromtimestamp(info.st_mtime).isoformat()
+    except (OverflowError, OSError, ValueError):
+        return date.min.isoformat()
+
+
+def fold_value(value: str) -> str:
+    return composed(value).strip().casefold()
+
+
+def _fields(path: str, document: Document) -> list[tuple[str, str]]:
+    given = document.frontmatter.fields
+    aliases = given.get("aliases", []) + given.get("alias", [])
+    return [
+        (NAME, link_key(path)),
+        *((ALIAS, fold_value(alias)) for alias in aliases),
+        *((TAG, tag) for tag in sorted(tags_in(document))),
+        *((key, fold_value(value)) for key, values in given.items() for value in values if len(value) < 500),
+    ]
+
+
+def as_child(node: Node) -> Child:
+    if node.is_dir:
+        return Child(name_of(node.path), node.title, node.abstract, profile=Profile(**node.facts.get("profile", {})))
+    return Child(name_of(node.path), node.title, node.abstract, **node.facts)

@@ -1,0 +1,140 @@
+"""The one function that brings the index level with the files, for the API, the command and the watcher alike."""
+
+import time
+from collections import deque
+from collections.abc import Iterable
+
+from ..errors import UnreadableError, reason_of
+from ..index.records import Node, Record
+from ..index.store import Changes, Index
+from ..layers.sidecars import SidecarSwitch, read_sidecars, sidecars_hash, sidecars_stamp
+from ..results import SyncReport
+from ..tree.files import UNTRUSTED, content_hash, read_file, trusted_stamp
+from ..tree.home import Home
+from ..tree.scan import Item, Scanner
+from ..uri import parent_of
+from .directories import describe_directories
+from .progress import Progress, silent
+from .reading import modified_day, read_record
+from .survey import Surveyor
+
+_BATCH_SECONDS = 4.0  # how long others wait for the index lock, and how much work an interruption loses
+
+
+def reconcile(
+    home: Home,
+    index: Index,
+    sidecars: SidecarSwitch,
+    paths: Iterable[str] = ("",),
+    *,
+    levels: int | None = None,
+    distrust: bool = False,
+    progress: Progress = silent,
+) -> tuple[SyncReport, dict[str, str]]:
+    """Returns what was done, and the directories that could not be listed, with reasons."""
+    is_whole = not index.is_complete or (levels is None and "" in (paths := list(paths)))
+    survey = Surveyor(home, index.catalog, distrust=distrust).survey(
+        [""] if is_whole else paths, None if is_whole else levels
+    )
+    report = SyncReport()
+    queue = deque(survey.suspects.items())
+    while queue:
+        with index.changing() as changes:
+            batch = _Batch(home, changes, report)
+            deadline = time.monotonic() + _BATCH_SECONDS
+            while queue and time.monotonic() < deadline:
+                batch.examine(*queue.popleft())
+                progress("Reading", len(survey.suspects) - len(queue), len(survey.suspects))
+            batch.finish()
+    describe_directories(home, index, sidecars, report, progress, unlistable=survey.unlistable)
+    if not index.is_complete:
+        with index.writing():
+            index.db.set_meta("complete", True)
+    return report, survey.unlistable
+
+
+class _Batch:
+    """Looks at each suspect again under the lock, since disk and catalog may have moved on since the survey."""
+
+    def __init__(self, home: Home, changes: Changes, report: SyncReport):
+        self._home, self._changes, self._catalog, self._report = home, changes, changes.catalog, report
+        self._scanner = Scanner(home)
+        self._directories: set[str] = set()
+        self._notes_changed: set[str] = set()
+        self._sidecars_changed: set[str] = set()
+
+    def examine(self, path: str, surveyed: Item | None) -> None:
+        try:
+            item = surveyed if surveyed and surveyed.kind == "skipped" else self._scanner.child(path)
+        except OSError:
+            return  # not a deletion; the next survey names the cause
+        if item is not None and path and not self._has_directory(parent_of(path)):
+            item = None
+        old = self._catalog.node(path)
+        if item is None or item.kind in ("attachment", "skipped") or (old and old.is_dir != (item.kind == "directory")):
+            self._remove(path, old)
+            old = None
+        if item is None:
+            return
+        if item.kind == "skipped":
+            self._catalog.skip(path, trusted_stamp(item.info), item.reason)
+        elif item.kind == "directory":
+            self._directory(path, old)
+        elif item.kind == "note":
+            self._note(path, old)
+
+    def _has_directory(self, path: str) -> bool:
+        if path not in self._directories:
+            if path and not self._has_directory(parent_of(path)):
+                return False
+            node = self._catalog.node(path)
+            if node is None or not node.is_dir:
+                self.examine(path, None)
+                node = self._catalog.node(path)
+            if node and node.is_dir:
+                self._directories.add(path)
+        return path in self._directories
+
+    def _remove(self, path: str, old: Node | None) -> None:
+        self._report.removed += self._changes.remove(path)
+        if old:
+            self._directories.clear()
+            self._notes_changed.add(parent_of(path))
+
+    def _directory(self, path: str, old: Node | None) -> None:
+        stamp = sidecars_stamp(self._home, path)
+        if old is None:
+            self._catalog.forget_marks(path)
+            self._changes.put(Record(Node(path, is_dir=True)), None)
+        elif old.hash == sidecars_hash([sidecar.data for sidecar in read_sidecars(self._home, path).values()]):
+            self._catalog.update(old._replace(stamp=stamp))
+            return
+        self._sidecars_changed.add(path)
+
+    def _note(self, path: str, old: Node | None) -> None:
+        stamp = UNTRUSTED  # so that a file which failed to open is tried again
+        try:
+            content = read_file(self._home.locate(path))
+            stamp = content.stamp
+            if old and old.hash == content_hash(content.data):
+                self._catalog.update(
+                    old._replace(stamp=stamp, date=old.facts.get("date") or modified_day(content.info))
+                )
+                return
+            record = read_record(path, content)
+        except (OSError, UnreadableError) as error:
+            self._remove(path, old)
+            if not isinstance(error, FileNotFoundError):
+                self._catalog.skip(path, stamp, reason_of(error))
+            return
+        if old:
+            self._report.changed += 1
+        else:
+            self._report.added += 1
+            self._catalog.unskip(path)
+        self._changes.put(record, old)
+        self._notes_changed.add(parent_of(path))
+
+    def finish(self) -> None:
+        self._catalog.mark_stale(self._notes_changed, notes_changed=True)
+        self._catalog.mark_stale(self._sidecars_changed, notes_changed=False)

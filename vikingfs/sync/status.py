@@ -1,0 +1,80 @@
+"""Reports how the index stands against the disk, and changes neither."""
+
+from ..errors import ModelError, UnreadableError, reason_of
+from ..index.store import Index
+from ..layers.sidecars import read_sidecars, sidecar_path
+from ..results import Pin, Problem, Status
+from ..tree.files import content_hash, read_file
+from ..tree.text import decode
+from ..uri import to_uri
+from .engine import Engine
+from .presence import is_watched
+from .survey import Survey, Surveyor
+
+
+def status_of(engine: Engine) -> Status:
+    index = engine.index
+    survey = Surveyor(engine.home, index.catalog).survey([""])
+    skipped = {path: reason for path, reason in index.catalog.skipped() if path not in survey.suspects}
+    skipped |= {path: f"cannot be listed: {reason}" for path, reason in survey.unlistable.items()}
+    unsynced = _count_unsynced(engine, index, survey, skipped)
+    files, directories, passages = index.catalog.totals()
+    model = _describe_model(engine)
+    layers, texts = index.vectors.backlog() if engine.models.enabled else (0, 0)
+    return Status(
+        root=engine.home.root,
+        index=engine.home.index,
+        files=files,
+        directories=directories,
+        passages=passages,
+        unsynced=unsynced,
+        pending=layers + texts,
+        pending_layers=layers,
+        pending_passages=texts,
+        skipped=[Problem(to_uri(path), reason) for path, reason in sorted(skipped.items())],
+        warnings=[Problem(to_uri(path), warning) for path, warning in index.catalog.warnings()],
+        pinned=_pins(engine, index, survey),
+        models={"embedding": model, "layers": "extractive (no chat model)"},
+        watching=is_watched(engine.home),
+    )
+
+
+def _count_unsynced(engine: Engine, index: Index, survey: Survey, skipped: dict[str, str]) -> int:
+    """Also adds to `skipped` what the next sync would skip."""
+    count = 0
+    for path, item in survey.suspects.items():
+        if item is None:
+            count += len(index.catalog.files_within(path))
+        elif item.kind == "skipped":
+            skipped[path] = item.reason
+        elif item.kind == "note":
+            node = index.catalog.node(path)
+            try:
+                data = read_file(engine.home.locate(path)).data
+                decode(data)
+                count += node is None or node.hash != content_hash(data)
+            except (OSError, UnreadableError) as error:
+                skipped[path] = reason_of(error)
+                count += node is not None
+    return count
+
+
+def _pins(engine: Engine, index: Index, survey: Survey) -> list[Pin]:
+    stale = {(path, layer): bool(is_stale) for path, layer, is_stale in index.catalog.pins()}
+    for path, item in survey.suspects.items():
+        if item is None or item.kind == "directory":
+            for layer, sidecar in read_sidecars(engine.home, path).items():
+                was_stale = stale.pop((path, layer), False)
+                if sidecar.pinned:
+                    stale[path, layer] = was_stale
+    return [Pin(to_uri(sidecar_path(*key)), is_stale) for key, is_stale in sorted(stale.items())]
+
+
+def _describe_model(engine: Engine) -> str:
+    if not engine.models.enabled:
+        return "none (keywords only)"
+    try:
+        engine.models.embedder(download=False)
+    except ModelError as error:
+        return f"{engine.models.description} (unavailable: {error})"
+    return engine.models.description

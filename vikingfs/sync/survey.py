@@ -1,0 +1,88 @@
+"""Compares the disk with the catalog by stat alone, and lists the paths that may differ."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ..errors import from_os_error, reason_of
+from ..index.catalog import Catalog, Known
+from ..layers.sidecars import sidecars_stamp
+from ..tree.files import UNTRUSTED, stamp_of
+from ..tree.home import Home
+from ..tree.ignore import IGNORE_FILES, SIDECAR_NAMES
+from ..tree.scan import Item, Scanner
+from ..uri import ancestors_of, name_of, parent_of
+
+
+@dataclass
+class Survey:
+    suspects: dict[str, Item | None] = field(default_factory=dict)
+    """Parents before their children. None stands for a path that is gone."""
+    unlistable: dict[str, str] = field(default_factory=dict)
+
+
+class Surveyor:
+    def __init__(self, home: Home, catalog: Catalog, *, distrust: bool = False):
+        self._home, self._catalog, self._distrust = home, catalog, distrust
+        self._scanner = Scanner(home)
+        self._listed: set[str] = set()
+        self._survey = Survey()
+
+    def survey(self, paths: Iterable[str], levels: int | None = None) -> Survey:
+        """Look at each path and `levels` below it, or all the way down. A new directory is read whole."""
+        for path in sorted(set(paths)):
+            if name_of(path) in SIDECAR_NAMES.values():
+                self._start(parent_of(path), 0)
+            elif name_of(path) in IGNORE_FILES:
+                self._start(parent_of(path), None)
+            else:
+                self._start(path, levels)
+        return self._survey
+
+    def _start(self, path: str, levels: int | None) -> None:
+        for step in *ancestors_of(path), path:
+            if levels is None and step in self._listed:
+                return
+            known = self._catalog.known("path", step).get(step)
+            try:
+                item = self._scanner.child(step)
+            except OSError as error:
+                self._failed(parent_of(step), error)
+                return
+            if step == path or not (known and item and known.kind == item.kind == "directory"):
+                self._compare(step, item, known, levels if step == path else None)
+                return
+
+    def _compare(self, path: str, item: Item | None, known: Known | None, levels: int | None) -> None:
+        if item is None or item.kind == "attachment":
+            if known:
+                self._survey.suspects[path] = None
+            return
+        is_dir = item.kind == "directory"
+        stamp = sidecars_stamp(self._home, path) if is_dir else stamp_of(item.info)
+        is_new = known is None or is_dir != (known.kind == "directory")
+        if is_new or self._distrust or (known and (stamp != known.stamp or stamp == UNTRUSTED)):
+            self._survey.suspects[path] = item
+        if is_dir and (is_new or levels != 0):
+            self._descend(path, None if is_new or levels is None else levels - 1)
+
+    def _descend(self, directory: str, levels: int | None) -> None:
+        known = self._catalog.known("parent", directory)
+        try:
+            items = self._scanner.children(directory)
+        except OSError as error:
+            self._failed(directory, error)
+            return
+        if levels is None:
+            self._listed.add(directory)
+        for item in sorted(items):
+            self._compare(item.path, item, known.pop(item.path, None), levels)
+        self._survey.suspects.update(dict.fromkeys(known))
+
+    def _failed(self, directory: str, error: OSError) -> None:
+        """A failed scan is not a deletion, so nothing below the directory becomes a suspect."""
+        if not directory:
+            raise from_os_error(error) from None
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            self._survey.suspects[directory] = None
+        else:
+            self._survey.unlistable[directory] = reason_of(error)

@@ -1,0 +1,199 @@
+"""The verbs that change a user's files. Each is atomic, and keeps what it destroys."""
+
+import os
+from collections.abc import Callable
+
+from .. import limits
+from ..errors import (
+    AccessError,
+    ConflictError,
+    ExistsError,
+    InputError,
+    NotFoundError,
+    UnreadableError,
+)
+from ..results import Change
+from ..uri import is_within, join, name_of, to_path, to_uri
+from . import history
+from .files import Content, StagedFile, content_hash, flush_directory, make_directories, read_file, stamp_at, stamp_of
+from .home import Home
+from .locks import Lock
+from .paths import Target, existing, require_file, resolve
+from .text import Source, decode, encode
+
+_ATTEMPTS = 20
+
+
+class Editor:
+    def __init__(self, home: Home):
+        self._home = home
+        self.lock = Lock(home.locks, "files")
+
+    def write(self, uri: str, text: str, overwrite: bool, expected_hash: str | None) -> Change:
+        def replace(target: Target, old: bytes | None) -> bytes:
+            if old is None:
+                return encode(text)
+            if not overwrite and expected_hash is None:
+                raise ExistsError(f"{target.uri} exists; use --overwrite (overwrite=True), `append` or `edit`")
+            try:
+                source = decode(old)
+                if not source.has_stray_bytes and (source.mark or "\r" in source.raw):
+                    return source.replaced([(0, len(source.raw), text)])
+            except UnreadableError:
+                pass
+            return encode(text)
+
+        _require_text(text)
+        return self.change(uri, "write", replace, expected_hash)
+
+    def append(self, uri: str, text: str, expected_hash: str | None) -> Change:
+        def extend(target: Target, old: bytes | None) -> bytes:
+            source = text_source(target, old or b"")
+            starts_line = not source.raw or source.raw.endswith(("\n", "\r")) or text[:1] in ("", "\n", "\r")
+            return source.replaced([(len(source.raw), len(source.raw), text if starts_line else "\n" + text)])
+
+        _require_text(text)
+        return self.change(uri, "append", extend, expected_hash)
+
+    def edit(self, uri: str, old_text: str, new_text: str, replace_all: bool, expected_hash: str | None) -> Change:
+        def substitute(target: Target, old: bytes | None) -> bytes:
+            source = text_source(target, old or b"")
+            spans = source.spans_of(old_text)
+            if not spans:
+                raise InputError(f"{target.uri} does not contain {old_text[:80]!r}; read it and copy the exact text")
+            if len(spans) > 1 and not replace_all:
+                raise InputError(
+                    f"{target.uri} contains {old_text[:80]!r} {len(spans)} times; "
+                    "include more of the text around it, or use --all (replace_all=True)"
+                )
+            return source.replaced([(start, end, new_text) for start, end in spans])
+
+        _require_text(old_text, new_text)
+        if not old_text:
+            raise InputError("the text to replace is empty; use `append` or `write` to add text")
+        existing(self._home, uri)
+        return self.change(uri, "edit", substitute, expected_hash)
+
+    def change(
+        self,
+        uri: str,
+        action: str,
+        transform: Callable[[Target, bytes | None], bytes],
+        expected_hash: str | None = None,
+    ) -> Change:
+        """Read, transform and replace a file. Editors take no lock, so start over if one saves meanwhile."""
+        with self.lock.held():
+            for _ in range(_ATTEMPTS):
+                target = require_file(resolve(self._home, uri))
+                old = _current(target, expected_hash)
+                data = transform(target, old.data if old else None)
+                if len(data) > limits.FILE_BYTES:
+                    raise InputError(f"{target.uri} would exceed the limit of {limits.FILE_BYTES >> 20} MB; split it")
+                if change := self._put(target, action, old, data):
+                    return change
+        raise ConflictError(f"{target.uri} keeps being changed by another program; try again when it is done")
+
+    def _put(self, target: Target, action: str, old: Content | None, data: bytes) -> Change | None:
+        kept = None
+        if old is None:
+            make_directories(os.path.dirname(target.location))
+            with StagedFile(target.location, data) as staged:
+                try:
+                    staged.create()
+                except FileExistsError:
+                    return None
+        elif data != old.data:
+            if not os.access(target.location, os.W_OK):
+                raise AccessError(f"{target.uri} is read-only; change its permissions to edit it")
+            with StagedFile(target.location, data, like=old.info) as staged:
+                if action != "append":  # an append destroys nothing
+                    kept = history.keep_content(self._home, target.path, action, old.data, old.info)
+                if read_file(target.location).data != old.data or stamp_at(target.location) != stamp_of(old.info):
+                    return None
+                staged.replace()
+        return Change(target.uri, action, hash=content_hash(data), kept=kept)
+
+    def mkdir(self, uri: str) -> Change:
+        with self.lock.held():
+            target = resolve(self._home, uri)
+            if target.info is not None and not target.is_dir:
+                raise ExistsError(f"{target.uri} is a file; choose another name for the directory")
+            make_directories(target.location)
+        return Change(target.uri, "mkdir")
+
+    def move_targets(self, source_uri: str, destination_uri: str) -> tuple[Target, Target]:
+        source, destination = existing(self._home, source_uri), resolve(self._home, destination_uri)
+        self._require_movable(source, "moved")
+        wanted = to_path(destination_uri)
+        if destination.path == source.path and name_of(wanted) != name_of(source.path):
+            return source, Target(wanted, self._home.locate(wanted), None)  # only the spelling changes
+        if destination.path != source.path and (
+            destination.is_dir or (str(destination_uri).endswith("/") and not source.is_dir)
+        ):
+            destination = resolve(self._home, join(destination.path, name_of(source.path)))
+        if destination.info is not None:
+            raise ExistsError(f"{destination.uri} exists, and `mv` never overwrites; remove it or choose another name")
+        if is_within(destination.path, source.path):
+            raise InputError(f"{source.uri} cannot be moved into itself; choose a place outside it")
+        return source, destination
+
+    def mv(self, source_uri: str, destination_uri: str) -> Change:
+        with self.lock.held():
+            source, destination = self.move_targets(source_uri, destination_uri)
+            make_directories(os.path.dirname(destination.location))
+            record = history.keep_move(self._home, source.path, destination.path)
+            try:
+                os.rename(source.location, destination.location)
+            except OSError:
+                os.unlink(record)
+                raise
+            for moved in source, destination:
+                flush_directory(os.path.dirname(moved.location))
+        return Change(destination.uri, "mv", moved_from=source.uri)
+
+    def rm(self, uri: str) -> Change:
+        with self.lock.held():
+            target = existing(self._home, uri)
+            self._require_movable(target, "removed")
+            return Change(target.uri, "rm", kept=history.take(self._home, target.path, "rm"))
+
+    def _require_movable(self, target: Target, verb: str) -> None:
+        if not target.path:
+            raise InputError(f"the workspace root cannot be {verb}; name something in it")
+        reserved = self._home.reserved_path
+        if reserved and is_within(reserved, target.path):
+            raise InputError(f"{target.uri} cannot be {verb}, as it holds the state directory {to_uri(reserved)}")
+
+
+def text_source(target: Target, data: bytes) -> Source:
+    try:
+        return decode(data)
+    except UnreadableError as error:
+        raise UnreadableError(f"{target.uri} is not a text note: {error}") from None
+
+
+def read_content(target: Target) -> Content:
+    try:
+        return read_file(target.location)
+    except UnreadableError as error:
+        raise UnreadableError(f"{target.uri} cannot be read: {error}") from None
+
+
+def _current(target: Target, expected_hash: str | None) -> Content | None:
+    if target.info is None:
+        if expected_hash is not None:
+            raise ConflictError(f"{target.uri} was removed since you read it; write it without an expected hash")
+        return None
+    try:
+        content = read_content(target)
+    except FileNotFoundError:
+        raise NotFoundError(f"{target.uri} was removed by another program just now; try again") from None
+    if expected_hash is not None and content_hash(content.data) != expected_hash:
+        raise ConflictError(f"{target.uri} has changed since you read it; read it again and redo the change")
+    return content
+
+
+def _require_text(*values: object) -> None:
+    for value in values:
+        if not isinstance(value, str):
+            raise InputError(f"text must be a str, not {type(value).__name__}")

@@ -1,0 +1,123 @@
+"""Which names belong to the workspace: hidden files, `.gitignore`, `.vikingignore` and `include`."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..errors import UnreadableError
+from ..uri import join, parent_of
+from .files import TEMP_PREFIX, read_file
+from .home import Home
+from .paths import RESERVED_NAMES, composed
+from .text import decode
+
+IGNORE_FILES = (".gitignore", ".vikingignore")
+SIDECAR_NAMES = {"abstract": ".abstract.md", "overview": ".overview.md"}
+MEMORY_FOLDERS = frozenset({"agent", "user", "peers", "sessions", "resources"})
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
+NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text")
+
+_NEVER = RESERVED_NAMES | {*SIDECAR_NAMES.values(), *IGNORE_FILES}
+_TOOL_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages"})
+_SCRATCH_PREFIXES = (TEMP_PREFIX, "~$", ".#")
+_SCRATCH_SUFFIXES = ("~", ".swp", ".swo", ".swx", ".tmp", ".bak", ".orig", ".crswap", ".md#", ".txt#")
+
+
+class _Pattern(NamedTuple):
+    base: str
+    text: str
+    regex: re.Pattern[str]
+    ignores: bool
+
+    def matches(self, path: str) -> bool:
+        """Like git, judge the entry itself: a match on one of its ancestors was judged there."""
+        relative = path[len(self.base) :]
+        match = self.regex.search(relative)
+        return match is not None and not (match.groupdict().get("ps_d") and match.end() < len(relative))
+
+
+@lru_cache(maxsize=256)
+def _compile(directory: str, text: str) -> tuple[_Pattern, ...]:
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    patterns = []
+    for line in composed(text).split("\n"):
+        try:
+            regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(line)
+            if regex is not None:
+                patterns.append(_Pattern(composed(join(directory, "")), line, re.compile(regex), bool(ignores)))
+        except (ValueError, re.error):
+            continue  # git passes over a malformed pattern too
+    return tuple(patterns)
+
+
+def _last_match(patterns: tuple[_Pattern, ...], path: str) -> _Pattern | None:
+    return next((pattern for pattern in reversed(patterns) if pattern.matches(path)), None)
+
+
+@dataclass(frozen=True)
+class _Level:
+    git: tuple[_Pattern, ...] = ()
+    own: tuple[_Pattern, ...] = ()
+    ignored: bool = False
+
+
+class Rules:
+    """Reads each ignore file once, so make a new one for each pass over the tree."""
+
+    def __init__(self, home: Home):
+        self._home = home
+        self._reserved = home.reserved_path
+        self._include = _compile("", "\n".join(home.config.include)) if home.config.include else ()
+        self._levels: dict[str, _Level] = {}
+
+    def is_note(self, path: str) -> bool:
+        if path.lower().endswith(NOTE_SUFFIXES):
+            return True
+        verdicts = [pattern.ignores for pattern in self._include if pattern.regex.search(composed(path))]
+        return bool(verdicts) and verdicts[-1]
+
+    def admits(self, directory: str, name: str, is_dir: bool) -> bool:
+        """Whether to look at this entry of a directory that was itself admitted."""
+        path = join(directory, name)
+        if name in _NEVER or path == self._reserved or name.startswith(_SCRATCH_PREFIXES):
+            return False
+        if not is_dir and name.endswith(_SCRATCH_SUFFIXES):
+            return False
+        level = self._level(directory)
+        if not self._ignores(level, path, name, is_dir):
+            return True
+        # `!private/keep.md` reaches into an ignored `private/`.
+        return is_dir and any(
+            not pattern.ignores and (pattern.base + pattern.text[1:].lstrip("/")).startswith(composed(path) + "/")
+            for pattern in level.own
+        )
+
+    def _ignores(self, level: _Level, path: str, name: str, is_dir: bool) -> bool:
+        hidden = name[0] == "."
+        if level.own or level.git:
+            spelled = composed(path) + ("/" if is_dir else "")
+            own = _last_match(level.own, spelled)
+            # A broad `!*.md` should not uncover hidden files; the pattern must spell the dot.
+            if own and (own.ignores or not hidden or own.text.startswith("!.") or "/." in own.text):
+                return own.ignores
+            git = _last_match(level.git, spelled)
+            if git and git.ignores and path.partition("/")[0] not in MEMORY_FOLDERS:
+                return True
+        return hidden or level.ignored or (is_dir and name in _TOOL_FOLDERS)
+
+    def _level(self, directory: str) -> _Level:
+        level = self._levels.get(directory)
+        if level is None:
+            above = self._level(parent_of(directory)) if directory else _Level()
+            ignored = bool(directory) and self._ignores(above, directory, directory.rpartition("/")[2], True)
+            git, own = (self._read(directory, name) for name in IGNORE_FILES)
+            level = self._levels[directory] = _Level(above.git + git, above.own + own, ignored)
+        return level
+
+    def _read(self, directory: str, name: str) -> tuple[_Pattern, ...]:
+        try:
+            return _compile(directory, decode(read_file(self._home.locate(join(directory, name))).data).text)
+        except (OSError, UnreadableError):
+            return ()

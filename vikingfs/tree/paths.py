@@ -1,0 +1,143 @@
+"""The one resolver from a caller's URI to a path that is safe to touch."""
+
+import os
+import stat
+import sys
+import unicodedata
+from typing import NamedTuple
+
+from .. import limits
+from ..errors import InputError, IsDirectoryError, NotDirectoryError, NotFoundError, UnsafePathError
+from ..uri import depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
+from .home import HOME_NAME, Home
+
+RESERVED_NAMES = frozenset({HOME_NAME, ".git"})
+_DISK_FOLDS_NAMES = sys.platform in ("darwin", "win32")
+_NAMES_SEARCHED_FOR_A_TYPO = 50_000
+
+
+class Target(NamedTuple):
+    path: str
+    location: str
+    info: os.stat_result | None
+
+    @property
+    def uri(self) -> str:
+        return to_uri(self.path)
+
+    @property
+    def is_dir(self) -> bool:
+        return self.info is not None and stat.S_ISDIR(self.info.st_mode)
+
+
+def composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
+def is_link(info: os.stat_result) -> bool:
+    windows_junction = 0xA0000003
+    return stat.S_ISLNK(info.st_mode) or getattr(info, "st_reparse_tag", 0) == windows_junction
+
+
+def resolve(home: Home, uri: str) -> Target:
+    """The path as it is spelled on disk. It need not exist."""
+    wanted = to_path(uri)
+    if depth_of(wanted) > limits.DEPTH:
+        raise InputError(f"the path is nested deeper than the limit of {limits.DEPTH} levels; use a shorter one")
+    path = ""
+    info: os.stat_result | None = os.stat(home.root)
+    for name in filter(None, wanted.split("/")):
+        if info is not None:
+            if not stat.S_ISDIR(info.st_mode):
+                raise NotDirectoryError(f"{to_uri(path)} is a file, so nothing lies below it")
+            name, info = _look_up(home.locate(path), name)
+        path = join(path, name)
+        # Windows drops trailing dots and spaces, and two systems ignore case.
+        if name.casefold().rstrip(". ") in RESERVED_NAMES or path == home.reserved_path:
+            raise UnsafePathError(f"{to_uri(path)} is reserved and holds no notes; choose another path")
+        if info is not None and is_link(info):
+            raise UnsafePathError(f"{to_uri(path)} is a symbolic link, and links are not followed; use the real path")
+    return Target(path, home.locate(path), info)
+
+
+def _look_up(directory: str, name: str) -> tuple[str, os.stat_result | None]:
+    try:
+        info = os.lstat(os.path.join(directory, name))
+    except FileNotFoundError:
+        info = None
+    except OSError as error:
+        if len(os.fsencode(name)) > 255:
+            raise InputError(f"the name {name[:40]}… is too long for the file system; use a shorter one") from error
+        raise
+    if _DISK_FOLDS_NAMES if info else not name.isascii():
+        names = os.listdir(directory)
+        if name not in names:
+            fold = (lambda text: composed(text).casefold()) if info else composed
+            for stored in names:
+                if fold(stored) == fold(name):
+                    return stored, os.lstat(os.path.join(directory, stored))
+    return name, info
+
+
+def existing(home: Home, uri: str) -> Target:
+    target = resolve(home, uri)
+    if target.info is None:
+        nearest = _nearest(home, target.path)
+        fix = f"did you mean {to_uri(nearest)}?" if nearest else "`ls` and `glob` show what is there"
+        raise NotFoundError(f"{target.uri} does not exist; {fix}")
+    return target
+
+
+def require_file(target: Target) -> Target:
+    if target.is_dir:
+        raise IsDirectoryError(f"{target.uri} is a directory; name a file in it")
+    return target
+
+
+def split_heading(home: Home, uri: str) -> tuple[Target, str | None]:
+    """In `a.md#setup`, an existing path with that whole name wins over the heading."""
+    if isinstance(uri, str) and "#" in uri:
+        cuts = [position for position, char in enumerate(uri[:4096]) if char == "#"]
+        for cut in [len(uri), *reversed(cuts)]:
+            try:
+                target = resolve(home, uri[:cut])
+            except (InputError, NotDirectoryError):
+                continue  # a heading may hold anything; the path is judged below
+            if target.info is not None and (cut == len(uri) or not target.is_dir):
+                return target, uri[cut + 1 :] or None
+        uri = next((uri[:cut] for cut in cuts if "." in name_of(uri[:cut])), uri)
+    return existing(home, uri), None
+
+
+def _nearest(home: Home, path: str) -> str | None:
+    """Mend each misspelt step of the path, or else look for the name elsewhere."""
+    from difflib import get_close_matches
+
+    mended = ""
+    for name in path.split("/"):
+        try:
+            names = {other.casefold(): other for other in os.listdir(home.locate(mended)) if other[0] != "."}
+        except OSError:
+            names = {}
+        by_stem = {stem_of(folded): other for folded, other in names.items()}
+        wanted = name.casefold()
+        close = [stem_of(wanted)] if stem_of(wanted) in by_stem else get_close_matches(stem_of(wanted), by_stem, 1)
+        if wanted not in names and not close:
+            return _same_name_elsewhere(home, stem_of(path).casefold()) or mended or None
+        mended = join(mended, names.get(wanted) or by_stem[close[0]])
+    return mended if mended != path else parent_of(path) or None
+
+
+def _same_name_elsewhere(home: Home, stem: str) -> str | None:
+    seen = 0
+    for folder, directories, files in os.walk(home.root):
+        directories[:] = sorted(name for name in directories if name[0] != ".")
+        for name in [*directories, *sorted(files)]:
+            if stem_of(name).casefold() == stem:
+                path = os.path.relpath(os.path.join(folder, name), home.root).replace(os.sep, "/")
+                if not (home.reserved_path and is_within(path, home.reserved_path)):
+                    return path
+        seen += len(files) + 1
+        if seen > _NAMES_SEARCHED_FOR_A_TYPO:
+            break
+    return None

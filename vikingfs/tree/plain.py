@@ -1,0 +1,54 @@
+"""Markdown with its markup taken off. Every pattern is bounded, so that hostile text costs linear time."""
+
+import html
+import re
+
+_TAGS = (
+    "a|abbr|b|big|blockquote|br|center|code|dd|del|details|div|dl|dt|em|font|h[1-6]|hr|i|img|kbd|li|mark|ol|p|"
+    "picture|pre|small|source|span|strong|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul"
+)
+_TAG = re.compile(rf"</?(?:{_TAGS})(?:\s[^<>]{{0,1000}})?/?>", re.IGNORECASE)
+_COMMENT = re.compile(r"<!--[^<>]{0,2000}-->|%%[^%]{1,2000}%%")
+_LABEL = r"\[((?:[^\[\]\\]|\\.|\[[^\[\]]{0,100}\]){0,400}+)\]"
+_TARGET = r"\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+)\)"
+LINK = re.compile(_LABEL + _TARGET)
+WIKILINK = re.compile(r"\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
+_IMAGE = re.compile(rf"!(?:{_LABEL}(?:{_TARGET}|\[[^\[\]]{{0,100}}\])|{WIKILINK.pattern})")
+_REFERENCE = re.compile(r"(?<!\w)\[([^\[\]]{0,300})\]\[[^\[\]]{0,100}\]|\[\^\w{1,30}\]")
+_EMPHASIS = re.compile(r"(?<![\w\\*])(\*{1,3}|_{1,2}|~~|==)(?=[^\s*_])([^*\n]{1,500}?)(?<=\S)\1(?![\w*])")
+_ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_CONTROL = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
+
+
+def words_and_targets(text: str) -> tuple[str, str]:
+    """The words that a reader sees, and the link targets that they do not. Punctuation is left in."""
+    targets = ""
+    if "](" in text:
+        pieces = LINK.split(text)
+        targets = " ".join(pieces[2::3])
+        del pieces[2::3]
+        text = " ".join(pieces)
+    if "<" in text:
+        text = _TAG.sub(" ", text)
+    return _unescape(text), targets
+
+
+def plain(text: str) -> str:
+    """One line of readable text."""
+    if "<" in text or "%%" in text:
+        text = _TAG.sub(lambda tag: " " if tag[0][1:3].lower() in ("br", "li", "td") else "", _COMMENT.sub("", text))
+    if "[" in text:
+        text = _IMAGE.sub("", text)
+        text = WIKILINK.sub(lambda link: link[2] or link[1].replace("#", " "), text)
+        text = _REFERENCE.sub(lambda link: link[1] or "", LINK.sub(lambda link: link[1], text))
+    if "*" in text or "_" in text or "~~" in text or "==" in text:
+        text = _EMPHASIS.sub(lambda span: span[2], text).replace("**", "")
+    text = " ".join(_unescape(text.replace("`", "")).split())
+    return text if text.isprintable() else _CONTROL.sub("", text)
+
+
+def _unescape(text: str) -> str:
+    if "\\" in text:
+        text = _ESCAPE.sub("", text)
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text

@@ -1,0 +1,100 @@
+"""Bytes to text and back, without disturbing a byte that an edit does not touch."""
+
+import codecs
+import re
+from dataclasses import dataclass
+
+from ..errors import InputError, UnreadableError
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+# Bytes that are not UTF-8 decode to surrogates; show each as the cp1252 character it most likely is.
+_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
+_CONTROL_BYTES = bytes([*range(1, 7), *range(14, 26), *range(28, 32)])
+_LINE_END = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A text file as it is stored."""
+
+    mark: bytes
+    codec: str
+    raw: str
+    has_stray_bytes: bool = False
+
+    @property
+    def text(self) -> str:
+        """What a clean UTF-8 file with the same words would hold."""
+        return unix_lines(self._shown)
+
+    @property
+    def _shown(self) -> str:
+        return self.raw.translate(_STRAY_BYTES) if self.has_stray_bytes else self.raw
+
+    def spans_of(self, text: str) -> list[tuple[int, int]]:
+        pattern = _LINE_END.join(map(re.escape, unix_lines(text).split("\n")))
+        return [match.span() for match in re.finditer(pattern, self._shown)]
+
+    def replaced(self, replacements: list[tuple[int, int, str]]) -> bytes:
+        """The file's bytes with each (start, end, text) put in, in the file's encoding and line ends."""
+        crlf = self.raw.count("\r\n")
+        counts = {"\n": self.raw.count("\n") - crlf, "\r\n": crlf, "\r": self.raw.count("\r") - crlf}
+        line_end = max(counts, key=counts.__getitem__)
+        is_cp1252 = self.has_stray_bytes and self.raw.encode(errors="ignore").isascii()
+        pieces, position = [self.mark], 0
+        for start, end, text in replacements:
+            pieces.append(self.raw[position:start].encode(self.codec, "surrogateescape"))
+            pieces.append(encode(unix_lines(text).replace("\n", line_end), "cp1252" if is_cp1252 else self.codec))
+            position = end
+        return b"".join([*pieces, self.raw[position:].encode(self.codec, "surrogateescape")])
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as an editor counts them: `str.splitlines` also breaks at form feeds and the like."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def encode(text: str, codec: str = "utf-8") -> bytes:
+    if "\0" in text:
+        raise InputError("the text holds a NUL character, which would make the note a binary file; remove it")
+    try:
+        return text.encode(codec)
+    except UnicodeEncodeError as error:
+        fix = "save the note as UTF-8 first" if codec == "cp1252" else "pass valid Unicode"
+        raise InputError(f"{text[error.start]!r} cannot be stored as {codec}; {fix}") from None
+
+
+def decode(data: bytes) -> Source:
+    mark, codec = next((known for known in _MARKS if data.startswith(known[0])), None) or (b"", _guess_codec(data))
+    body = data[len(mark) :]
+    try:
+        source = Source(mark, codec, body.decode(codec))
+    except UnicodeDecodeError:
+        if codec != "utf-8":
+            raise UnreadableError(f"binary content, or damaged {codec}") from None
+        if len(body.translate(None, _CONTROL_BYTES)) < 0.98 * len(body):
+            raise UnreadableError("binary content") from None
+        source = Source(mark, codec, body.decode(codec, "surrogateescape"), has_stray_bytes=True)
+    if "\0" in source.raw:
+        raise UnreadableError("binary content (it holds NUL bytes)")
+    return source
+
+
+def _guess_codec(data: bytes) -> str:
+    """UTF-16 without a mark shows as printable ASCII with a NUL in every other byte."""
+    sample = data[:512]
+    if b"\0" in sample:
+        for codec, high, low in ("utf-16-le", sample[1::2], sample[::2]), ("utf-16-be", sample[::2], sample[1::2]):
+            if high.count(0) > 0.7 * len(high) and len(low.translate(None, b"\0" + _CONTROL_BYTES)) > 0.9 * len(low):
+                return codec
+    return "utf-8"

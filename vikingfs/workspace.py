@@ -1,0 +1,186 @@
+"""The one entry class. It delegates; modules that are slow to import are imported by the verbs that need them."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Self
+
+from .results import Change, Cleaned, Entry, Found, Match, Stat, Status, SyncReport
+from .retrieval import browse
+from .retrieval.reading import Lines
+from .retrieval.upper_layers import UpperLayers
+from .sync import lifecycle, writer
+from .sync.engine import Engine
+from .sync.progress import Progress
+from .uri import ROOT
+
+if TYPE_CHECKING:
+    from .sync.watcher import Watcher
+
+
+class Workspace:
+    """A folder of notes. Safe to share between threads, and to open from several processes.
+
+    `watch` follows hand edits until `close`. `sidecars=False` with a `state_dir` leaves the folder untouched.
+    `progress` is called with (stage, done, total) during long work.
+    """
+
+    def __init__(
+        self,
+        root: str | os.PathLike[str],
+        *,
+        watch: bool = False,
+        sidecars: bool = True,
+        state_dir: str | os.PathLike[str] | None = None,
+        progress: Progress | None = None,
+    ):
+        self._engine = Engine(root, state_dir, sidecars, progress)
+        self._layers = UpperLayers(self._engine)
+        self._watcher: Watcher | None = None
+        if watch:
+            self.watch()
+
+    @property
+    def root(self) -> str:
+        return self._engine.home.root
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._watcher:
+            self._watcher.stop()
+            self._watcher = None
+        self._engine.close()
+
+    # Upkeep
+
+    def init(self, *, agent: bool = False) -> SyncReport:
+        """Make the folder a workspace and index it by keywords. `agent` adds the conventional memory folders."""
+        if agent:
+            self._engine.run(lambda: lifecycle.lay_out_agent_folders(self._engine))
+        return self.sync(embed="none")
+
+    def sync(self, embed: str = "all", *, rehash: bool = False) -> SyncReport:
+        """Bring layers and keywords up to date, then embed `all`, only the `layers`, or `none`.
+
+        `rehash` reads every file, even those whose size and times are unchanged.
+        """
+        return self._engine.run(lambda: self._engine.sync(embed, rehash))
+
+    def watch(
+        self, embed: str = "all", *, poll: bool = False, on_sync: Callable[[SyncReport], None] | None = None
+    ) -> None:
+        """Catch up, then follow the files in the background until `close`."""
+        from .sync.watcher import Watcher
+
+        if self._watcher is None:
+            watcher = Watcher(self._engine, embed, poll, on_sync)
+            watcher.start()
+            self._watcher = watcher
+
+    def status(self) -> Status:
+        from .sync.status import status_of
+
+        return self._engine.run(lambda: status_of(self._engine))
+
+    def clean(self) -> Cleaned:
+        """Remove the index and the generated sidecars. Notes, settings, history and pinned sidecars stay."""
+        return self._engine.run(lambda: lifecycle.clean(self._engine))
+
+    # Browsing
+
+    def ls(self, uri: str = ROOT, *, attachments: bool = False) -> list[Entry]:
+        return self.tree(uri, depth=1, attachments=attachments)
+
+    def tree(self, uri: str = ROOT, *, depth: int | None = None, attachments: bool = False) -> list[Entry]:
+        """Everything below a directory, each directory followed by its contents."""
+        return self._engine.run(lambda: browse.tree(self._engine, uri, depth, attachments))
+
+    def glob(self, pattern: str, *, under: str = ROOT, attachments: bool = False) -> list[Entry]:
+        """`*` stays within one directory, and `**` crosses any number."""
+        return self._engine.run(lambda: browse.glob(self._engine, pattern, under, attachments))
+
+    def stat(self, uri: str = ROOT) -> Stat:
+        return self._engine.run(lambda: browse.stat(self._engine, uri))
+
+    def abstract(self, uri: str = ROOT) -> str:
+        return self._layers.get("abstract", uri)
+
+    def overview(self, uri: str = ROOT) -> str:
+        return self._layers.get("overview", uri)
+
+    def read(self, uri: str, *, lines: Lines | None = None) -> str:
+        """The full text, `lines` of it ("10:25" or (10, 25)), or the section that `uri#heading` names."""
+        return self._engine.run(lambda: browse.read(self._engine, uri, lines))
+
+    # Search
+
+    def grep(
+        self,
+        pattern: str,
+        under: str = ROOT,
+        *,
+        ignore_case: bool = False,
+        fixed: bool = False,
+        context: int = 0,
+        limit: int | None = None,
+    ) -> list[Match]:
+        from .retrieval.grep import grep
+
+        return self._engine.run(lambda: grep(self._engine, pattern, under, ignore_case, fixed, context, limit))
+
+    def find(
+        self,
+        query: str,
+        under: str = ROOT,
+        limit: int = 10,
+        mode: str = "tree",
+        *,
+        layer: str = "full",
+        tags: str | Sequence[str] = (),
+        where: Mapping[str, object] | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        recent: bool = False,
+    ) -> Found:
+        """The best passages, or with `layer` "abstract" or "overview" the best nodes, and the walk that found them.
+
+        `tags`, `where`, `since` and `until` must all hold. `recent` prefers newer notes.
+        """
+        from .retrieval.find import find
+        from .retrieval.request import Request
+        from .retrieval.scope import parse_filters
+
+        request = Request(query, under, limit, mode, layer, parse_filters(tags, where, since, until), recent)
+        return self._engine.run(lambda: find(self._engine, request))
+
+    # Writing
+
+    def write(self, uri: str, text: str, overwrite: bool = False, *, expected_hash: str | None = None) -> Change:
+        """`expected_hash`, from `stat` or an earlier change, permits overwriting exactly that content."""
+        return writer.apply(self._engine, lambda editor: editor.write(uri, text, overwrite, expected_hash))
+
+    def append(self, uri: str, text: str, *, expected_hash: str | None = None) -> Change:
+        """Add text at the end, starting on a new line. Creates the note if need be."""
+        return writer.apply(self._engine, lambda editor: editor.append(uri, text, expected_hash))
+
+    def edit(
+        self, uri: str, old: str, new: str, *, replace_all: bool = False, expected_hash: str | None = None
+    ) -> Change:
+        """Replace `old`, which must occur exactly once unless `replace_all` is set."""
+        return writer.apply(self._engine, lambda editor: editor.edit(uri, old, new, replace_all, expected_hash))
+
+    def mkdir(self, uri: str) -> Change:
+        return writer.apply(self._engine, lambda editor: editor.mkdir(uri))
+
+    def mv(self, src: str, dst: str) -> Change:
+        """Rename, or move into an existing directory. Never overwrites."""
+        return writer.apply(self._engine, lambda editor: editor.mv(src, dst))
+
+    def rm(self, uri: str) -> Change:
+        """Move a file, or a directory with all that it holds, to the history folder."""
+        return writer.apply(self._engine, lambda editor: editor.rm(uri))
