@@ -1,15 +1,16 @@
 """Commands that search."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from vikingfs.results import Found, Hit, Match, Step
+from vikingfs.results import Evaluation, Found, Hit, Links, Match, Recalled, Step
 from vikingfs.uri import ROOT, depth_of, name_of, to_path
 
 from .browse import Limit, branches, default_limit
-from .output import one_line, paint, paint_node, print_text, safe, say, show, wants_json, warn
-from .session import Json, Under, command, open_workspace, uri_argument
+from .handoff import ask_watcher
+from .output import cut, one_line, paint, paint_node, print_text, safe, say, show, wants_json, warn
+from .session import Json, Under, Uri, command, home_of, open_workspace, uri_argument
 
 _LINE_CHARS = 2000
 
@@ -18,6 +19,39 @@ Mode = Annotated[
     Literal["tree", "flat", "deep"],
     typer.Option("--mode", help="tree walks the directories; deep looks harder; flat ranks passages alone."),
 ]
+
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", help="Only notes with this tag. Repeat it to require several.")
+]
+Where = Annotated[
+    list[str] | None, typer.Option("--where", metavar="KEY=VALUE", help="Only notes with this frontmatter.")
+]
+Since = Annotated[
+    str | None, typer.Option("--since", metavar="DATE", help="Only notes dated then or later: YYYY[-MM[-DD]].")
+]
+Until = Annotated[str | None, typer.Option("--until", metavar="DATE", help="Only notes dated then or earlier.")]
+Recent = Annotated[bool, typer.Option("--recent", help="Prefer newer notes.")]
+
+
+def _filters(tags: Tags, where: Where, since: Since, until: Until, recent: bool) -> dict[str, Any]:
+    fields: dict[str, str] = {}
+    for condition in where or ():
+        key, equals, value = condition.partition("=")
+        if not equals or not key.strip() or key in fields:
+            raise typer.BadParameter(f"write KEY=VALUE, once for each key, not {condition!r}", param_hint="--where")
+        fields[key] = value
+    return {"tags": tags or [], "where": fields, "since": since, "until": until, "recent": recent}
+
+
+def _ask(context: typer.Context, verb: str, /, **arguments: Any) -> Any:
+    """Ask a running watcher if there is one, and otherwise open the workspace here."""
+    fields = ask_watcher(home_of(context), verb, arguments)
+    if fields is None:
+        return getattr(open_workspace(context), verb)(**arguments)
+    if verb == "grep":
+        return [Match(**match) for match in fields]
+    fields["hits"] = [Hit(**hit) for hit in fields["hits"]]
+    return Recalled(**fields) if verb == "recall" else Found(**fields | {"trace": [Step(**s) for s in fields["trace"]]})
 
 
 @command(
@@ -36,13 +70,19 @@ def find(
         typer.Option("--layer", help="Return files and directories at this layer, not passages."),
     ] = "full",
     mode: Mode = "tree",
+    tags: Tags = None,
+    where: Where = None,
+    since: Since = None,
+    until: Until = None,
+    recent: Recent = False,
     trace: Annotated[
         bool, typer.Option("--trace", help="Draw the walk: what was opened or passed over, and why.")
     ] = False,
     json: Json = False,
 ) -> None:
     """Search by keywords and meaning, from the top directory down."""
-    found = open_workspace(context).find(" ".join(query), under, limit, mode, layer=layer)
+    filters = _filters(tags, where, since, until, recent)
+    found = _ask(context, "find", query=" ".join(query), under=under, limit=limit, mode=mode, layer=layer, **filters)
     warn(found.warnings)
     show(found, lambda _: _print_found(found, trace))
 
@@ -55,8 +95,14 @@ def _print_found(found: Found, trace: bool) -> None:
         _print_hit(hit)
     if not found.hits:
         say("nothing found")
-    if found.pending and not found.warnings:
-        say(f"{found.pending:,} texts are searched by keywords only, until `vikingfs sync` embeds them")
+    elif found.confidence < 0.5:
+        say(f"confidence {found.confidence:.2f}: these may have nothing to do with the query")
+    _mention_pending(found)
+
+
+def _mention_pending(result: Found | Recalled) -> None:
+    if result.pending and not result.warnings:
+        say(f"{result.pending:,} texts are searched by keywords only, until `vikingfs sync` embeds them")
 
 
 def _print_hit(hit: Hit) -> None:
@@ -87,6 +133,84 @@ def _print_trace(trace: list[Step]) -> None:
         )
 
 
+@command(
+    "recall",
+    "recall 'what is Lumi allergic to' --budget 300",
+    "recall --context-window 32000 --exclude user/USER.md travel plans",
+)
+def recall(
+    context: typer.Context,
+    query: Query,
+    under: Under = ROOT,
+    budget: Annotated[
+        int | None, typer.Option("--budget", min=1, help="At most this many tokens. Default: 1000.")
+    ] = None,
+    window: Annotated[
+        int | None, typer.Option("--context-window", min=1, help="Use a twentieth of a model's window.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option("--exclude", metavar="URI", help="Leave out a node, or lines as URI#L3-L9. Repeatable."),
+    ] = None,
+    mode: Mode = "tree",
+    tags: Tags = None,
+    where: Where = None,
+    since: Since = None,
+    until: Until = None,
+    recent: Recent = False,
+    json: Json = False,
+) -> None:
+    """Print context for a prompt within a token budget, or nothing if nothing is relevant."""
+
+    def as_text(_: Recalled) -> None:
+        print_text(recalled.text)
+        if recalled.refused:
+            say(f"refused: {recalled.reason}")
+        _mention_pending(recalled)
+
+    options = {"budget": budget, "context_window": window, "exclude": exclude or [], "mode": mode}
+    filters = _filters(tags, where, since, until, recent)
+    recalled = _ask(context, "recall", query=" ".join(query), under=under, **options, **filters)
+    warn(recalled.warnings)
+    show(recalled, as_text)
+
+
+@command("links", "links projects/billing/runbook.md", "links")
+def links(context: typer.Context, uri: Uri = ROOT, limit: Limit = None, json: Json = False) -> None:
+    """Show the outgoing, incoming and broken links of a note or directory."""
+
+    def as_text(found: Links) -> None:
+        for title, group in ("outgoing", found.outgoing), ("incoming", found.incoming), ("broken", found.broken):
+            print(paint(f"{title} ({len(group):,})", "bad" if title == "broken" and group else "notice"))
+            for link in (shown := cut(group, default_limit(limit))):
+                print(safe(f"  {link.source}:{link.line} -> {link.target}{'#' * bool(link.heading)}{link.heading}"))
+            if len(shown) < len(group):
+                print(f"  … {len(group) - len(shown):,} more; use --limit 0 for all")
+
+    show(open_workspace(context).links(uri), as_text)
+
+
+@command("eval", "eval questions.jsonl", "eval questions.jsonl --mode flat")
+def evaluate(
+    context: typer.Context,
+    questions: Annotated[str, typer.Argument(help="JSON lines, each with a question and its evidence.")],
+    mode: Mode = "tree",
+    json: Json = False,
+) -> None:
+    """Score search on your own questions."""
+
+    def as_text(result: Evaluation) -> None:
+        print(
+            f"{result.questions:,} questions, {result.milliseconds} ms each, {len(result.missed):,} missed (--json lists them)"
+        )
+        for name, score in result.scores.items():
+            print(f"{score:.3f}  {safe(name)}")
+        if result.pending:
+            say(f"{result.pending:,} texts were not embedded; `vikingfs sync` does that")
+
+    show(open_workspace(context).eval(questions, mode=mode), as_text)
+
+
 @command("grep", "grep -i 'invoice #[0-9]+'", "grep -F -C 2 'v3.8.1' projects")
 def grep(
     context: typer.Context,
@@ -101,9 +225,8 @@ def grep(
 ) -> None:
     """Print the lines that match a pattern."""
     most = default_limit(limit)
-    matches = open_workspace(context).grep(
-        pattern, uri or under, ignore_case=ignore_case, fixed=fixed, context=around, limit=most + 1 if most else None
-    )
+    options = {"ignore_case": ignore_case, "fixed": fixed, "context": around, "limit": most + 1 if most else None}
+    matches = _ask(context, "grep", pattern=pattern, under=uri or under, **options)
     show(matches[: most or None], lambda shown: _print_matches(shown, around))
     if most and len(matches) > most:
         (say if wants_json() else print)(

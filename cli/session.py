@@ -59,6 +59,10 @@ def open_workspace(context: typer.Context, root: str | None = None) -> Workspace
     return context.with_resource(workspace)
 
 
+def home_of(context: typer.Context) -> Home:
+    return Home(context.obj.find(), context.obj.state_dir)
+
+
 def complete_uri(ctx: typer.Context, incomplete: str) -> list[str]:
     """Only lists a directory, so that it is quick and creates nothing."""
     if incomplete and incomplete != ROOT and ROOT.startswith(incomplete) and ":" in incomplete:

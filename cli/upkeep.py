@@ -12,8 +12,9 @@ import typer
 from vikingfs.layers.words import counted
 from vikingfs.results import Cleaned, Status, SyncReport
 
+from .handoff import answering
 from .output import paint, safe, say, show, warn
-from .session import Json, command, open_workspace
+from .session import Json, command, home_of, open_workspace
 
 _LISTED = 20
 
@@ -96,6 +97,7 @@ def watch(
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         workspace.watch(embed, poll=poll, on_sync=on_sync)
+        context.with_resource(answering(home_of(context), workspace))
         say(f"watching {workspace.root}; press Ctrl-C to stop")
         while True:
             time.sleep(3600)

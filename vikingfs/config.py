@@ -43,11 +43,16 @@ class Config:
     include: tuple[str, ...] = ()
     language: str = "english"
     sidecars: bool = True
+    tokenizer: str = "auto"
     embedding: EmbeddingConfig = field(default_factory=EmbeddingConfig)
 
 
 _Section = TypeVar("_Section", Config, EmbeddingConfig)
-_CHOICES: dict[str, tuple[str, ...]] = {"language": LANGUAGES, "pooling": ("mean", "cls", "last")}
+_CHOICES: dict[str, tuple[str, ...]] = {
+    "language": LANGUAGES,
+    "pooling": ("mean", "cls", "last"),
+    "tokenizer": ("auto", "o200k_base", "gpt2", "estimate"),
+}
 _EXPECTED = {str: "text in quotes", int: "a whole number above 0", bool: "true or false"}
 
 

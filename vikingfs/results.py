@@ -80,6 +80,49 @@ class Found:
 
 
 @dataclass(frozen=True)
+class Recalled:
+    text: str
+    tokens: int
+    refused: bool
+    reason: str
+    """Why it was refused; otherwise empty."""
+    hits: list[Hit]
+    """The parts of `text`. Pass them as `exclude` to get only what is new."""
+    budget: int
+    confidence: float
+    pending: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Link:
+    source: str
+    line: int
+    target: str
+    """A URI; for a broken link, what was written."""
+    heading: str
+
+
+@dataclass(frozen=True)
+class Links:
+    uri: str
+    outgoing: list[Link]
+    incoming: list[Link]
+    broken: list[Link]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    questions: int
+    scores: dict[str, float]
+    milliseconds: float
+    """The median search."""
+    missed: list[str]
+    """Questions none of whose evidence was found."""
+    pending: int
+
+
+@dataclass(frozen=True)
 class Change:
     uri: str
     action: str

@@ -1,11 +1,11 @@
 """The one entry class. It delegates; modules that are slow to import are imported by the verbs that need them."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Self
 
-from .results import Change, Cleaned, Entry, Found, Match, Stat, Status, SyncReport
+from .results import Change, Cleaned, Entry, Evaluation, Found, Hit, Links, Match, Recalled, Stat, Status, SyncReport
 from .retrieval import browse
 from .retrieval.reading import Lines
 from .retrieval.upper_layers import UpperLayers
@@ -157,6 +157,45 @@ class Workspace:
 
         request = Request(query, under, limit, mode, layer, parse_filters(tags, where, since, until), recent)
         return self._engine.run(lambda: find(self._engine, request))
+
+    def recall(
+        self,
+        query: str,
+        under: str = ROOT,
+        budget: int | None = None,
+        *,
+        context_window: int | None = None,
+        exclude: str | Iterable[str | Hit] = (),
+        mode: str = "tree",
+        tags: str | Sequence[str] = (),
+        where: Mapping[str, object] | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        recent: bool = False,
+    ) -> Recalled:
+        """Context for a prompt in at most `budget` tokens (1,000, or a twentieth of `context_window`), or a refusal.
+
+        `exclude` takes URIs, `uri#L3-L9`, and the `hits` of earlier results.
+        """
+        from .retrieval.recall import Seen, budget_of, recall
+        from .retrieval.request import Request
+        from .retrieval.scope import parse_filters
+
+        request = Request(query, under, 1, mode, "full", parse_filters(tags, where, since, until), recent)
+        tokens, seen = budget_of(budget, context_window), Seen(exclude or ())
+        return self._engine.run(lambda: recall(self._engine, request, tokens, seen))
+
+    def links(self, uri: str = ROOT) -> Links:
+        """Outgoing, incoming and broken links of a note, or of all notes in a directory."""
+        from .retrieval.links import links_of
+
+        return self._engine.run(lambda: links_of(self._engine, uri))
+
+    def eval(self, questions: str | os.PathLike[str], *, mode: str = "tree") -> Evaluation:
+        """Score `find` on a file of JSON lines, each with a `question` and its `evidence`."""
+        from .retrieval.evaluation import evaluate
+
+        return self._engine.run(lambda: evaluate(self._engine, questions, mode))
 
     # Writing
 

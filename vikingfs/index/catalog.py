@@ -63,9 +63,9 @@ class Catalog:
 
     def ids_with(self, key: str, value: str, *, nested: bool = False) -> list[int]:
         """`nested` lets the value `a` stand for `a/b` too, as tags have it."""
-        bounds = below(value) if nested else ("", "")
-        sql = "SELECT DISTINCT node FROM fields WHERE key = ? AND (value = ? OR value > ? AND value < ?)"
-        return self._db.column(sql, key, value, *bounds)
+        sql = "SELECT node FROM fields WHERE key = ? AND "
+        ids = self._db.column(sql + "value = ?", key, value)
+        return ids + self._db.column(sql + "value > ? AND value < ?", key, *below(value)) if nested else ids
 
     def values_of(self, node_id: int, key: str) -> list[str]:
         return self._db.column("SELECT value FROM fields WHERE node = ? AND key = ?", node_id, key)

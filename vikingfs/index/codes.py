@@ -8,6 +8,7 @@ from .vectors import Code
 
 _ZERO = 128
 _MOST_WORDS = 64
+_UNTHREADED = 250_000  # for larger products BLAS wakes threads, which costs more than it saves
 _SIGN_COSINE = 0.8  # of a vector and its own signs, for normally distributed components
 
 
@@ -25,13 +26,18 @@ def vectors_of(codes: list[bytes]) -> Vectors:
     return unit
 
 
+def cosines_to(query: Vectors, codes: list[bytes]) -> Vectors:
+    cosines: Vectors = np.einsum("ij,j->i", vectors_of(codes), query)
+    return cosines
+
+
 def best_word_cosines(queries: Vectors, texts: list[bytes]) -> Vectors:
     """For each unit vector (rows) and each text (columns), the cosine of the text's closest word."""
     dimensions = queries.shape[1]
     width = (dimensions + 7) // 8
     bits = np.unpackbits(np.frombuffer(b"".join(texts), np.uint8).reshape(-1, width), axis=1, count=dimensions)
-    # In slices that stay in the processor's cache.
-    sums = np.concatenate([bits[row : row + 256].astype(np.float32) @ queries.T for row in range(0, len(bits), 256)])
+    step, columns = max(_UNTHREADED // queries.size, 8), np.ascontiguousarray(queries.T)
+    sums = np.concatenate([bits[row : row + step].astype(np.float32) @ columns for row in range(0, len(bits), step)])
     starts = np.cumsum([0, *(len(text) // width for text in texts[:-1])])
     best: Vectors = 2 * np.maximum.reduceat(sums, starts) - queries.sum(axis=1)
     return best.T / np.float32(_SIGN_COSINE * dimensions**0.5)

@@ -42,7 +42,12 @@ class NearestIndex:
                 allowed = np.isin(self._items >> NUMBER_BITS, nodes)
                 self._mask = nodes, len(self._items), np.packbits(allowed, bitorder="little")
             selector = faiss.IDSelectorBitmap(len(self._mask[2]), faiss.swig_ptr(self._mask[2]))
-            cosines, rows = self._faiss.search(query[None], limit, params=faiss.SearchParameters(sel=selector))
+            threads = faiss.omp_get_max_threads()
+            faiss.omp_set_num_threads(1)  # one query uses one thread; the others would only spin
+            try:
+                cosines, rows = self._faiss.search(query[None], limit, params=faiss.SearchParameters(sel=selector))
+            finally:
+                faiss.omp_set_num_threads(threads)
             found = rows[0] >= 0  # short results are padded with -1
             return dict(zip(self._items[rows[0][found]].tolist(), cosines[0][found].tolist(), strict=True))
 

@@ -88,7 +88,7 @@ def _profile_of_note(note: Child) -> Profile:
     topics = {topic: (3 if " " in topic else 2) * 100 // (rank + 1) for rank, topic in enumerate(note.topics)}
     label = note.label
     if label.count(" ") < 5 and phrase_keys(label) and "," not in label and label.lower() not in FRONT_PAGES:
-        topics[label] = topics.get(label, 0) + 310  # a short title names the subject better than any phrase in it
+        topics = {label: 310} | topics  # a short title names the subject better than any phrase in it
     return Profile(1, bool(note.speakers), "", [], [], topics, [*note.speakers], bool(note.date), note.date, note.date)
 
 

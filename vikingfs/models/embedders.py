@@ -163,8 +163,7 @@ class EndpointEmbedder(Embedder):
 
 
 def _model_file(model: str, names: tuple[str, ...], root: str, download: bool) -> str:
-    folder = os.path.join(root, os.path.expanduser(model))
-    if os.path.isdir(folder) or os.path.isabs(model) or model.startswith((".", "~")):
+    if folder := hub.model_folder(model, root):
         found = next(filter(os.path.isfile, (os.path.join(folder, name) for name in names)), None)
     else:
         found = next(filter(None, (hub.cached_file(model, name) for name in names)), None)

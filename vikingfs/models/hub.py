@@ -9,6 +9,12 @@ _PROBE_SECONDS = 3
 log = logging.getLogger("vikingfs")
 
 
+def model_folder(model: str, root: str) -> str | None:
+    """The folder that a `model` setting names, unless it is a name on the hub."""
+    folder = os.path.join(root, os.path.expanduser(model))
+    return folder if os.path.isdir(folder) or os.path.isabs(model) or model.startswith((".", "~")) else None
+
+
 def cached_file(repository: str, name: str) -> str | None:
     from huggingface_hub import try_to_load_from_cache
 

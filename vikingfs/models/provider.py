@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..config import EmbeddingConfig
 from ..errors import ModelError
+from .hub import model_folder
 
 if TYPE_CHECKING:
     from .embedders import Embedder
@@ -23,6 +24,10 @@ class ModelProvider:
     @property
     def enabled(self) -> bool:
         return self._config.model.lower() != "none"
+
+    @property
+    def uses_hub(self) -> bool:
+        return self.enabled and not self._config.endpoint and not model_folder(self._config.model, self._root)
 
     @property
     def description(self) -> str:

@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 
 from ..index.catalog import Place
-from ..index.codes import vectors_of
+from ..index.codes import cosines_to
 from ..index.keywords import Among, Clause
 from ..index.records import NUMBER_BITS, first_item
 from ..index.store import Index, View
@@ -20,7 +20,6 @@ Signals = dict[str, float]
 
 UNRELATED_COSINE = 0.15
 """Texts on different subjects reach about this."""
-_LABELS = ("name", "abstract", "folder")
 _RECENT_HALF_LIFE_DAYS = 90
 
 
@@ -66,14 +65,18 @@ def probed_scopes(context: Context) -> list[Scope]:
     return [context.scope, context.scope.narrowed(catalog.ids_dated(days))]
 
 
+def _label_clauses(question: Question) -> list[Clause]:
+    return [
+        Clause(name, clause.terms, clause.weight * weight)
+        for name, weight in weights.LABELS.items()
+        for clause in question.clauses(name)
+    ]
+
+
 def probe_keywords(context: Context, scopes: list[Scope], depth: int, *, nodes: bool) -> Probe:
     probe, question = Probe(), context.question
     in_passages = [term.clause(term.weight) for term in question.terms if term.matches]
-    in_nodes = [
-        Clause(name, clause.terms, clause.weight * weights.NODE["text" if name == "body" else name])
-        for name in ("body", *_LABELS)
-        for clause in question.clauses(name)
-    ]
+    in_nodes = [*question.clauses("body"), *_label_clauses(question)]
     for scope in scopes:
         probe.passage_words |= context.view.passages.search(in_passages, scope.among, depth)
         if nodes:
@@ -92,20 +95,21 @@ def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals
     """How well each node itself matches, by node id."""
     signals: dict[int, Signals] = {place.id: {} for place in places}
     among = Among(nodes=tuple(signals))
-    for name in "body", *_LABELS:
-        found = context.view.nodes.search(context.question.clauses(name), among, len(places))
-        scale = max(found.values(), default=1) if name == "body" else 1
-        for item, score in found.items():
-            signals[item >> NUMBER_BITS]["text" if name == "body" else name] = score / scale
+    in_text = context.view.nodes.search(context.question.clauses("body"), among, len(places))
+    best = max(in_text.values(), default=1)
+    for item, score in in_text.items():
+        signals[item >> NUMBER_BITS]["text"] = score / best
+    for item, score in context.view.nodes.search(_label_clauses(context.question), among, len(places)).items():
+        signals[item >> NUMBER_BITS]["name"] = score
     if context.embedding and (rows := context.index.vectors.codes([first_item(place.id) for place in places])):
-        cosines = vectors_of([row[1] for row in rows]) @ context.embedding.vector
+        cosines = cosines_to(context.embedding.vector, [row[1] for row in rows])
         for row, cosine in zip(rows, np.maximum(cosines - UNRELATED_COSINE, 0).tolist(), strict=True):
             signals[row[0] >> NUMBER_BITS]["meaning"] = cosine
     files = [place for place in places if not place.is_dir]
     newest = max((place.date for place in files), default="")
     for place in places:
         own = signals[place.id]
-        own.setdefault("meaning", 0.3 * min(own.get("abstract", 0), 1))  # a guess, until it is embedded
+        own.setdefault("meaning", 0.3 * min(own.get("name", 0), 1))  # a guess, until it is embedded
         if context.question.dates and not place.is_dir:
             own["date"] = context.question.date_match(place.date)
         if context.recent and not place.is_dir:
@@ -119,4 +123,4 @@ def best_by_node(scores: dict[int, float]) -> dict[int, float]:
 
 
 def total(signals: Signals, table: dict[str, float]) -> float:
-    return sum(value * table.get(name, 0) for name, value in signals.items())
+    return sum([value * table[name] for name, value in signals.items() if name in table])

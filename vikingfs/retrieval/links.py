@@ -1,11 +1,20 @@
 """Where links lead. Wikilinks resolve as in Obsidian: by path, then by name, then by alias."""
 
+from contextlib import suppress
+from functools import cached_property
+
+from ..errors import VikingError
 from ..index.catalog import Catalog
 from ..index.records import LinkRow
+from ..results import Link, Links
+from ..sync.engine import Engine
 from ..sync.reading import ALIAS, NAME, fold_value
+from ..tree.home import Home
 from ..tree.ignore import NOTE_SUFFIXES
-from ..tree.links import linked_path
-from ..uri import depth_of, parent_of
+from ..tree.links import link_key, linked_path
+from ..tree.paths import existing, resolve
+from ..tree.scan import Scanner
+from ..uri import depth_of, is_within, parent_of, to_path, to_uri
 
 
 class LinkResolver:
@@ -46,3 +55,58 @@ def _comparable(path: str) -> str:
 
 def _nearness(source: str, path: str) -> tuple[bool, int, bool, str]:
     return not path.startswith(parent_of(source) + "/"), depth_of(path), not path.endswith(".md"), path
+
+
+def links_of(engine: Engine, uri: str) -> Links:
+    """For a directory, the links of all notes below it."""
+    target = existing(engine.home, uri)
+    engine.catch_up()
+    engine.reconcile([target.path])
+    found = _links(engine, target.path)
+    # Each link is a claim about two files, so both are checked against the disk.
+    ends = {end for link in (*found.outgoing, *found.incoming) for end in (link.source, link.target)}
+    report = engine.reconcile(map(to_path, ends), levels=0)
+    return _links(engine, target.path) if report.changed or report.removed else found
+
+
+def _links(engine: Engine, path: str) -> Links:
+    catalog, found = engine.index.catalog, Links(to_uri(path), [], [], [])
+    resolver, others = LinkResolver(catalog), _OtherFiles(engine.home)
+    with engine.index.reading():
+        notes = sorted(catalog.places("id", catalog.ids_within(path)), key=lambda place: place.path)
+        for note in notes:
+            for row in catalog.links_from(note.id):
+                end = resolver.note(note.path, row) or others.find(note.path, row)
+                link = Link(to_uri(note.path), row.line, row.target if end is None else to_uri(end), row.heading)
+                (found.broken if end is None else found.outgoing).append(link)
+        aliases = {link_key(alias) for note in notes for alias in catalog.values_of(note.id, ALIAS)}
+        for source, row in catalog.links_to({link_key(note.path) for note in notes} | aliases):
+            if not is_within(source, path):
+                end = resolver.note(source, row) or linked_path(source, row.target)
+                if is_within(end, path) and (end == path or resolver.note(source, row)):
+                    found.incoming.append(Link(to_uri(source), row.line, to_uri(end), row.heading))
+    return found
+
+
+class _OtherFiles:
+    """Attachments and directories, which the catalog does not list by name."""
+
+    def __init__(self, home: Home):
+        self._home = home
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        named: dict[str, list[str]] = {}
+        for item in Scanner(self._home).walk(""):
+            if item.kind == "attachment":
+                named.setdefault(link_key(item.path), []).append(item.path)
+        return named
+
+    def find(self, source: str, link: LinkRow) -> str | None:
+        for path in linked_path(source, link.target), linked_path("", link.target):
+            with suppress(VikingError, OSError):
+                if (target := resolve(self._home, path)).info and not (link.is_wiki and target.is_dir):
+                    return target.path
+        if link.key.rpartition(".")[0] and (link.is_wiki or "/" not in link.target):
+            return min(self._by_name.get(link.key, ()), key=lambda path: _nearness(source, path), default=None)
+        return None

@@ -28,6 +28,7 @@ class Filters:
     fields: tuple[tuple[str, str], ...] = ()
     since: str = ""
     until: str = ""
+    without: tuple[str, ...] = ()
 
 
 def parse_filters(tags: str | Sequence[str], where: Mapping[str, object] | None, since: Day, until: Day) -> Filters:
@@ -76,6 +77,9 @@ def scope_of(catalog: Catalog, view: View, path: str, filters: Filters) -> Scope
         if len(view.memo) > _SCOPES_REMEMBERED:
             view.memo.clear()
         scope = view.memo[path] = Scope(Among(path), np.array(catalog.ids_within(path), np.int64))
+    if filters.without:
+        unwanted = [node for excluded in filters.without for node in catalog.ids_within(excluded)]
+        scope = scope.narrowed(np.setdiff1d(scope.ids, unwanted).tolist())
     for tag in filters.tags:
         scope = scope.narrowed(catalog.ids_with(TAG, tag, nested=True))
     for key, value in filters.fields:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..index.analysis import prepare, word_analyzer
-from ..index.codes import best_word_cosines, vectors_of
+from ..index.codes import best_word_cosines, cosines_to
 from ..index.keywords import Among, Clause
 from ..index.records import NUMBER_BITS, NUMBER_MASK, first_item
 from ..tree.passages import Passage
+from ..uri import parent_of
 from . import weights
 from .evidence import UNRELATED_COSINE, Context, Probe, total
 from .walk import Visit
@@ -52,8 +53,10 @@ class Ranking:
 class Sheet:
     """Signals as arrays with a column for each passage. The items are sorted, so neighbours lie side by side."""
 
-    def __init__(self, context: Context, items: NDArray[np.int64], probe: Probe):
-        self._context, self.items = context, items
+    def __init__(self, context: Context, items: NDArray[np.int64], probe: Probe, in_folder: Floats | float = 0):
+        """`in_folder` is 1 for each term (rows) that a passage's folder path holds."""
+        self._context, self.items, self._in_folder = context, items, in_folder
+        self._neighbours: dict[int, NDArray[np.bool_]] = {}
         self._nodes = items >> NUMBER_BITS
         question = context.question
         among = Among(nodes=tuple(np.unique(self._nodes).tolist()))
@@ -63,16 +66,21 @@ class Sheet:
         self._words = _EXACT_MATCH * np.minimum(self._keywords * 2, 1)
         pairs = [Clause("body", pair, 1 / len(question.pairs)) for pair in question.pairs]
         self.signals: dict[str, Floats] = {
-            "keywords": _relative(self._shares @ self._keywords),
+            # Within `lambda/`, to repeat "Lambda" shows nothing, and to leave it out costs nothing.
+            "keywords": self._weighted(self._keywords * (1 - in_folder)),
             "pairs": self._found(pairs, among),
             "headings": self._found(question.clauses("headings"), among),
         }
         # Until a passage is embedded, its keywords are the best guess at its meaning.
-        guess = 0.35 * (self._shares @ self._words) / _EXACT_MATCH
+        guess = 0.35 * (self._weighted(self._words)) / _EXACT_MATCH
         probed = self._column(probe.passage_meaning)
         self.signals["meaning"] = np.where(probed > 0, probed - UNRELATED_COSINE, guess)
         self.best_cosine = 0.0
         self._asks = np.zeros(len(items), np.float32)
+
+    def _weighted(self, by_term: Floats) -> Floats:
+        column: Floats = np.einsum("t,tp->p", self._shares, by_term)
+        return column
 
     def _found(self, clauses: Sequence[Clause], among: Among) -> Floats:
         return self._column(self._context.view.passages.search(clauses, among, _MATCHES_READ))
@@ -92,7 +100,7 @@ class Sheet:
         rows = self._context.index.vectors.codes(items) if embedding else []
         if embedding is None or not rows:
             return
-        cosines = vectors_of([row[1] for row in rows]) @ embedding.vector
+        cosines = cosines_to(embedding.vector, [row[1] for row in rows])
         self.signals["meaning"][np.searchsorted(self.items, [row[0] for row in rows])] = np.maximum(
             cosines - UNRELATED_COSINE, 0
         )
@@ -131,11 +139,12 @@ class Sheet:
 
     def score(self, table: dict[str, float]) -> Floats:
         signals = self.signals
-        signals["words"] = self._shares @ self._words
+        signals["words"] = self._weighted(np.maximum(self._words, _EXACT_MATCH * self._in_folder))
         if "words nearby" in table:
-            signals["words nearby"] = self._shares @ self._spread(self._words, _NEARBY)
-            signals["keywords nearby"] = _relative(self._shares @ self._spread(self._keywords, _KEYWORDS_NEARBY))
-            signals["words around"] = self._shares @ self._widest(self._words)
+            signals["words nearby"] = self._weighted(self._spread(self._words, _NEARBY))
+        if "words around" in table:
+            signals["keywords nearby"] = _relative(self._weighted(self._spread(self._keywords, _KEYWORDS_NEARBY)))
+            signals["words around"] = self._weighted(self._widest(self._words))
             signals["meaning before"] = self._from(signals["meaning"], 1, signals["meaning"] / 2)
             signals["meaning after"] = self._from(signals["meaning"], -1, signals["meaning"] / 2)
             signals["answers"] = self._from(signals["words"] * self._asks, 1)
@@ -145,8 +154,9 @@ class Sheet:
 
     def _from(self, values: Floats, distance: int, otherwise: Floats | float = 0) -> Floats:
         """Each passage's view of the one `distance` before it in its file."""
-        is_neighbour = np.roll(self.items, distance) == self.items - distance
-        return np.where(is_neighbour, np.roll(values, distance, axis=-1), otherwise)
+        if distance not in self._neighbours:
+            self._neighbours[distance] = _shifted(self.items, distance) == self.items - distance
+        return np.where(self._neighbours[distance], _shifted(values, distance), otherwise)
 
     def _spread(self, values: Floats, shares: dict[int, float]) -> Floats:
         spread = values.copy()
@@ -163,6 +173,10 @@ class Sheet:
         return values
 
 
+def _shifted(values: NDArray[Any], distance: int) -> NDArray[Any]:
+    return np.concatenate((values[..., -distance:], values[..., :-distance]), axis=-1)
+
+
 def _relative(scores: Floats) -> Floats:
     return scores / max(float(scores.max(initial=0)), 1e-9)
 
@@ -174,7 +188,13 @@ def rank_files(context: Context, files: list[Visit], probe: Probe, shortlist: in
     counts = [visit.place.passages for visit in files]
     items = np.concatenate([first_item(visit.place.id) + np.arange(1, visit.place.passages + 1) for visit in files])
     inherited = np.repeat([total(visit.signals, weights.NODE) for visit in files], counts).astype(np.float32)
-    return _rank(context, Sheet(context, items, probe), inherited, weights.PASSAGE, shortlist)
+    stem = word_analyzer(context.index.language).analyze
+    folders = [set(stem(prepare(parent_of(visit.place.path)))) for visit in files]
+    held = np.array(
+        [[folder.issuperset(term.stems) for folder in folders] for term in context.question.terms], np.float32
+    )
+    in_folder = np.repeat(held.reshape(-1, len(files)), counts, axis=1)
+    return _rank(context, Sheet(context, items, probe, in_folder), inherited, weights.PASSAGE, shortlist)
 
 
 def rank_flat(context: Context, probe: Probe) -> Ranking:
@@ -189,7 +209,7 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
     in_context = table is weights.PASSAGE
     chosen = np.arange(len(sheet.items))
     if len(chosen) > shortlist:
-        rough = _taking_turns(sheet.items, sheet.score(table) + inherited)
+        rough = _taking_turns(sheet.items, sheet.score(weights.SHORTLIST) + inherited)
         chosen = np.sort(np.argpartition(-rough, shortlist)[:shortlist])
     items = sheet.items[chosen]
     passages = context.index.catalog.passages(items.tolist())

@@ -23,7 +23,7 @@ class Effort(NamedTuple):
     shortlist: int
 
 
-_EFFORT = {"tree": Effort(150, 24, 400), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
+_EFFORT = {"tree": Effort(100, 20, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
 
 
 @dataclass

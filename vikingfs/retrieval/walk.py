@@ -17,14 +17,13 @@ from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, n
 from .links import LinkResolver
 
 _WORTH_OPENING = 0.3  # of the best score
+_UNOPENED_FILE = weights.NODE | weights.PROBE
 _PASSED_SHOWN = 3
 _STRONG_PASSAGES = 3
 _MOST_FOLLOWED = 4
 _REASONS = {
     "text": "words in its text",
-    "name": "its name",
-    "abstract": "words in its abstract",
-    "folder": "its folder's name",
+    "name": "words in its name or abstract",
     "meaning": "its abstract's meaning",
     "date": "its date",
     "recent": "being recent",
@@ -76,7 +75,7 @@ class Walker:
                 visit.signals["passage words"] = words.get(place.id, 0) / best_words
                 guess = UNRELATED_COSINE + 0.3 * visit.signals["passage words"]
                 visit.signals["passage meaning"] = meaning.get(place.id, guess) - UNRELATED_COSINE
-                self._best_below[place.path] = total(visit.signals, weights.NODE | weights.PROBE), place.path
+                self._best_below[place.path] = total(visit.signals, _UNOPENED_FILE), place.path
             if place.path == self._top:
                 start = visit
                 continue
@@ -126,7 +125,7 @@ class Walker:
 
     def _record(self, visit: Visit, action: str, opening: str = "") -> None:
         place = visit.place
-        table = weights.DIRECTORY if place.is_dir else weights.NODE | weights.PROBE
+        table = weights.DIRECTORY if place.is_dir else _UNOPENED_FILE
         parts = sorted(((value * table.get(name, 0), name) for name, value in visit.signals.items()), reverse=True)
         reasons = [f"{_REASONS[name]} {part / weights.SCALE:.2f}" for part, name in parts[:3] if part > 0.1]
         if place.is_dir and place.path in self._best_below:

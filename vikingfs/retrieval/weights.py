@@ -3,18 +3,11 @@
 SCALE = 20.0
 """Scores are divided by this for display, which puts a good hit near 1."""
 
-NODE = {
-    "text": 1.5,
-    "name": 1.5,
-    "abstract": 0.5,
-    "folder": 1.0,
-    "meaning": 2.0,
-    "date": 3.7,
-    "recent": 2.5,
-    "directory": 1.0,
-    "link": 1.5,
-}
-DIRECTORY = {"name": 1.0, "abstract": 0.5, "meaning": 1.0}
+LABELS = {"name": 0.5, "folder": 1.0, "abstract": 0.15}
+"""The fields that make up a node's "name" signal."""
+
+NODE = {"text": 1.6, "name": 1.4, "meaning": 2.5, "date": 3.5, "recent": 2.5, "directory": 1.5, "link": 1.0}
+DIRECTORY = {"name": 2.0, "meaning": 1.0}
 PROBE = {"passage words": 4.0, "passage meaning": 6.0}
 """Stands in for the passages' scores until a file is opened."""
 
@@ -35,6 +28,8 @@ PASSAGE = {
     "tells when": 1.8,
     "length": -0.2,
 }
+SHORTLIST = {"words": 2.0, "keywords": 1.0, "words nearby": 6.0, "meaning": 5.0}
+"""Chooses the passages whose text and vectors are read."""
 FLAT = {"words": 6.0, "keywords": 1.5, "pairs": 0.5, "meaning": 4.3, "length": 0.0}
 REPEATED_FILE = 0.4
 """Taken off, times the logarithm of a passage's rank in its file, so that other files get a turn."""

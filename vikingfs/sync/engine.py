@@ -123,6 +123,8 @@ class Engine:
             if embed != "none":
                 self._embed(index, embed, report)
             report.pending = index.vectors.pending
+        if embed != "none":
+            self._fetch_vocabulary(report)
         if report.changed or report.removed:
             with index.writing():
                 index.vectors.drop_unused()
@@ -138,6 +140,17 @@ class Engine:
             report.embedded = embed_backlog(index, self.models.embedder(), embed, self.progress)
         except ModelError as error:
             report.warnings.append(f"searching by keywords only: {error}")
+
+    def _fetch_vocabulary(self, report: SyncReport) -> None:
+        """Unless the settings name one, a workspace that does not use the hub for its model is not sent there for this."""
+        from ..models.tokens import download_vocabulary
+
+        config = self.home.config
+        try:
+            if config.tokenizer != "auto" or (self.models.uses_hub and not report.warnings):
+                download_vocabulary(config.tokenizer)
+        except ModelError as error:
+            report.warnings.append(f"token budgets use a fallback: {error}")
 
     def unlistable_warnings(self) -> list[str]:
         return [

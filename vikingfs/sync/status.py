@@ -3,6 +3,7 @@
 from ..errors import ModelError, UnreadableError, reason_of
 from ..index.store import Index
 from ..layers.sidecars import read_sidecars, sidecar_path
+from ..models.tokens import token_counter
 from ..results import Pin, Problem, Status
 from ..tree.files import content_hash, read_file
 from ..tree.text import decode
@@ -34,7 +35,11 @@ def status_of(engine: Engine) -> Status:
         skipped=[Problem(to_uri(path), reason) for path, reason in sorted(skipped.items())],
         warnings=[Problem(to_uri(path), warning) for path, warning in index.catalog.warnings()],
         pinned=_pins(engine, index, survey),
-        models={"embedding": model, "layers": "extractive (no chat model)"},
+        models={
+            "embedding": model,
+            "tokens": token_counter(engine.home.config.tokenizer).name,
+            "layers": "extractive (no chat model)",
+        },
         watching=is_watched(engine.home),
     )
 

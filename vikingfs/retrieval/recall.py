@@ -1,0 +1,112 @@
+"""`recall`: one search, packed into a token budget as text that is ready for a prompt."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ..errors import InputError
+from ..index.records import NUMBER_BITS
+from ..models.tokens import token_counter
+from ..results import Hit, Recalled
+from ..sync.engine import Engine
+from ..uri import to_path, to_uri
+from .find import checked_search, passage_hits
+from .packing import Packer
+from .request import Request
+from .search import Outcome
+
+DEFAULT_BUDGET = 1000
+REFUSED_BELOW = 0.5
+_WINDOW_SHARE = 20  # a twentieth of the window leaves the rest for the conversation
+_LARGEST_DERIVED_BUDGET = 16_000
+_TOKENS_PER_HIT = 12
+_WORTH_TOKENS = 0.45  # of the best hit's score
+_LINES = re.compile(r"(.*)#L(\d{1,9})(?:-L?(\d{1,9}))?", re.DOTALL)
+
+
+def budget_of(budget: int | None, context_window: int | None) -> int:
+    for name, value in ("budget", budget), ("context_window", context_window):
+        if value is not None and (not isinstance(value, int) or value < 1):
+            raise InputError(f"{name} must be a whole number of tokens from 1, not {value!r}")
+    if context_window is None:
+        return budget or DEFAULT_BUDGET
+    return min(max(context_window // _WINDOW_SHARE, 1), budget or _LARGEST_DERIVED_BUDGET)
+
+
+class Seen:
+    """What the caller already has: whole nodes by URI, or lines as `uri#L3-L9` or as earlier hits."""
+
+    def __init__(self, exclude: str | Iterable[str | Hit]):
+        self._nodes: list[str] = []
+        self._lines: dict[str, list[tuple[int, int]]] = {}
+        self.abstracts: set[str] = set()
+        self.texts: list[str] = []
+        if not isinstance(exclude, Iterable):
+            raise InputError(f"exclude must be a list of URIs or hits, not {exclude!r}")
+        for entry in [exclude] if isinstance(exclude, str) else exclude:
+            if isinstance(entry, Hit) and entry.layer != "full":
+                self.abstracts.add(entry.uri)
+            elif isinstance(entry, Hit):
+                self._lines.setdefault(entry.uri, []).append((entry.start_line, entry.end_line))
+                self.texts.append(entry.text)
+            elif isinstance(entry, str) and (span := _LINES.fullmatch(entry)):
+                self._lines.setdefault(to_uri(to_path(span[1])), []).append((int(span[2]), int(span[3] or span[2])))
+            else:
+                self._nodes.append(to_path(entry))
+        self.abstracts.update(self._lines)
+
+    def covers(self, hit: Hit) -> bool:
+        return any(first <= hit.start_line and hit.end_line <= last for first, last in self._lines.get(hit.uri, ()))
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(self._nodes)
+
+    @property
+    def spans(self) -> int:
+        return sum(map(len, self._lines.values()))
+
+
+def recall(engine: Engine, request: Request, budget: int, seen: Seen) -> Recalled:
+    limit = min(max(budget // _TOKENS_PER_HIT, 30) + 3 * seen.spans, 2000)
+    checked = checked_search(
+        engine, replace(request, limit=limit, filters=replace(request.filters, without=seen.paths))
+    )
+    outcome = checked.outcome
+    packer = Packer(budget, token_counter(engine.home.config.tokenizer).count, seen.texts)
+    reason = _refusal(request, outcome, seen)
+    if not reason:
+        hits = passage_hits(outcome)
+        worthy = [
+            (hit, outcome.nodes[scored.item >> NUMBER_BITS], scored.item)
+            for hit, scored in zip(hits, outcome.passages, strict=True)
+            if hit.score >= _WORTH_TOKENS * hits[0].score and not seen.covers(hit)
+        ]
+        packer.pack(worthy, seen.abstracts)
+        if not packer.text:
+            reason = (
+                f"a budget of {budget} tokens is too small for any hit"
+                if worthy
+                else "all that is relevant was excluded"
+            )
+    return Recalled(
+        text=packer.text,
+        tokens=packer.tokens,
+        refused=bool(reason),
+        reason=reason,
+        hits=packer.hits,
+        budget=budget,
+        confidence=outcome.confidence,
+        pending=checked.pending,
+        warnings=checked.warnings,
+    )
+
+
+def _refusal(request: Request, outcome: Outcome, seen: Seen) -> str:
+    if not request.query:
+        return "the query is empty"
+    if outcome.confidence >= REFUSED_BELOW:
+        return ""
+    where = to_uri(to_path(request.under)) + (", apart from what was excluded," if seen.paths else "")
+    absent = f"; no note has the words {', '.join(outcome.unmatched[:5])}" if outcome.unmatched else ""
+    return f"nothing in {where} seems relevant (confidence {outcome.confidence:.2f}){absent}"
