@@ -40,7 +40,7 @@ def _print_entries(entries: Sequence[Entry], long: bool, as_uris: bool) -> None:
     names = [entry.uri if as_uris else entry.name + "/" * entry.is_dir for entry in entries]
     width = min(max(map(len, names), default=0), _NAME_COLUMN)
     for entry, name in zip(entries, names, strict=True):
-        details = f"{_size(entry.size):>8} {entry.tokens:>10,} tok  {entry.date:10}  " if long else ""
+        details = f"{size_text(entry.size):>8} {entry.tokens:>10,} tok  {entry.date:10}  " if long else ""
         indent = len(details) + width + 2
         gap = (
             " " * (width - len(name) + 2)
@@ -54,7 +54,7 @@ def _print_entries(entries: Sequence[Entry], long: bool, as_uris: bool) -> None:
         )
 
 
-def _size(size: int) -> str:
+def size_text(size: int) -> str:
     return f"{size} B" if size < 1000 else f"{size / 1e3:.1f} kB" if size < 1e6 else f"{size / 1e6:.1f} MB"
 
 

@@ -12,7 +12,7 @@ import typer
 from vikingfs import VikingError
 from vikingfs.errors import from_os_error
 
-from . import browse, search, upkeep, write  # noqa: F401 - importing them registers their commands
+from . import browse, history, search, upkeep, write  # noqa: F401 - importing them registers their commands
 from .output import print_json, say, wants_json
 from .session import Json, Place, app, examples
 

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from vikingfs.layers.words import counted
-from vikingfs.results import Cleaned, Status, SyncReport
+from vikingfs.results import Cleaned, Diagnosis, Status, SyncReport
 
 from .handoff import answering
 from .output import paint, safe, say, show, warn
@@ -137,6 +137,27 @@ def print_list(title: str, lines: Sequence[str]) -> None:
             print(f"  {safe(line)}")
         if len(lines) > _LISTED:
             print(f"  … {len(lines) - _LISTED:,} more; --json lists them all")
+
+
+@command("doctor", "doctor", "doctor --fix")
+def doctor(
+    context: typer.Context,
+    fix: Annotated[bool, typer.Option("--fix", help="Repair what can be repaired. Notes are never changed.")] = False,
+    json: Json = False,
+) -> None:
+    """Check the index, sidecars, models and watch limit. Exits 1 if a problem remains."""
+
+    def as_text(_: Diagnosis) -> None:
+        for check in diagnosis.checks:
+            verdict, style = ("fixed", "notice") if check.fixed else ("ok", "good") if check.ok else ("problem", "bad")
+            print(f"{paint(f'{verdict:7}', style)} {check.name:11} {safe(check.detail)}")
+        if not diagnosis.ok and not fix:
+            print("`vikingfs doctor --fix` repairs what it can")
+
+    diagnosis = open_workspace(context).doctor(fix=fix)
+    show(diagnosis, as_text)
+    if not diagnosis.ok:
+        raise typer.Exit(1)
 
 
 @command("clean", "clean")

@@ -9,7 +9,16 @@ from vikingfs.results import Change
 from .output import safe, show, warn
 from .session import Json, Uri, command, open_workspace, text_from
 
-_DONE = {"write": "wrote", "append": "appended to", "edit": "edited", "mkdir": "made", "mv": "moved", "rm": "removed"}
+_DONE = {
+    "write": "wrote",
+    "append": "appended to",
+    "edit": "edited",
+    "mkdir": "made",
+    "mv": "moved",
+    "rm": "removed",
+    "purge": "erased",
+    "restore": "restored",
+}
 
 Text = Annotated[str | None, typer.Argument(help="The text. Leave it out, or give -, to read standard input.")]
 Expected = Annotated[
@@ -74,17 +83,26 @@ def mkdir(context: typer.Context, uri: Uri, json: Json = False) -> None:
 
 
 @command("mv", "mv inbox/tea.md ideas/", "mv projects/old archive/old")
-def mv(context: typer.Context, src: Uri, dst: Uri, json: Json = False) -> None:
+def mv(
+    context: typer.Context,
+    src: Uri,
+    dst: Uri,
+    update_links: Annotated[
+        bool, typer.Option("--update-links", help="Mend the links to and from what is moved.")
+    ] = False,
+    json: Json = False,
+) -> None:
     """Move or rename a file or directory. Never overwrites."""
-    report(open_workspace(context).mv(src, dst))
+    report(open_workspace(context).mv(src, dst, update_links=update_links))
 
 
-@command("rm", "rm inbox/old.md", "rm projects/cancelled")
+@command("rm", "rm inbox/old.md", "rm projects/cancelled", "rm --purge leaked-key.md")
 def rm(
     context: typer.Context,
     uri: Uri,
+    purge: Annotated[bool, typer.Option("--purge", help="Erase it for good, from history and the index too.")] = False,
     recursive: Annotated[bool, typer.Option("--recursive", "-r", hidden=True)] = False,
     json: Json = False,
 ) -> None:
     """Move a file, or a directory with all that it holds, to history."""
-    report(open_workspace(context).rm(uri))
+    report(open_workspace(context).rm(uri, purge=purge))

@@ -5,7 +5,9 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 from conftest import COMMAND, eventually, found, paths, put
@@ -158,3 +160,26 @@ def test_the_watch_command(make, root, ending):
             process.send_signal(ending)
     assert process.returncode == (0 if ending == signal.SIGTERM else -ending)
     assert not ws.status().watching
+
+
+def test_queries_are_handed_to_a_running_watcher(make, root, cli):
+    make({"a.md": "The heating is serviced each October."}, model=True)
+    queries = [("find", "furnace", "--trace"), ("recall", "furnace", "--json"), ("grep", "-C", "1", "heat")]
+
+    def output(*arguments):
+        result = cli(*arguments)
+        return getattr(result, "stdout", result)
+
+    alone = [output(*query) for query in queries]
+    with tempfile.TemporaryDirectory() as runtime, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_RUNTIME_DIR", runtime)
+        with subprocess.Popen([*COMMAND, "-C", root, "watch"], stderr=subprocess.DEVNULL) as process:
+            try:
+                [address] = eventually(lambda: list(Path(runtime).glob("*/*")))
+                assert address.parent.stat().st_mode & 0o077 == 0
+                assert [output(*query) for query in queries] == alone
+                assert " numpy\n" not in cli("find", "furnace", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+                assert "did you mean" in cli("find", "x", "--under", "aa.md", code=1).stderr
+            finally:
+                process.kill()
+        assert output(*queries[0]) == alone[0]

@@ -136,6 +136,42 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Version:
+    """What a node held just before a change."""
+
+    id: str
+    time: str
+    action: str
+    uri: str
+    """Where it was then."""
+    is_dir: bool
+    size: int
+    kept: str
+    moved_from: str | None = None
+    """Set for a move, which keeps no content."""
+
+
+@dataclass(frozen=True)
+class Pruned:
+    versions: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+    fixed: bool = False
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    ok: bool
+    checks: list[Check]
+
+
+@dataclass(frozen=True)
 class Problem:
     uri: str
     reason: str

@@ -5,7 +5,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Self
 
-from .results import Change, Cleaned, Entry, Evaluation, Found, Hit, Links, Match, Recalled, Stat, Status, SyncReport
+from .results import (
+    Change,
+    Cleaned,
+    Diagnosis,
+    Entry,
+    Evaluation,
+    Found,
+    Hit,
+    Links,
+    Match,
+    Pruned,
+    Recalled,
+    Stat,
+    Status,
+    SyncReport,
+    Version,
+)
 from .retrieval import browse
 from .retrieval.reading import Lines
 from .retrieval.upper_layers import UpperLayers
@@ -86,6 +102,12 @@ class Workspace:
         from .sync.status import status_of
 
         return self._engine.run(lambda: status_of(self._engine))
+
+    def doctor(self, *, fix: bool = False) -> Diagnosis:
+        """Check the files against catalog, keywords, vectors and sidecars, and check the models and the watch limit."""
+        from .upkeep.doctor import diagnose
+
+        return diagnose(self._engine, fix)
 
     def clean(self) -> Cleaned:
         """Remove the index and the generated sidecars. Notes, settings, history and pinned sidecars stay."""
@@ -216,10 +238,49 @@ class Workspace:
     def mkdir(self, uri: str) -> Change:
         return writer.apply(self._engine, lambda editor: editor.mkdir(uri))
 
-    def mv(self, src: str, dst: str) -> Change:
-        """Rename, or move into an existing directory. Never overwrites."""
+    def mv(self, src: str, dst: str, *, update_links: bool = False) -> Change:
+        """Rename, or move into an existing directory. Never overwrites. `update_links` mends links to and from it."""
+        if update_links:
+            from .upkeep.relink import move_with_links
+
+            return writer.apply(self._engine, lambda editor: move_with_links(self._engine, editor, src, dst))
         return writer.apply(self._engine, lambda editor: editor.mv(src, dst))
 
-    def rm(self, uri: str) -> Change:
-        """Move a file, or a directory with all that it holds, to the history folder."""
+    def rm(self, uri: str, *, purge: bool = False) -> Change:
+        """Move a file, or a directory with all that it holds, to history.
+
+        `purge` erases it for good instead, along with all that `history` lists for it.
+        """
+        if purge:
+            from .upkeep.purge import purge_node
+
+            return purge_node(self._engine, uri)
         return writer.apply(self._engine, lambda editor: editor.rm(uri))
+
+    # History
+
+    def history(self, uri: str = ROOT) -> list[Version]:
+        """What was kept of a file, or of anything in a directory, newest first."""
+        from .tree.versions import history_of
+
+        return self._engine.run(lambda: history_of(self._engine.home, uri))
+
+    def diff(self, uri: str, version: str | int = 1) -> str:
+        """A unified diff from a version to now. `version` is an id, or a place in `history` from 1."""
+        from .tree.restore import diff
+
+        return self._engine.run(lambda: diff(self._engine.home, uri, version))
+
+    def restore(self, uri: str, version: str | int = 1) -> Change:
+        """Put a file or directory back as it was before a change. What that replaces is kept too."""
+        from .tree.restore import restore
+
+        return writer.apply(self._engine, lambda editor: restore(self._engine.home, editor, uri, version))
+
+    def prune_history(
+        self, uri: str = ROOT, *, older_than_days: float | None = None, keep: int | None = None
+    ) -> Pruned:
+        """Drop the versions that are both older than that, and not among the newest `keep` of their path."""
+        from .tree.versions import prune
+
+        return self._engine.run(lambda: prune(self._engine.home, uri, older_than_days, keep))

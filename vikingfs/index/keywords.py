@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ _TEXT_FIELDS = {
 }
 _WRITER_BYTES = 64_000_000
 _MOST_TRIGRAMS = 24
+_FEW_NODES = 200  # up to about here, a union of terms is several times faster than a term set
 
 
 @contextmanager
@@ -92,6 +94,11 @@ class KeywordIndex:
                 query = Query.term_query(self._indexes[name].schema, "node", node_id)
                 self._writer(name).delete_documents_by_query(query)
 
+    def clear(self) -> None:
+        with _translated():
+            for name, index in self._indexes.items():
+                self._writer(name).delete_documents_by_query(Query.term_query(index.schema, "within", "/", "basic"))
+
     def add(self, node: Node, passages: Sequence[Passage]) -> None:
         within = [f"/{path}" for path in (*ancestors_of(node.path), node.path)]
 
@@ -148,6 +155,19 @@ class KeywordIndex:
             except (ValueError, RuntimeError):
                 continue
 
+    def damaged_files(self) -> list[str]:
+        """Each segment file ends in a JSON footer with a checksum, the footer's length, and four more bytes."""
+        damaged = []
+        for name in self._indexes:
+            for entry in os.scandir(os.path.join(self._directory, name)):
+                if not entry.name.startswith(".") and entry.name != "meta.json":
+                    with open(entry.path, "rb") as file:
+                        data = file.read()
+                    end = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+                    if f'"crc":{zlib.crc32(memoryview(data)[:end])}'.encode() not in data[end:]:
+                        damaged.append(f"{name}/{entry.name}")
+        return damaged
+
     def tables(self) -> tuple["Table", "Table"]:
         """The passages and the nodes, frozen as of the last commit."""
         with _translated():
@@ -190,6 +210,7 @@ class Table:
         self._searcher = index.searcher()
         self._schema = index.schema
         self.size = self._searcher.num_docs
+        self._last_nodes: tuple[tuple[int, ...], Query] | None = None
         self._stored = self._searcher.doc_freq("within", "/")  # tantivy's own IDF counts deleted documents too
 
     def frequency(self, field: str, term: str) -> int:
@@ -243,10 +264,21 @@ class Table:
         own_idf = sum(idf(self._searcher.doc_freq(clause.field, term), self._stored) for term in clause.terms)
         return Query.boost_query(self._match(clause), clause.weight / own_idf)
 
+    def _any_node(self, nodes: tuple[int, ...]) -> Query:
+        last = self._last_nodes  # one search asks about the same nodes many times
+        if last is None or last[0] is not nodes:
+            if len(nodes) > _FEW_NODES:
+                query = Query.term_set_query(self._schema, "node", nodes)
+            else:
+                terms = (Query.term_query(self._schema, "node", node, "basic") for node in nodes)
+                query = Query.boolean_query([(Occur.Should, term) for term in terms])
+            last = self._last_nodes = nodes, query
+        return last[1]
+
     def _restricted(self, query: Query, among: Among) -> Query:
         filters = [Query.term_query(self._schema, "within", f"/{among.path}", "basic")] if among.path else []
         if among.nodes is not None:
-            filters.append(Query.term_set_query(self._schema, "node", among.nodes))
+            filters.append(self._any_node(among.nodes))
         if not filters:
             return query
         return Query.boolean_query(

@@ -16,6 +16,7 @@ from ..tree.locks import Lock
 from .catalog import Catalog
 from .database import Database
 from .records import Node, Record
+from .rescue import set_vectors_aside, take_back_vectors
 from .vectors import VectorStore
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ VERSION = 1
 """Raise it with any change to the schemas, the passages, the analysis or the extractive layers."""
 
 _CATALOG = "catalog.sqlite"
+_RESCUED = "-vectors.sqlite"
 
 
 @dataclass
@@ -65,6 +67,7 @@ class Index:
         os.makedirs(self._directory, exist_ok=True)
         self._keywords = KeywordIndex(self._directory, self.language, create=True)
         Database.create(self._location, {"signature": signature, "generation": 0, "commits": 0})
+        take_back_vectors(self._location, self._directory + _RESCUED)
 
     def check_version(self) -> None:
         if self.db.meta("signature") != self._signature:
@@ -158,6 +161,16 @@ class Index:
                 self._view = View(generation, *self.keywords.tables())
             return self._view
 
+    def scrub(self) -> None:
+        """Leave no trace of removed text in any file of the index."""
+        with self.lock.held():
+            with self.changing() as changes:
+                self.vectors.drop_unused(spare=0)
+                changes.rewrite_keywords()
+            self._view = None
+            self.db.run("VACUUM")
+            self.db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def check_level(self) -> None:
         expected, found = self.db.meta("commits"), self.keywords.commits
         if found < expected or (found > expected and not self.db.value("SELECT 1 FROM dirty LIMIT 1")):
@@ -188,6 +201,14 @@ class Changes:
         for node in self.catalog.nodes(ids):
             self._keywords.add(node, list(self.catalog.passages_of(node.id).values()))
 
+    def rewrite_keywords(self) -> None:
+        """tantivy keeps a deleted document's words in its files until they happen to be merged."""
+        self._keywords.clear()
+        self._index.db.run("INSERT OR IGNORE INTO dirty SELECT id FROM nodes")
+        for node_id in self.catalog.ids_within(""):
+            [node] = self.catalog.nodes([node_id])
+            self._keywords.add(node, list(self.catalog.passages_of(node_id).values()))
+
     def put(self, record: Record, old: Node | None) -> Node:
         keywords = self._keywords
         if old:
@@ -205,6 +226,11 @@ class Changes:
             self.catalog.delete(node.id)
         self.catalog.forget_marks(path)
         return sum(not node.is_dir for node in nodes)
+
+
+def rescue_vectors(directory: str) -> None:
+    """Before a rebuild: vectors can take hours to make again, and are seldom what is damaged."""
+    set_vectors_aside(os.path.join(directory, _CATALOG), directory + _RESCUED)
 
 
 def erase_index(directory: str) -> None:

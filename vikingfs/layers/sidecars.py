@@ -42,8 +42,12 @@ def sidecar_path(directory: str, layer: str) -> str:
 
 
 def read_sidecar(home: Home, directory: str, layer: str) -> Sidecar:
+    return read_sidecar_at(home.locate(sidecar_path(directory, layer)))
+
+
+def read_sidecar_at(location: str) -> Sidecar:
     try:
-        data = read_file(home.locate(sidecar_path(directory, layer))).data
+        data = read_file(location).data
         text = decode(data).text
     except (FileNotFoundError, NotADirectoryError):
         return Sidecar()

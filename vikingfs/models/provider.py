@@ -1,15 +1,21 @@
 """Loads the configured embedder when it is first needed, and remembers why it could not."""
 
+import os
 import threading
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 from ..config import EmbeddingConfig
 from ..errors import ModelError
 from .hub import model_folder
 
 if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
     from .embedders import Embedder
+
+T = TypeVar("T")
 
 _RETRY_SECONDS = 60
 
@@ -19,6 +25,7 @@ class ModelProvider:
         self._config, self._root = config, root
         self._lock = threading.Lock()
         self._embedder: Embedder | None = None
+        self._pool: ThreadPoolExecutor | None = None
         self._failure, self._retry_at = "", 0.0
 
     @property
@@ -52,6 +59,14 @@ class ModelProvider:
                         self.note_failure(error)
                     raise
             return self._embedder
+
+    def in_background(self, embed: Callable[[str], T], text: str) -> Callable[[], T]:
+        """Starts the call, and returns a function that waits for it. A thread that is kept is faster than a new one."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        with self._lock:
+            self._pool = self._pool or ThreadPoolExecutor(os.cpu_count(), "vikingfs-query")
+        return self._pool.submit(embed, text).result
 
     def note_failure(self, error: ModelError) -> None:
         """Spare the next queries the wait for a model that has just failed."""

@@ -20,6 +20,8 @@ Signals = dict[str, float]
 
 UNRELATED_COSINE = 0.15
 """Texts on different subjects reach about this."""
+_VERY_COMMON = 40_000
+_NEWEST_DAYS = 30
 _RECENT_HALF_LIFE_DAYS = 90
 
 
@@ -57,12 +59,14 @@ class Probe:
 
 
 def probed_scopes(context: Context) -> list[Scope]:
-    """Notes from a period that the question names are probed apart, so that the rest cannot crowd them out."""
-    if not context.question.dates:
-        return [context.scope]
-    catalog = context.index.catalog
-    days = [day for day in catalog.dates() if context.question.date_match(day) > 0.3]
-    return [context.scope, context.scope.narrowed(catalog.ids_dated(days))]
+    """Notes that their date favours are probed apart, so that the rest cannot crowd them out."""
+    scopes, catalog = [context.scope], context.index.catalog
+    if context.question.dates:
+        days = [day for day in catalog.dates() if context.question.date_match(day) > 0.3]
+        scopes.append(context.scope.narrowed(catalog.ids_dated(days)))
+    if context.recent:
+        scopes.append(context.scope.narrowed(catalog.ids_dated(sorted(catalog.dates())[-_NEWEST_DAYS:])))
+    return scopes
 
 
 def _label_clauses(question: Question) -> list[Clause]:
@@ -75,7 +79,10 @@ def _label_clauses(question: Question) -> list[Clause]:
 
 def probe_keywords(context: Context, scopes: list[Scope], depth: int, *, nodes: bool) -> Probe:
     probe, question = Probe(), context.question
-    in_passages = [term.clause(term.weight) for term in question.terms if term.matches]
+    # Very common words cost the most to look up and decide the least. They count again once files are open.
+    telling = [term for term in question.terms if 0 < term.matches < _VERY_COMMON]
+    terms = telling if len(telling) > 1 else [term for term in question.terms if term.matches]
+    in_passages = [term.clause(term.weight) for term in terms]
     in_nodes = [*question.clauses("body"), *_label_clauses(question)]
     for scope in scopes:
         probe.passage_words |= context.view.passages.search(in_passages, scope.among, depth)

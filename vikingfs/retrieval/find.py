@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,7 @@ from ..errors import ModelError, UnreadableError
 from ..index.records import NUMBER_BITS, Node
 from ..models.embedders import Embedder, Embedding
 from ..results import Found, Hit
-from ..sync.embedding import embed_if_quick, embed_jobs
+from ..sync.embedding import adopt_model, embed_if_quick, embed_jobs
 from ..sync.engine import Engine
 from ..tree.files import content_hash, read_file, stamp_at
 from ..tree.paths import existing
@@ -50,19 +49,19 @@ def checked_search(engine: Engine, request: Request) -> Checked:
     model = _Model(engine)
     if engine.index.catalog.node(target.path) is None:
         engine.reconcile([target.path])
-    with ThreadPoolExecutor(1) as pool:
+    model.embed_pending()
+    embedding = engine.models.in_background(model.embed_query, request.query)
+    model.check_width(embedding)
+    if request.mode == "deep":
+        model.embed_best(request, target.path, embedding)
+    for rounds_left in reversed(range(_ROUNDS)):
+        outcome = search(engine.index, target.path, request, embedding)
+        changed = _changed_on_disk(engine, list(outcome.nodes.values()))
+        if not changed or not rounds_left:
+            break
+        # Their neighbours have probably changed too, and would come up in the next round.
+        engine.reconcile([node.path for node in changed] if rounds_left == _ROUNDS - 1 else [target.path])
         model.embed_pending()
-        embedding = pool.submit(model.embed_query, request.query).result
-        if request.mode == "deep":
-            model.embed_best(request, target.path, embedding)
-        for rounds_left in reversed(range(_ROUNDS)):
-            outcome = search(engine.index, target.path, request, embedding)
-            changed = _changed_on_disk(engine, list(outcome.nodes.values()))
-            if not changed or not rounds_left:
-                break
-            # Their neighbours have probably changed too, and would come up in the next round.
-            engine.reconcile([node.path for node in changed] if rounds_left == _ROUNDS - 1 else [target.path])
-            model.embed_pending()
     stale = {node.id for node in changed}
     outcome.passages = [scored for scored in outcome.passages if scored.item >> NUMBER_BITS not in stale]
     warnings = [*model.warnings, *engine.unlistable_warnings()]
@@ -101,6 +100,13 @@ class _Model:
                 embed_if_quick(self._engine.index, self._embedder)
         except ModelError as error:
             self._fail(error)
+
+    def check_width(self, embedding: Callable[[], Embedding | None]) -> None:
+        """An endpoint can come to serve another model by the same name. A new width gives that away."""
+        index = self._engine.index
+        if self._engine.home.config.embedding.endpoint and (query := embedding()) and self._embedder:
+            adopt_model(index, self._embedder, len(query.vector))
+            self.embed_pending()
 
     def embed_best(self, request: Request, path: str, embedding: Callable[[], Embedding | None]) -> None:
         """Make the missing vectors of the most promising passages, for as long as `deep` may take."""

@@ -71,7 +71,7 @@ def links_of(engine: Engine, uri: str) -> Links:
 
 def _links(engine: Engine, path: str) -> Links:
     catalog, found = engine.index.catalog, Links(to_uri(path), [], [], [])
-    resolver, others = LinkResolver(catalog), _OtherFiles(engine.home)
+    resolver, others = LinkResolver(catalog), OtherFiles(engine.home)
     with engine.index.reading():
         notes = sorted(catalog.places("id", catalog.ids_within(path)), key=lambda place: place.path)
         for note in notes:
@@ -88,7 +88,7 @@ def _links(engine: Engine, path: str) -> Links:
     return found
 
 
-class _OtherFiles:
+class OtherFiles:
     """Attachments and directories, which the catalog does not list by name."""
 
     def __init__(self, home: Home):

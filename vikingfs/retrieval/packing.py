@@ -8,7 +8,6 @@ from ..index.records import Node
 from ..results import Hit
 
 _ABSTRACTS_SHARE = 0.12
-_REPEAT = 0.85  # of its three-word runs already there
 _WORD = re.compile(r"\w+")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _LOOKS_LIKE_A_HEADER = re.compile(r"^(?=\[viking://)", re.MULTILINE)
@@ -77,13 +76,9 @@ class Packer:
                     self._spent += cost
 
     def _repeats(self, text: str) -> bool:
+        """Only if it adds no word at all: a changed figure or a "not" makes another statement."""
         runs = _runs(text)
-        numbers = {word for run in runs for word in run if not word.isalpha()}
-        # Two texts that differ only in a figure say different things.
-        return any(
-            len(runs & said) >= _REPEAT * len(runs) and numbers <= {word for run in said for word in run}
-            for said in self._said
-        )
+        return any(runs <= said for said in self._said)
 
     def _is_new(self, text: str) -> bool:
         if self._repeats(text):

@@ -44,6 +44,8 @@ class Question:
     words: frozenset[str]
     dates: list[Mention]
     asks_when: bool
+    passages: int
+    """How many the scope holds."""
 
     def clauses(self, field: str) -> list[Clause]:
         """For a field that holds no positions, so identifiers count only by their parts."""
@@ -78,28 +80,35 @@ def parse_question(text: str, language: str, passages: Table, among: Among) -> Q
                 wanted |= {(hump,): hump for hump in humps}
                 sequence[-1:] = [(hump, hump) for hump in humps]
     wanted = wanted or {(stem,): stem for stem in stemmer.analyze(prepare(text))}
-    terms = _weighted(wanted, passages, among)
+    total = passages.count(None, among)
+    terms = _weighted(wanted, passages, among, total)
     known = {term.stems[0] for term in terms if len(term.stems) == 1 and term.matches}
     pairs = [(a, b) for (_, a), (_, b) in pairwise(sequence) if a in known and b in known and (a, b) not in wanted]
     words_typed = frozenset(word for word, _ in sequence)
     asks_when = bool(_ASKS_WHEN.search(text.lower()))
     return Question(
-        text, terms, list(dict.fromkeys(pairs))[:_MOST_PAIRS], words_typed, list(mentions_in(text))[:8], asks_when
+        text,
+        terms,
+        list(dict.fromkeys(pairs))[:_MOST_PAIRS],
+        words_typed,
+        list(mentions_in(text))[:8],
+        asks_when,
+        total,
     )
 
 
-def _weighted(wanted: dict[tuple[str, ...], str], passages: Table, among: Among) -> list[Term]:
+def _weighted(wanted: dict[tuple[str, ...], str], passages: Table, among: Among, total: int) -> list[Term]:
     if len(wanted) > _MOST_TERMS:  # a pasted text: keep its rarest words that occur at all
         rarity = {stems: min(passages.frequency("body", stem) for stem in stems) or 1 << 40 for stems in wanted}
         wanted = {stems: wanted[stems] for stems in sorted(wanted, key=rarity.__getitem__)[:_MOST_TERMS]}
-    total = passages.count(None, among)
     found = []
     for stems, word in wanted.items():
         field, matches = "body", passages.count(Clause("body", stems), among)
         if not matches and len(stems) == 1 and (in_links := passages.count(Clause("targets", stems), among)):
             field, matches = "targets", in_links
         if matches or len(stems) == 1:
-            found.append((word, stems, field, idf(matches, total), matches))
+            # In a tiny scope, plain IDF would give all the weight to the words that are absent.
+            found.append((word, stems, field, idf(max(matches, 1), total + 10), matches))
     whole = sum(weight for _, _, _, weight, _ in found)
     return [Term(word, stems, field, weight / whole, matches) for word, stems, field, weight, matches in found]
 

@@ -10,13 +10,13 @@ from ..models.tokens import token_counter
 from ..results import Hit, Recalled
 from ..sync.engine import Engine
 from ..uri import to_path, to_uri
+from .confidence import REFUSED_BELOW
 from .find import checked_search, passage_hits
 from .packing import Packer
 from .request import Request
 from .search import Outcome
 
 DEFAULT_BUDGET = 1000
-REFUSED_BELOW = 0.5
 _WINDOW_SHARE = 20  # a twentieth of the window leaves the rest for the conversation
 _LARGEST_DERIVED_BUDGET = 16_000
 _TOKENS_PER_HIT = 12

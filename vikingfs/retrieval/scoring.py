@@ -1,5 +1,6 @@
 """Scores the passages of the opened files, each in the light of its neighbours and its file."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,10 +25,11 @@ Floats = NDArray[np.floating[Any]]
 _NEARBY = {1: 0.9, 2: 0.7, 3: 0.5, 4: 0.3, -1: 0.7, -2: 0.6, -3: 0.4}
 _KEYWORDS_NEARBY = {1: 0.7, 2: 0.5, 3: 0.35, -1: 0.7, -2: 0.5, -3: 0.35}
 _AROUND = 15
+_USUAL_CHARS = 150
 _EXACT_MATCH = 0.75
 _UNRELATED_WORD, _SAME_WORD = 0.25, 0.85
 _MATCHES_READ = 2000
-_OWN_ACCOUNT = re.compile(r"\b(?:I|i|[Mm]y|[Ww]e|[Oo]ur|me)\b")
+_OWN_ACCOUNT = (" i ", " i'", " i’", " my ", " we ", " our ", " me ")
 _TELLS_WHEN = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|recently|weekend|(?:19|20)\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
     r"|(?:last|next|this) (?:week|month|year|night|summer|winter|spring|autumn|fall))"
@@ -63,7 +65,7 @@ class Sheet:
         self._shares = np.array([term.weight for term in question.terms], np.float32)
         rows = [self._found([term.clause()] if term.matches else [], among) for term in question.terms]
         self._keywords = np.array(rows, np.float32).reshape(len(rows), len(items))
-        self._words = _EXACT_MATCH * np.minimum(self._keywords * 2, 1)
+        self._words: Floats = _EXACT_MATCH * np.minimum(self._keywords * 2, 1)
         pairs = [Clause("body", pair, 1 / len(question.pairs)) for pair in question.pairs]
         self.signals: dict[str, Floats] = {
             # Within `lambda/`, to repeat "Lambda" shows nothing, and to leave it out costs nothing.
@@ -76,7 +78,6 @@ class Sheet:
         probed = self._column(probe.passage_meaning)
         self.signals["meaning"] = np.where(probed > 0, probed - UNRELATED_COSINE, guess)
         self.best_cosine = 0.0
-        self._asks = np.zeros(len(items), np.float32)
 
     def _weighted(self, by_term: Floats) -> Floats:
         column: Floats = np.einsum("t,tp->p", self._shares, by_term)
@@ -122,20 +123,18 @@ class Sheet:
         split = word_analyzer("none").analyze
         speakers = {passage.speaker for passage in passages.values() if passage.speaker}
         named = {name for name in speakers if question.words.intersection(split(prepare(name))[:1])}
-        texts = {item: passage.text for item, passage in passages.items()}
-        turns = {item: passage for item, passage in passages.items() if passage.speaker}
-        self.signals["length"] = self._column({item: len(text) / 150 for item, text in texts.items()})
-        self.signals["length"] = np.log(np.where(self.signals["length"] > 0, self.signals["length"], 1))
-        self._asks = self._column({item: "?" in text for item, text in texts.items()})
-        if len(named) == 1:
-            self.signals["speaker"] = self._column({item: turn.speaker in named for item, turn in turns.items()})
-        self.signals["own account"] = self._column(
-            {item: min(len(_OWN_ACCOUNT.findall(turn.text)), 3) / 3 for item, turn in turns.items()}
-        )
-        if question.asks_when:
-            self.signals["tells when"] = self._column(
-                {i: bool(_TELLS_WHEN.search(t.lower())) for i, t in texts.items()}
-            )
+        columns: dict[str, list[float]] = {"length": [], "asks": [], "speaker": [], "own account": [], "tells when": []}
+        for passage in passages.values():
+            text = passage.text.lower()
+            columns["length"].append(math.log(len(text) / _USUAL_CHARS))
+            columns["asks"].append("?" in text)
+            columns["speaker"].append(len(named) == 1 and passage.speaker in named)
+            columns["own account"].append(min(sum(map(text.count, _OWN_ACCOUNT)) / 3, 1) if passage.speaker else 0)
+            columns["tells when"].append(question.asks_when and bool(_TELLS_WHEN.search(text)))
+        positions = np.searchsorted(self.items, list(passages))
+        for name, values in columns.items():
+            self.signals[name] = np.zeros(len(self.items), np.float32)
+            self.signals[name][positions] = values
 
     def score(self, table: dict[str, float]) -> Floats:
         signals = self.signals
@@ -147,7 +146,7 @@ class Sheet:
             signals["words around"] = self._weighted(self._widest(self._words))
             signals["meaning before"] = self._from(signals["meaning"], 1, signals["meaning"] / 2)
             signals["meaning after"] = self._from(signals["meaning"], -1, signals["meaning"] / 2)
-            signals["answers"] = self._from(signals["words"] * self._asks, 1)
+            signals["answers"] = self._from(signals["words"] * signals["asks"], 1)
         return sum(
             (table[name] * signals[name] for name in table if name in signals), np.zeros(len(self.items), np.float32)
         )
@@ -215,7 +214,7 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
     passages = context.index.catalog.passages(items.tolist())
     sheet.compare_vectors(items.tolist())
     sheet.read_texts(passages)
-    scores = (sheet.score(table) + inherited)[chosen]
+    scores: Floats = (sheet.score(table) + inherited)[chosen]
     words = sheet.signals["words nearby" if in_context else "words"][chosen]
     # A file that matched as a whole, by its name or by a link, is represented by its opening.
     has_evidence = (words > 0.02) | (sheet.signals["meaning"][chosen] > 0) | (in_context & (items & NUMBER_MASK == 1))

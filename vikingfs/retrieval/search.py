@@ -1,6 +1,5 @@
 """One search over one consistent view of the index."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +8,8 @@ from ..index.records import NUMBER_BITS, Node
 from ..index.store import Index
 from ..models.embedders import Embedding
 from ..results import Step
-from .evidence import UNRELATED_COSINE, Context, probe_keywords, probe_meaning, probed_scopes
+from .confidence import confidence
+from .evidence import Context, probe_keywords, probe_meaning, probed_scopes
 from .question import parse_question
 from .request import Request
 from .scope import scope_of
@@ -62,15 +62,8 @@ def search(index: Index, path: str, request: Request, embedding: Callable[[], Em
         passages = ranking.passages[: request.limit] if request.layer == "full" else ranking.passages
         nodes = {node.id: node for node in index.catalog.nodes({scored.item >> NUMBER_BITS for scored in passages})}
     cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
-    unknown = [term for term in question.terms if not term.matches]
-    confidence = _confidence(ranking.coverage, cosine, sum(term.weight for term in unknown)) if passages else 0.0
-    outcome = Outcome(passages, nodes, confidence, [term.word for term in unknown])
+    sure = confidence(question, ranking.coverage, cosine) if passages else 0.0
+    outcome = Outcome(passages, nodes, sure, [term.word for term in question.terms if not term.matches])
     if walk:
         outcome.trace, outcome.files, outcome.directories = walk.trace, walk.files, walk.directories
     return outcome
-
-
-def _confidence(coverage: float, cosine: float | None, unknown: float) -> float:
-    global LAST
-    LAST = coverage, cosine, unknown
-    return round(1 / (1 + math.exp(-(8 * coverage + 8 * ((cosine or 0.35) - UNRELATED_COSINE) - 4))), 3)

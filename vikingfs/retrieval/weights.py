@@ -6,7 +6,7 @@ SCALE = 20.0
 LABELS = {"name": 0.5, "folder": 1.0, "abstract": 0.15}
 """The fields that make up a node's "name" signal."""
 
-NODE = {"text": 1.6, "name": 1.4, "meaning": 2.5, "date": 3.5, "recent": 2.5, "directory": 1.5, "link": 1.0}
+NODE = {"text": 1.6, "name": 1.4, "meaning": 2.5, "date": 3.0, "recent": 2.5, "directory": 1.5, "link": 1.0}
 DIRECTORY = {"name": 2.0, "meaning": 1.0}
 PROBE = {"passage words": 4.0, "passage meaning": 6.0}
 """Stands in for the passages' scores until a file is opened."""
@@ -14,15 +14,15 @@ PROBE = {"passage words": 4.0, "passage meaning": 6.0}
 PASSAGE = {
     "words": 2.0,
     "keywords": 0.2,
-    "pairs": 0.5,
-    "meaning": 2.4,
-    "headings": 0.5,
-    "words nearby": 3.9,
+    "pairs": 0.8,
+    "meaning": 2.2,
+    "headings": 1.2,
+    "words nearby": 3.6,
     "keywords nearby": 1.0,
     "words around": 3.3,
     "meaning before": 2.8,
     "meaning after": 0.8,
-    "answers": 1.6,
+    "answers": 1.9,
     "speaker": 2.5,
     "own account": 0.6,
     "tells when": 1.8,

@@ -19,11 +19,17 @@ _QUICK_TOKENS = 20_000  # a second or two on most machines
 _QUICK_TEXTS = 1000
 
 
-def adopt_model(index: Index, embedder: "Embedder") -> None:
+def adopt_model(index: Index, embedder: "Embedder", dimensions: int = 0) -> None:
     """Vectors of two models are never mixed."""
-    if index.vectors.model != embedder.identity:
+
+    def differs() -> bool:
+        return index.vectors.model != embedder.identity or bool(
+            dimensions and index.vectors.dimensions not in (0, dimensions)
+        )
+
+    if differs():
         with index.writing():
-            if index.vectors.model != embedder.identity:
+            if differs():
                 index.vectors.start_over(embedder.identity)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from ..errors import AccessError, InputError, ModelError, StorageError, VikingError, from_os_error
-from ..index.store import Index, erase_index, is_damage
+from ..index.store import Index, erase_index, is_damage, rescue_vectors
 from ..layers.sidecars import SidecarSwitch
 from ..models.provider import ModelProvider
 from ..results import Problem, SyncReport
@@ -79,11 +79,13 @@ class Engine:
                     self.discard_index(index)
         raise AssertionError
 
-    def discard_index(self, damaged: Index | None = None) -> None:
+    def discard_index(self, damaged: Index | None = None, *, keep_vectors: bool = True) -> None:
         with self.lock.held():
             if damaged is None or not damaged.is_replaced:  # another process may have been quicker
                 if os.name == "nt" and self._index:
                     self._index.close()  # an open file cannot be deleted there
+                if keep_vectors:
+                    rescue_vectors(self.home.index)
                 erase_index(self.home.index)
             self._index = None
 

@@ -45,5 +45,5 @@ def clean(engine: Engine) -> Cleaned:
                     os.unlink(home.locate(sidecar_path(path, layer)))
                     removed += 1
         engine.sidecars.turn_off()
-        engine.discard_index()
+        engine.discard_index(keep_vectors=False)
     return Cleaned(removed, pinned)

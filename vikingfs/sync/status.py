@@ -18,7 +18,7 @@ def status_of(engine: Engine) -> Status:
     survey = Surveyor(engine.home, index.catalog).survey([""])
     skipped = {path: reason for path, reason in index.catalog.skipped() if path not in survey.suspects}
     skipped |= {path: f"cannot be listed: {reason}" for path, reason in survey.unlistable.items()}
-    unsynced = _count_unsynced(engine, index, survey, skipped)
+    unsynced = count_unsynced(engine, index, survey, skipped)
     files, directories, passages = index.catalog.totals()
     model = _describe_model(engine)
     layers, texts = index.vectors.backlog() if engine.models.enabled else (0, 0)
@@ -44,7 +44,7 @@ def status_of(engine: Engine) -> Status:
     )
 
 
-def _count_unsynced(engine: Engine, index: Index, survey: Survey, skipped: dict[str, str]) -> int:
+def count_unsynced(engine: Engine, index: Index, survey: Survey, skipped: dict[str, str]) -> int:
     """Also adds to `skipped` what the next sync would skip."""
     count = 0
     for path, item in survey.suspects.items():

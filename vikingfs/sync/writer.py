@@ -30,7 +30,10 @@ def apply(engine: Engine, edit: Callable[[Editor], Change]) -> Change:
 
 def _index(engine: Engine, change: Change, paths: list[str]) -> list[str]:
     warnings = engine.reconcile(paths).warnings
-    if change.action != "rm" and name_of(paths[0]) not in (*IGNORE_FILES, *SIDECAR_NAMES.values()):
+    if change.action not in ("rm", "purge", "restore") and name_of(paths[0]) not in (
+        *IGNORE_FILES,
+        *SIDECAR_NAMES.values(),
+    ):
         item = Scanner(engine.home).item(paths[0])
         if item is None:
             warnings.append(f"{change.uri} is hidden or ignored, so it is not indexed; see .vikingignore")

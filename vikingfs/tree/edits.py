@@ -123,7 +123,7 @@ class Editor:
 
     def move_targets(self, source_uri: str, destination_uri: str) -> tuple[Target, Target]:
         source, destination = existing(self._home, source_uri), resolve(self._home, destination_uri)
-        self._require_movable(source, "moved")
+        self.require_movable(source, "moved")
         wanted = to_path(destination_uri)
         if destination.path == source.path and name_of(wanted) != name_of(source.path):
             return source, Target(wanted, self._home.locate(wanted), None)  # only the spelling changes
@@ -154,10 +154,10 @@ class Editor:
     def rm(self, uri: str) -> Change:
         with self.lock.held():
             target = existing(self._home, uri)
-            self._require_movable(target, "removed")
+            self.require_movable(target, "removed")
             return Change(target.uri, "rm", kept=history.take(self._home, target.path, "rm"))
 
-    def _require_movable(self, target: Target, verb: str) -> None:
+    def require_movable(self, target: Target, verb: str) -> None:
         if not target.path:
             raise InputError(f"the workspace root cannot be {verb}; name something in it")
         reserved = self._home.reserved_path

@@ -27,6 +27,12 @@ def keep_content(home: Home, path: str, action: str, data: bytes, like: os.stat_
     return location
 
 
+def keep_copy(home: Home, path: str, action: str) -> str:
+    location = _new_version(home, path, action)
+    copy_whole(home.locate(path), location)
+    return location
+
+
 def keep_move(home: Home, source: str, destination: str) -> str:
     location = _new_version(home, destination, MOVED)
     write_file(location, source.encode())
@@ -52,7 +58,9 @@ def copy_whole(source: str, destination: str) -> None:
     """The copy appears complete and on disk, or not at all."""
     temp = temp_name(os.path.dirname(destination))
     try:
-        if os.path.isdir(source):
+        if os.path.islink(source):
+            os.symlink(os.readlink(source), temp)
+        elif os.path.isdir(source):
             shutil.copytree(source, temp, symlinks=True, copy_function=_copy_file)
         else:
             _copy_file(source, temp)
@@ -70,8 +78,12 @@ def _copy_file(source: str, destination: str) -> None:
     shutil.copystat(source, destination)
 
 
+def is_directory(location: str) -> bool:
+    return os.path.isdir(location) and not os.path.islink(location)
+
+
 def remove_whole(location: str) -> None:
-    if os.path.isdir(location) and not os.path.islink(location):
+    if is_directory(location):
         shutil.rmtree(location)
     else:
         os.unlink(location)

@@ -1,0 +1,31 @@
+"""How likely it is that the scope holds anything on a question's subject."""
+
+import math
+
+from .question import Question, Term
+
+REFUSED_BELOW = 0.5
+
+# Log odds. docs/benchmarks.md says how they were fitted.
+_COVERAGE, _COSINE, _OFFSET = 14.0, 12.9, -10.3
+_SHORT_QUESTION = 0.8
+_RARE_MATCHES = 10
+
+
+def confidence(question: Question, coverage: float, cosine: float | None) -> float:
+    """`coverage` is the best share of the question's words in one place; `cosine` is None without a model."""
+    if cosine is None:
+        cosine = 0.15 + coverage / 2
+    odds = _COVERAGE * coverage + _COSINE * cosine + _OFFSET
+    # Among few passages a match is less likely to be chance, and a few words cannot match as much as many.
+    odds += max(0.4 * math.log(500 / max(question.passages, 3)), -0.3)
+    odds += _SHORT_QUESTION * (len(question.terms) <= 2)
+    if any(map(_is_rare_identifier, question.terms)):
+        odds = max(odds, 1.0)
+    return round(1 / (1 + math.exp(-odds)), 3)
+
+
+def _is_rare_identifier(term: Term) -> bool:
+    """Whoever types `ZX81Q` wants the note that holds it, whatever else they typed."""
+    mixed = any(map(str.isdigit, term.word)) and any(map(str.isalpha, term.word))
+    return mixed and len(term.word) > 4 and 0 < term.matches <= _RARE_MATCHES

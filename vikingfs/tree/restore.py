@@ -1,0 +1,102 @@
+"""Compares a node with how it was just before a change, and puts it back that way."""
+
+import filecmp
+import os
+from collections.abc import Iterator
+from difflib import unified_diff
+
+from ..errors import InputError, NotFoundError, UnreadableError
+from ..results import Change
+from ..uri import join, name_of, to_uri
+from . import history
+from .edits import Editor
+from .files import make_directories, read_file
+from .home import Home
+from .ignore import SIDECAR_NAMES
+from .paths import resolve
+from .text import decode, split_lines
+from .versions import known_versions
+
+
+def _as_it_was(home: Home, uri: str, version: str | int) -> dict[str, str]:
+    """For each path changed by that version or since, the kept copy that is closest to that moment."""
+    versions = known_versions(home, uri)
+    shown = resolve(home, uri).uri
+    wanted = str(version)
+    if wanted.isdecimal() and len(wanted) < 8:
+        chosen = versions[int(wanted) - 1 : int(wanted)] if int(wanted) else []
+        # A move keeps nothing, so it stands for the content before it.
+        chosen = chosen and [kept for kept in versions[int(wanted) - 1 :] if kept.moved_from is None]
+    else:
+        chosen = [kept for kept in versions if kept.id == wanted and kept.moved_from is None]
+    if not any(kept.moved_from is None for kept in versions):
+        raise NotFoundError(
+            f"{shown} has no earlier version; history holds only what vikingfs itself overwrote or removed"
+        )
+    if not chosen:
+        raise InputError(f"{shown} has no version {wanted!r} with content; `history` lists the versions")
+    copies: dict[str, str] = {}
+    for kept in versions:
+        if kept.id >= chosen[0].id and kept.moved_from is None:
+            copies.update(_unfolded(kept.path_now, kept.location))
+    return dict(sorted(copies.items()))
+
+
+def _unfolded(path: str, location: str) -> Iterator[tuple[str, str]]:
+    yield path, location
+    if history.is_directory(location):
+        for name in os.listdir(location):
+            yield from _unfolded(join(path, name), os.path.join(location, name))
+
+
+def _is_same(copy: str, location: str) -> bool:
+    if os.path.islink(copy) or os.path.islink(location):
+        return os.path.islink(copy) and os.path.islink(location) and os.readlink(copy) == os.readlink(location)
+    if os.path.isdir(copy) or not os.path.isfile(location):
+        return os.path.isdir(copy) and os.path.isdir(location)
+    filecmp.clear_cache()
+    return filecmp.cmp(copy, location, shallow=False)
+
+
+def restore(home: Home, editor: Editor, uri: str, version: str | int) -> Change:
+    """Files that were added since stay. Repeating it after a crash finishes the job."""
+    with editor.lock.held():
+        target, kept = resolve(home, uri), None
+        copies = _as_it_was(home, uri, version)
+        for path, copy in copies.items():
+            location, parent = home.locate(path), os.path.dirname(home.locate(path))
+            if os.path.realpath(parent) != os.path.normpath(parent):
+                raise InputError(f"a folder above {to_uri(path)} is now a symbolic link; remove it and restore again")
+            if _is_same(copy, location) or not (os.path.islink(copy) or os.path.isdir(copy) or os.path.isfile(copy)):
+                continue
+            if os.path.lexists(location):
+                replaces_file = os.path.isfile(location) and not history.is_directory(copy)
+                kept = (history.keep_copy if replaces_file else history.take)(home, path, "restore")
+            make_directories(parent)
+            if history.is_directory(copy):
+                os.mkdir(location, os.stat(copy).st_mode & 0o777 | 0o700)
+            else:
+                history.copy_whole(copy, location)
+    return Change(target.uri, "restore", kept=kept)
+
+
+def diff(home: Home, uri: str, version: str | int) -> str:
+    lines: list[str] = []
+    asked = resolve(home, uri).path
+    for path, copy in _as_it_was(home, uri, version).items():
+        location = home.locate(path)
+        is_noise = name_of(path) in SIDECAR_NAMES.values() and path != asked
+        if is_noise or history.is_directory(copy) or _is_same(copy, location):
+            continue
+        try:
+            is_there = os.path.isfile(location) and os.path.realpath(location) == os.path.normpath(location)
+            then, now = _lines(copy), _lines(location) if is_there else []
+        except (OSError, UnreadableError):
+            lines.append(f"{to_uri(path)} differs, and is not text")
+            continue
+        lines += unified_diff(then, now, f"{to_uri(path)} (then)", f"{to_uri(path)} (now)", lineterm="")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _lines(location: str) -> list[str]:
+    return split_lines(decode(read_file(location).data).text)

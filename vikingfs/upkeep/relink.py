@@ -1,0 +1,111 @@
+"""`mv --update-links`: after a move, every link still leads to the node that it led to before."""
+
+import posixpath
+import re
+from dataclasses import replace
+from functools import partial
+
+from ..errors import VikingError
+from ..index.records import LinkRow
+from ..results import Change
+from ..retrieval.links import LinkResolver, OtherFiles
+from ..sync.engine import Engine
+from ..tree.edits import Editor, text_source
+from ..tree.ignore import NOTE_SUFFIXES
+from ..tree.links import Link, link_key, linked_path, links_in
+from ..tree.markdown import parse
+from ..tree.paths import Target
+from ..tree.scan import Scanner
+from ..uri import ROOT, is_within, name_of, parent_of, to_uri
+
+_Written = tuple[str, bool]
+"""A link's target as written, and whether it is a wikilink."""
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_NEEDS_ESCAPE = re.compile(r"[ %#()<>]")
+
+
+class _Ends:
+    """Where links lead at one moment."""
+
+    def __init__(self, engine: Engine):
+        self._notes, self._others = LinkResolver(engine.index.catalog), OtherFiles(engine.home)
+
+    def of(self, source: str, target: str, is_wiki: bool) -> str | None:
+        row = LinkRow(link_key(target), target, "", 0, is_wiki)
+        return self._notes.note(source, row) or self._others.find(source, row)
+
+
+def move_with_links(engine: Engine, editor: Editor, src: str, dst: str) -> Change:
+    with editor.lock.held():
+        source, destination = editor.move_targets(src, dst)
+        before = engine.run(partial(_links_at_stake, engine, source.path, destination.path))
+        change = editor.mv(src, dst)
+
+        def moved(path: str) -> str:
+            return destination.path + path[len(source.path) :] if is_within(path, source.path) else path
+
+        updated, warnings = [], []
+        engine.run(lambda: engine.reconcile([source.path, destination.path]))
+        ends = _Ends(engine)
+        for path, links in before.items():
+            # A link that was a true relative path stays one, even if its name alone would still find the note.
+            wanted = {written: (moved(end), linked_path(path, written[0]) == end) for written, end in links.items()}
+            try:
+                if editor.change(to_uri(moved(path)), "edit", partial(_mended, ends, wanted)).kept:
+                    updated.append(to_uri(moved(path)))
+            except (VikingError, OSError) as error:
+                warnings.append(f"the links in {to_uri(moved(path))} were not updated: {error}")
+    return replace(change, updated=updated, warnings=warnings)
+
+
+def _links_at_stake(engine: Engine, source: str, destination: str) -> dict[str, dict[_Written, str]]:
+    """By note: the links in what moves, and those that share a name with it."""
+    engine.reconcile()
+    catalog, ends = engine.index.catalog, _Ends(engine)
+    names = [source, destination, *(item.path for item in Scanner(engine.home).walk(source))]
+    rows = catalog.links_to(set(map(link_key, names)))
+    rows += [
+        (place.path, row)
+        for place in catalog.places("id", catalog.ids_within(source))
+        for row in catalog.links_from(place.id)
+    ]
+    found: dict[str, dict[_Written, str]] = {}
+    for path, row in rows:
+        if (end := ends.of(path, row.target, row.is_wiki)) is not None:
+            found.setdefault(path, {})[row.target, bool(row.is_wiki)] = end
+    return found
+
+
+def _mended(ends: _Ends, wanted: dict[_Written, tuple[str, bool]], note: Target, data: bytes | None) -> bytes:
+    if data is None:
+        raise FileNotFoundError("it was removed meanwhile")
+    source = text_source(note, data)
+    line_starts = [0, *(match.end() for match in _LINE_END.finditer(source.raw))]
+    replacements = []
+    for link in links_in(parse(source.text, note.path)):
+        if (link.target, link.is_wiki) in wanted:
+            end, was_literal = wanted[link.target, link.is_wiki]
+            leads = (
+                linked_path(note.path, link.target)
+                if was_literal and not link.is_wiki
+                else ends.of(note.path, link.target, link.is_wiki)
+            )
+            if leads != end:
+                start = line_starts[link.line - 1]
+                replacements.append((start + link.start, start + link.end, _spelled(ends, note.path, link, end)))
+    return source.replaced(sorted(replacements))
+
+
+def _spelled(ends: _Ends, note: str, link: Link, end: str) -> str:
+    """In the style of the old link."""
+    if end.lower().endswith(NOTE_SUFFIXES) and not link.target.lower().endswith(NOTE_SUFFIXES):
+        bare = end.rpartition(".")[0]
+    else:
+        bare = end
+    if link.is_wiki:
+        return name_of(bare) if "/" not in link.target and ends.of(note, name_of(bare), True) == end else bare
+    if link.target.startswith(ROOT):
+        return to_uri(end)
+    path = f"/{bare}" if link.target.startswith("/") else posixpath.relpath(f"/{bare}", f"/{parent_of(note)}")
+    return _NEEDS_ESCAPE.sub(lambda char: f"%{ord(char[0]):02X}", path) + "/" * link.target.endswith("/")
