@@ -1,8 +1,11 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
@@ -102,3 +105,43 @@ def cli(root):
         return json.loads(result.stdout) if "--json" in arguments else result
 
     return run
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the durability tests at full size")
+
+
+@pytest.fixture
+def sized(request):
+    """Chooses between a quick size and a full one."""
+    return lambda quick, full: full if request.config.getoption("--full") else quick
+
+
+def git(folder, *arguments, check=True):
+    command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True).stdout
+
+
+def everything_derived(ws, words=()):
+    """Nodes, layers, sidecars and keyword matches, in a form that two workspaces can compare."""
+    entries = [entry for entry in ws.tree() if not entry.abstract.startswith("Not indexed")]
+    return {
+        "nodes": [(entry.uri, entry.abstract, entry.notes, entry.size) for entry in entries],
+        "overviews": [ws.overview(uri) for uri in ("viking://", *(entry.uri for entry in entries))],
+        "files": {name: data for name, data in visible_files(Path(ws.root)).items() if not name.startswith(".git/")},
+        "counts": (ws.status().files, ws.status().passages),
+        "matches": [
+            sorted((h.uri, h.start_line, h.text) for h in ws.find(word, limit=999, mode="flat").hits) for word in words
+        ],
+    }
+
+
+def assert_equals_a_rebuild(ws, words=()):
+    ours = everything_derived(ws, words)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "copy")
+        shutil.copytree(ws.root, copy, ignore=shutil.ignore_patterns("index", "history", "locks", ".git"))
+        with Workspace(copy) as fresh:
+            fresh.clean()
+            fresh.sync()
+            assert ours == everything_derived(fresh, words)

@@ -112,6 +112,14 @@ def test_browsing_follows_hand_edits_without_a_sync(make, root):
     assert paths(ws.glob("home/*.md")) == []
 
 
+def test_a_directory_never_quotes_text_removed_further_down(make, root):
+    ws = make({"d/e/a.md": "The zebra code is here.", "d/b.md": "An otter."})
+    put(root, {"d/e/a.md": "Nothing is here now."})
+    assert not any("zebra" in hit.text.lower() for hit in ws.find("otter", layer="overview").hits)
+    put(root, {"d/e/a.md": "A puffin is here now."})
+    assert "puffin" in ws.overview("d")
+
+
 def test_ls_does_not_walk_the_tree(make, monkeypatch):
     ws = make(FILES)
     listed, scandir = [], os.scandir

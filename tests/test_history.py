@@ -57,8 +57,54 @@ def test_history_follows_moves(make):
     ws.write("d/a.md", "unrelated")
     ws.edit("d/a.md", "unrelated", "other")
     assert listed(ws, "e/b.md") == [("mv", "e/b.md"), ("mv", "d/b.md"), ("edit", "d/a.md")]
-    ws.restore("e/b.md")
+    with pytest.raises(VikingError, match="is a move from viking://d/b"):
+        ws.restore("e/b.md")
+    ws.restore("e/b.md", 3)
     assert (ws.read("e/b.md"), ws.read("d/a.md")) == ("one", "other")
+
+
+def test_versions_stay_with_their_note_when_a_name_is_used_again(make):
+    ws = make({"draft.md": "removed"})
+    ws.rm("draft.md")
+    ws.write("draft.md", "v1")
+    ws.edit("draft.md", "1", "2")
+    ws.mv("draft.md", "final.md")
+    assert listed(ws, "final.md") == [("mv", "final.md"), ("edit", "draft.md")]
+    assert listed(ws, "draft.md") == [("rm", "draft.md")]
+    ws.write("draft.md", "secret")
+    ws.rm("draft.md", purge=True)
+    with pytest.raises(VikingError, match="ask for viking://final"):
+        ws.history("draft.md")
+    ws.restore("final.md", 2)
+    assert ws.read("final.md") == "v1"
+
+
+def test_a_restore_spares_a_pinned_sidecar(make, root):
+    ws = make({"d/a.md": "walrus"})
+    ws.rm("d")
+    ws.write("d/.abstract.md", "Mine.")
+    ws.restore("d")
+    assert (ws.read("d/a.md"), ws.abstract("d")) == ("walrus", "Mine.")
+
+
+@pytest.mark.parametrize(
+    "hide", [lambda root: os.unlink(root / "d/a.md"), lambda root: os.rename(root / "d", root / ".trash")]
+)
+def test_a_purge_reaches_a_note_that_was_deleted_or_hidden_by_hand(make, root, hide):
+    ws = make({"d/a.md": "The code is qzxjkvw."})
+    hide(root)
+    is_hidden = (root / ".trash").exists()
+    if is_hidden:
+        ws.sync()
+    ws.rm(".trash/a.md" if is_hidden else "d/a.md", purge=True)
+    assert [path for path in root.rglob("*") if path.is_file() and b"zxjkvw" in path.read_bytes()] == []
+
+
+def test_a_move_leaves_code_alone_and_warns_of_a_link_that_it_cannot_write(make):
+    code = "`` `[[old]]` `` \\[[old]]\n\n    x = a[[old]]\n"
+    ws = make({"old.md": "x", "a.md": f"[x](old.md) [[old.md]] {code}"})
+    assert "mend it by hand" in ws.mv("old.md", "C#: notes.md", update_links=True).warnings[0]
+    assert ws.read("a.md") == f"[x](C%23%3A%20notes.md) [[old.md]] {code}"
 
 
 def test_a_removed_name_typed_composed(make):

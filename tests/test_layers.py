@@ -144,6 +144,8 @@ def test_white_space_is_no_edit_and_a_conflict_is_regenerated(make, root):
     sidecar.write_bytes(b"<<<<<<< HEAD\n" + generated + b"=======\n" + generated + b">>>>>>> theirs\n")
     ws.sync()
     assert sidecar.read_bytes() == generated
+    sidecar.write_bytes(b"My own words.\n<<<<<<< HEAD\n" + generated + b"=======\n" + generated + b">>>>>>> theirs\n")
+    assert ws.sync() and ws.overview("d").startswith("My own words.") and ws.status().pinned
 
 
 def test_looking_creates_only_the_state_folder_and_clean_undoes_a_sync(make, root):

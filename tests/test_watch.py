@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import COMMAND, eventually, found, paths, put
+from conftest import COMMAND, eventually, found, git, paths, put
 from watchdog.observers.api import BaseObserver
 
 from vikingfs.sync import watcher
@@ -125,16 +125,13 @@ def test_pitfall_04_directories_moved_out_and_in(make, root, tmp_path):
 
 
 def test_pitfall_04_a_checkout_of_a_thousand_files(make, root):
-    def git(*arguments):
-        subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments], cwd=root, check=True)
-
-    git("init", "-q")
+    git(root, "init", "-q")
     for word in "otter", "walrus":
         put(root, {f"d{n % 10}/{n}.md": f"{word} {n}" for n in range(1000)})
-        git("add", ".")
-        git("commit", "-qm", word)
+        git(root, "add", ".")
+        git(root, "commit", "-qm", word)
     ws = make(watch=True)
-    git("checkout", "-q", "HEAD~")
+    git(root, "checkout", "-q", "HEAD~")
     eventually(lambda: len(ws.grep("otter")) == 1000, seconds=90)
     assert ws.grep("walrus") == []
 

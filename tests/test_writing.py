@@ -44,6 +44,10 @@ def test_what_is_destroyed_goes_to_history_first(make):
         (lambda ws: ws.edit("a.md", "tea", "x"), ValueError),
         (lambda ws: ws.edit("a.md", "", "x"), ValueError),
         (lambda ws: ws.edit("absent.md", "a", "b"), FileNotFoundError),
+        (lambda ws: ws.edit("d/b.md", "ha ha", "x"), ValueError),
+        (lambda ws: ws.append("a.md#heading", "x"), ValueError),
+        (lambda ws: ws.write("new/", "x"), ValueError),
+        (lambda ws: ws.write("new/" + "x" * 300, "x"), ValueError),
         (lambda ws: ws.mkdir("a.md"), FileExistsError),
         (lambda ws: ws.mv("a.md", "d/b.md"), FileExistsError),
         (lambda ws: ws.mv("a.md", "a.md"), FileExistsError),
@@ -53,7 +57,7 @@ def test_what_is_destroyed_goes_to_history_first(make):
     ],
 )
 def test_a_refused_change_changes_nothing(make, root, call, builtin):
-    ws = make({"a.md": "tea and tea", "d/b.md": "b"})
+    ws = make({"a.md": "tea and tea", "d/b.md": "ha ha ha"})
     before = visible_files(root), sorted(os.listdir(root))
     with pytest.raises(builtin) as caught:
         call(ws)

@@ -273,9 +273,10 @@ class Workspace:
 
     def restore(self, uri: str, version: str | int = 1) -> Change:
         """Put a file or directory back as it was before a change. What that replaces is kept too."""
+        from .layers.sidecars import is_generated
         from .tree.restore import restore
 
-        return writer.apply(self._engine, lambda editor: restore(self._engine.home, editor, uri, version))
+        return writer.apply(self._engine, lambda editor: restore(self._engine.home, editor, uri, version, is_generated))
 
     def prune_history(
         self, uri: str = ROOT, *, older_than_days: float | None = None, keep: int | None = None

@@ -21,7 +21,8 @@ CREATE INDEX nodes_by_parent ON nodes (parent, path, is_dir, stamp);
 CREATE INDEX nodes_by_date ON nodes (date);
 CREATE TABLE overviews (node INTEGER PRIMARY KEY, text);
 CREATE TABLE passages (item INTEGER PRIMARY KEY, key, start, end, speaker, headings, text);
-CREATE TABLE links (node, key, target, heading, line, is_wiki, PRIMARY KEY (node, line, target, heading)) WITHOUT ROWID;
+CREATE TABLE links (node, key, target, heading, line, is_wiki,
+    PRIMARY KEY (node, line, target, heading, is_wiki)) WITHOUT ROWID;
 CREATE INDEX links_by_key ON links (key);
 CREATE TABLE fields (node, key, value, PRIMARY KEY (node, key, value)) WITHOUT ROWID;
 CREATE INDEX fields_by_value ON fields (key, value);

@@ -14,6 +14,8 @@ from ..uri import join
 
 _HASH_LINE = re.compile(r"<!--\s*vikingfs\s+body=([0-9a-f]{16})\s+inputs=([0-9a-f]{16})\s*-->")
 _CONFLICT = re.compile(r"^<{7}(?: .*)?$", re.MULTILINE)
+_HUNK = re.compile(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
+_GENERATED_LINE = re.compile(r"\s*$|- `|- .* \([\d,]+\): |[\d,]+ (?:entries, by topic|names? left out)|<!--")
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,30 @@ def read_sidecar_at(location: str) -> Sidecar:
     except (OSError, UnreadableError):
         return Sidecar(untouchable=True)
     marks = list(_HASH_LINE.finditer(text))
-    if len(marks) > 1 and _CONFLICT.search(text):
+    if len(marks) > 1 and _CONFLICT.search(text) and _looks_generated(text):
         return Sidecar(conflicted=True, data=data)
     mark = marks[-1] if marks else None
     body = (text[: mark.start()] + text[mark.end() :] if mark else text).strip()
     generated = mark is not None and mark[1] == text_hash(body)
     return Sidecar(body, mark[2] if mark else "", pinned=bool(body) and not generated, data=data)
+
+
+def _looks_generated(conflicted: str) -> bool:
+    """Hunks that merged cleanly spoil both hashes, so only the shape is left: one opening line, then a list."""
+    sides = (_HUNK.sub(side, conflicted) for side in (r"\1", r"\2"))
+    return all(_GENERATED_LINE.match(line) for side in sides for line in side.strip().split("\n")[1:])
+
+
+def is_generated(location: str) -> bool:
+    sidecar = read_sidecar_at(location)
+    return bool(sidecar.inputs) and not sidecar.pinned
+
+
+def remove_generated(folder: str) -> int:
+    generated = [location for name in SIDECAR_NAMES.values() if is_generated(location := os.path.join(folder, name))]
+    for location in generated:
+        os.unlink(location)
+    return len(generated)
 
 
 def read_sidecars(home: Home, directory: str) -> dict[str, Sidecar]:

@@ -79,7 +79,7 @@ def entry_fields(item: Item, node: Node) -> dict[str, Any]:
         "uri": to_uri(item.path),
         "name": name_of(item.path),
         "kind": _KINDS.get(item.kind, item.kind),
-        "is_dir": node.is_dir,
+        "is_dir": bool(node.is_dir),
         "abstract": node.abstract,
         "title": node.title,
         "size": node.size,

@@ -13,6 +13,7 @@ from typing import Any
 from ..errors import InputError, UnreadableError, VikingError
 from ..results import Evaluation, Hit
 from ..sync.engine import Engine
+from ..tree.home import location_of
 from ..tree.paths import existing, require_file
 from ..tree.text import decode, split_lines
 from ..uri import to_path
@@ -78,7 +79,7 @@ def _lines_read(hits: list[Hit], files: dict[str, list[str]]) -> set[tuple[str, 
 
 
 def _read_cases(engine: Engine, location: str | os.PathLike[str]) -> Iterator[_Case]:
-    with open(location, "rb") as file:
+    with open(location_of(location), "rb") as file:
         try:
             lines = split_lines(decode(file.read()).text)
         except UnreadableError as error:

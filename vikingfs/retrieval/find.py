@@ -174,6 +174,6 @@ def _node_hits(engine: Engine, request: Request, outcome: Outcome) -> list[Hit]:
     layered = []
     for hit in sorted(hits, key=lambda hit: -hit.score)[: request.limit]:
         with suppress(FileNotFoundError):  # removed just now
-            text = layer_of(engine, request.layer, existing(engine.home, hit.uri))
+            text = layer_of(engine, request.layer, existing(engine.home, hit.uri), check_all=True)
             layered.append(replace(hit, text=text, layer=request.layer))
     return layered

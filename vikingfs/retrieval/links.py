@@ -108,5 +108,10 @@ class OtherFiles:
                 if (target := resolve(self._home, path)).info and not (link.is_wiki and target.is_dir):
                     return target.path
         if link.key.rpartition(".")[0] and (link.is_wiki or "/" not in link.target):
-            return min(self._by_name.get(link.key, ()), key=lambda path: _nearness(source, path), default=None)
+            named = [
+                path
+                for path in self._by_name.get(link.key, ())
+                if fold_value(f"/{path}").endswith(fold_value(f"/{link.target}"))
+            ]
+            return min(named, key=lambda path: _nearness(source, path), default=None)
         return None

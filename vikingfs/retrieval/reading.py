@@ -25,6 +25,8 @@ def excerpt(target: Target, text: str, heading: str | None, lines: Lines | None)
     if heading is not None and lines is not None:
         raise InputError("give either a #heading or lines, not both")
     all_lines = split_lines(text)
+    if heading and (span := re.fullmatch(r"L(\d+)-L?(\d+)", heading)):
+        lines = f"{span[1]}:{span[2]}"
     if lines is None:
         section = find_section(parse(text, target.path), heading or "", target.uri)
         first, last = section.start, section.end

@@ -17,7 +17,8 @@ from .entries import current_nodes, is_catalogued
 from .reading import read_text
 
 _REMEMBERED = 4096
-_NOTES_ALWAYS_CHECKED = 3
+_NOTES_ALWAYS_CHECKED = 12
+_NOTES_CHECKED_TO_THE_BOTTOM = 300
 _RECHECK_SECONDS = 1.0
 
 _Stamps = list[tuple[str, int]]
@@ -59,10 +60,9 @@ class UpperLayers:
             stamps.append((sidecar, trusted_stamp_at(sidecar)))
             if not engine.sidecars.is_on or not os.path.exists(sidecar):
                 stamps.append((engine.index.log_location, trusted_stamp_at(engine.index.log_location)))
-            children = Scanner(engine.home).children(target.path)
-            notes = [
-                (engine.home.locate(item.path), trusted_stamp(item.info)) for item in children if item.kind == "note"
-            ]
+            scanner, is_small = Scanner(engine.home), _is_small(engine, target.path)
+            below = scanner.walk(target.path) if is_small else scanner.children(target.path)
+            notes = [(engine.home.locate(item.path), trusted_stamp(item.info)) for item in below]
             if len(notes) <= _NOTES_ALWAYS_CHECKED:
                 stamps, notes = stamps + notes, []
         return _Answer(layer_of(engine, layer, target), stamps, notes, time.monotonic())
@@ -75,11 +75,17 @@ def _unchanged(stamps: _Stamps) -> bool:
     return True
 
 
-def layer_of(engine: Engine, layer: str, target: Target) -> str:
+def _is_small(engine: Engine, directory: str) -> bool:
+    node = engine.index.catalog.node(directory)
+    return node is not None and node.notes <= _NOTES_CHECKED_TO_THE_BOTTOM
+
+
+def layer_of(engine: Engine, layer: str, target: Target, *, check_all: bool = False) -> str:
+    """A large directory is checked against its own entries only, unless `check_all` is set."""
     if layer == "overview" and not target.is_dir:
         return file_overview(read_text(target), target.path)
     if target.is_dir and is_catalogued(engine):
-        engine.reconcile([target.path], levels=1)
+        engine.reconcile([target.path], levels=None if check_all or _is_small(engine, target.path) else 1)
     [node] = current_nodes(engine, [item_of(engine, target)])
     if layer == "abstract":
         return node.abstract

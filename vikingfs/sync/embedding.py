@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..errors import ModelError
+from ..errors import InputError, ModelError
 from ..index.records import NUMBER_MASK
 from ..index.store import Index
 from ..index.vectors import Job
@@ -17,6 +17,11 @@ _STAGE_NAMES = {"layers": "Embedding abstracts", "passages": "Embedding passages
 _BATCH = 64
 _QUICK_TOKENS = 20_000  # a second or two on most machines
 _QUICK_TEXTS = 1000
+
+
+def check_stage(embed: str) -> None:
+    if embed not in list(STAGES):
+        raise InputError(f"embed cannot be {embed!r}; use one of: {', '.join(STAGES)}")
 
 
 def adopt_model(index: Index, embedder: "Embedder", dimensions: int = 0) -> None:

@@ -7,16 +7,16 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from ..errors import AccessError, InputError, ModelError, StorageError, VikingError, from_os_error
+from ..errors import AccessError, ModelError, StorageError, VikingError, from_os_error
 from ..index.store import Index, erase_index, is_damage, rescue_vectors
 from ..layers.sidecars import SidecarSwitch
 from ..models.provider import ModelProvider
 from ..results import Problem, SyncReport
 from ..tree.files import stamp_at
-from ..tree.home import Home
+from ..tree.home import Home, location_of
 from ..tree.locks import Lock
 from ..uri import to_uri
-from .embedding import STAGES, embed_backlog
+from .embedding import check_stage, embed_backlog
 from .presence import is_watched
 from .progress import Progress, silent
 from .reconcile import reconcile
@@ -33,7 +33,7 @@ class Engine:
         sidecars: bool,
         progress: Progress | None,
     ):
-        self._state_dir, self._allows_sidecars = state_dir and os.path.abspath(os.path.expanduser(state_dir)), sidecars
+        self._state_dir, self._allows_sidecars = None if state_dir is None else location_of(state_dir), sidecars
         self._configure(Home(root, self._state_dir))
         self.lock = Lock(self.home.locks, "index")
         self.progress: Progress = progress or silent
@@ -113,8 +113,7 @@ class Engine:
             self.reconcile()
 
     def sync(self, embed: str, distrust: bool) -> SyncReport:
-        if embed not in STAGES:
-            raise InputError(f"embed cannot be {embed!r}; use one of: {', '.join(STAGES)}")
+        check_stage(embed)
         started = time.monotonic()
         index = self.index
         self.sidecars.turn_on()

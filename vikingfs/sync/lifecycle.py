@@ -3,7 +3,7 @@
 import os
 
 from ..errors import ConflictError
-from ..layers.sidecars import read_sidecars, sidecar_path
+from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..results import Cleaned
 from ..tree.files import make_directories, write_file
 from ..tree.paths import RESERVED_NAMES
@@ -38,12 +38,10 @@ def clean(engine: Engine) -> Cleaned:
                 if name not in RESERVED_NAMES and os.path.join(folder, name) != home.directory
             ]
             path = folder[len(home.root) :].replace(os.sep, "/").strip("/")
-            for layer, sidecar in read_sidecars(home, path).items():
-                if sidecar.pinned or sidecar.conflicted:
-                    pinned.append(to_uri(sidecar_path(path, layer)))
-                elif sidecar.inputs:
-                    os.unlink(home.locate(sidecar_path(path, layer)))
-                    removed += 1
+            removed += remove_generated(folder)
+            pinned += [
+                to_uri(sidecar_path(path, layer)) for layer, left in read_sidecars(home, path).items() if left.data
+            ]
         engine.sidecars.turn_off()
         engine.discard_index(keep_vectors=False)
     return Cleaned(removed, pinned)

@@ -3,11 +3,12 @@
 import time
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 
 from ..errors import UnreadableError, reason_of
 from ..index.records import Node, Record
 from ..index.store import Changes, Index
-from ..layers.sidecars import SidecarSwitch, read_sidecars, sidecars_hash, sidecars_stamp
+from ..layers.sidecars import SidecarSwitch, read_sidecars, remove_generated, sidecars_hash, sidecars_stamp
 from ..results import SyncReport
 from ..tree.files import UNTRUSTED, content_hash, read_file, trusted_stamp
 from ..tree.home import Home
@@ -40,7 +41,7 @@ def reconcile(
     queue = deque(survey.suspects.items())
     while queue:
         with index.changing() as changes:
-            batch = _Batch(home, changes, report)
+            batch = _Batch(home, changes, report, sidecars)
             deadline = time.monotonic() + _BATCH_SECONDS
             while queue and time.monotonic() < deadline:
                 batch.examine(*queue.popleft())
@@ -56,9 +57,9 @@ def reconcile(
 class _Batch:
     """Looks at each suspect again under the lock, since disk and catalog may have moved on since the survey."""
 
-    def __init__(self, home: Home, changes: Changes, report: SyncReport):
+    def __init__(self, home: Home, changes: Changes, report: SyncReport, sidecars: SidecarSwitch):
         self._home, self._changes, self._catalog, self._report = home, changes, changes.catalog, report
-        self._scanner = Scanner(home)
+        self._scanner, self._sidecars = Scanner(home), sidecars
         self._directories: set[str] = set()
         self._notes_changed: set[str] = set()
         self._sidecars_changed: set[str] = set()
@@ -96,6 +97,12 @@ class _Batch:
         return path in self._directories
 
     def _remove(self, path: str, old: Node | None) -> None:
+        if old and old.is_dir and self._sidecars.is_on:
+            # A directory that is now ignored is still on disk, with sidecars that nobody would keep current.
+            for place in self._catalog.places("id", self._catalog.ids_within(path)):
+                if place.is_dir and self._scanner.is_real_directory(place.path):
+                    with suppress(OSError):
+                        self._report.sidecars += remove_generated(self._home.locate(place.path))
         self._report.removed += self._changes.remove(path)
         if old:
             self._directories.clear()

@@ -12,12 +12,12 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
-from ..errors import InputError, ModelError, VikingError, reason_of
+from ..errors import ModelError, VikingError, reason_of
 from ..results import SyncReport
 from ..tree.files import TEMP_PREFIX
 from ..tree.paths import RESERVED_NAMES
 from ..uri import is_unicode, is_within, parent_of
-from .embedding import STAGES, embed_some
+from .embedding import check_stage, embed_some
 from .engine import Engine
 from .presence import announced
 
@@ -42,8 +42,7 @@ class _Stopped(Exception):
 
 class Watcher(events.FileSystemEventHandler):
     def __init__(self, engine: Engine, embed: str, poll: bool, on_sync: Callable[[SyncReport], None] | None):
-        if embed not in STAGES:
-            raise InputError(f"embed cannot be {embed!r}; use one of: {', '.join(STAGES)}")
+        check_stage(embed)
         self._engine, self._embed, self._polls, self._on_sync = engine, embed, poll, on_sync
         self._lock = threading.Lock()
         self._touched: dict[str, bool] = {}

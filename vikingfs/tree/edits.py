@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
 from .. import limits
 from ..errors import (
@@ -14,11 +15,11 @@ from ..errors import (
 )
 from ..results import Change
 from ..uri import is_within, join, name_of, to_path, to_uri
-from . import history
+from . import history, journal
 from .files import Content, StagedFile, content_hash, flush_directory, make_directories, read_file, stamp_at, stamp_of
 from .home import Home
 from .locks import Lock
-from .paths import Target, existing, require_file, resolve
+from .paths import Target, existing, require_file, resolve, split_heading
 from .text import Source, decode, encode
 
 _ATTEMPTS = 20
@@ -53,12 +54,16 @@ class Editor:
             return source.replaced([(len(source.raw), len(source.raw), text if starts_line else "\n" + text)])
 
         _require_text(text)
+        if (target := resolve(self._home, uri)).info is None and "#" in name_of(target.path):
+            with suppress(NotFoundError):
+                note, _ = split_heading(self._home, uri)
+                raise InputError(f"`append` adds to the end of {note.uri}; leave out the heading, or use `edit`")
         return self.change(uri, "append", extend, expected_hash)
 
     def edit(self, uri: str, old_text: str, new_text: str, replace_all: bool, expected_hash: str | None) -> Change:
         def substitute(target: Target, old: bytes | None) -> bytes:
             source = text_source(target, old or b"")
-            spans = source.spans_of(old_text)
+            spans = source.spans_of(old_text, overlapping=not replace_all)
             if not spans:
                 raise InputError(f"{target.uri} does not contain {old_text[:80]!r}; read it and copy the exact text")
             if len(spans) > 1 and not replace_all:
@@ -85,6 +90,8 @@ class Editor:
         with self.lock.held():
             for _ in range(_ATTEMPTS):
                 target = require_file(resolve(self._home, uri))
+                if target.info is None and str(uri).endswith("/"):
+                    raise InputError(f"{uri} names a directory; add a file name, or use `mkdir`")
                 old = _current(target, expected_hash)
                 data = transform(target, old.data if old else None)
                 if len(data) > limits.FILE_BYTES:
@@ -141,12 +148,8 @@ class Editor:
         with self.lock.held():
             source, destination = self.move_targets(source_uri, destination_uri)
             make_directories(os.path.dirname(destination.location))
-            record = history.keep_move(self._home, source.path, destination.path)
-            try:
-                os.rename(source.location, destination.location)
-            except OSError:
-                os.unlink(record)
-                raise
+            os.rename(source.location, destination.location)
+            journal.record(self._home, "mv", source.path, destination.path)
             for moved in source, destination:
                 flush_directory(os.path.dirname(moved.location))
         return Change(destination.uri, "mv", moved_from=source.uri)
@@ -155,7 +158,9 @@ class Editor:
         with self.lock.held():
             target = existing(self._home, uri)
             self.require_movable(target, "removed")
-            return Change(target.uri, "rm", kept=history.take(self._home, target.path, "rm"))
+            kept = history.take(self._home, target.path, "rm")
+            journal.record(self._home, "rm", target.path)
+        return Change(target.uri, "rm", kept=kept)
 
     def require_movable(self, target: Target, verb: str) -> None:
         if not target.path:

@@ -3,19 +3,16 @@
 import errno
 import os
 import shutil
-from datetime import UTC, datetime
 
-from .files import StagedFile, flush_directory, make_directories, temp_name, write_file
+from .files import StagedFile, flush_directory, make_directories, temp_name
 from .home import Home
-
-MOVED = "mv"
-"""The action of a version that holds no content, only the path that the node came from."""
+from .journal import new_id
 
 
 def _new_version(home: Home, path: str, action: str) -> str:
     directory = os.path.join(home.history, path)
     make_directories(directory)
-    while os.path.lexists(location := os.path.join(directory, f"@{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z-{action}")):
+    while os.path.lexists(location := os.path.join(directory, f"@{new_id()}-{action}")):
         pass  # the clock has not ticked since the last one
     return location
 
@@ -30,12 +27,6 @@ def keep_content(home: Home, path: str, action: str, data: bytes, like: os.stat_
 def keep_copy(home: Home, path: str, action: str) -> str:
     location = _new_version(home, path, action)
     copy_whole(home.locate(path), location)
-    return location
-
-
-def keep_move(home: Home, source: str, destination: str) -> str:
-    location = _new_version(home, destination, MOVED)
-    write_file(location, source.encode())
     return location
 
 

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from ..config import TEMPLATE, Config, parse_config
-from ..errors import AccessError, ConfigError, NotDirectoryError, NotFoundError, UnreadableError, reason_of
+from ..errors import AccessError, ConfigError, InputError, NotDirectoryError, NotFoundError, UnreadableError, reason_of
 from .files import StagedFile, content_hash, stamp_at
 from .text import decode
 
@@ -17,13 +17,13 @@ _COPIED_FOLDERS = ("Dropbox", "Mobile Documents", "CloudStorage", "iCloudDrive",
 
 class Home:
     def __init__(self, root: str | os.PathLike[str], state_dir: str | os.PathLike[str] | None = None):
-        self.root = os.path.realpath(os.path.expanduser(root))
+        self.root = location_of(root)
         if not os.path.exists(self.root):
             raise NotFoundError(f"the folder {root} does not exist; check the path, or create it with `vikingfs init`")
         if not os.path.isdir(self.root):
             raise NotDirectoryError(f"{root} is a file; a workspace is a folder")
         own = os.path.join(self.root, HOME_NAME)
-        self.directory = os.path.realpath(os.path.expanduser(state_dir)) if state_dir is not None else own
+        self.directory = location_of(state_dir) if state_dir is not None else own
         if self.directory == self.root:
             raise ConfigError("the state directory cannot be the workspace root; choose a folder of its own")
         self.history = os.path.join(self.directory, "history")
@@ -72,6 +72,12 @@ class Home:
             return Config()
         except (OSError, UnreadableError) as error:
             raise ConfigError(f"cannot read {self.config_file}: {reason_of(error)}; repair or delete it") from None
+
+
+def location_of(given: str | os.PathLike[str]) -> str:
+    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
+        raise InputError(f"{given!r} is not a path; give a str or a Path")
+    return os.path.realpath(os.path.expanduser(given))
 
 
 def find_root(start: str) -> str | None:

@@ -8,11 +8,11 @@ from urllib.parse import unquote
 
 from ..uri import ROOT, name_of, parent_of
 from .ignore import NOTE_SUFFIXES
-from .markdown import Document
+from .markdown import LIST_ITEM, Document
 from .paths import composed
 from .plain import LINK, WIKILINK
 
-_CODE_SPAN = re.compile(r"`[^`\n]{1,1000}`")
+_CODE_SPAN = re.compile(r"``[^`].{0,1000}?``|`[^`\n]{1,1000}`|\\\[")
 _DEFINITION = re.compile(r" {0,3}\[(?!\^)[^\[\]]{1,200}\]:\s+(\S.*)")
 _DESTINATION = re.compile(r"\s*(?:<([^<>]*)>|(.*?)(?:\s[\"'(][^\"]*[\"')])?\s*$)")
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//")
@@ -46,13 +46,24 @@ def linked_path(source: str, target: str) -> str:
 
 def _prose_lines(document: Document, marks: tuple[str, ...]) -> Iterator[tuple[int, str]]:
     """Lines with one of the marks, outside code. Code spans are blanked, so columns stay true."""
-    spans = [(block.start, block.end) for block in document.blocks if block.kind in ("text", "heading")]
+    spans, in_list = [], False
+    for block in document.blocks:
+        first = document.lines[block.start - 1]
+        is_indented = first.startswith(("    ", "\t"))
+        if block.kind in ("text", "heading") and (in_list or not is_indented or LIST_ITEM.match(first)):
+            spans.append((block.start, block.end))
+            in_list = (
+                is_indented or any(map(LIST_ITEM.match, document.lines[block.start - 1 : block.end])) or first[0] == " "
+            )
     for start, end in [(1, document.frontmatter.line_count), *spans]:
         lines = document.lines[start - 1 : end]
         if marks[0] in "".join(lines):
             for number, line in enumerate(lines, start):
                 if any(mark in line for mark in marks[1:] or marks):
-                    yield number, _CODE_SPAN.sub(lambda span: "`" * len(span[0]), line) if "`" in line else line
+                    yield (
+                        number,
+                        _CODE_SPAN.sub(lambda span: "`" * len(span[0]), line) if "`" in line or "\\[" in line else line,
+                    )
 
 
 def links_in(document: Document) -> Iterator[Link]:

@@ -13,6 +13,7 @@ from .home import HOME_NAME, Home
 
 RESERVED_NAMES = frozenset({HOME_NAME, ".git"})
 _DISK_FOLDS_NAMES = sys.platform in ("darwin", "win32")
+_NAME_BYTES = 255
 _NAMES_SEARCHED_FOR_A_TYPO = 50_000
 
 
@@ -47,6 +48,8 @@ def resolve(home: Home, uri: str) -> Target:
     path = ""
     info: os.stat_result | None = os.stat(home.root)
     for name in filter(None, wanted.split("/")):
+        if len(name.encode()) > _NAME_BYTES and (not _DISK_FOLDS_NAMES or len(name) > _NAME_BYTES):
+            raise InputError(f"the name {name[:40]}… is too long for the file system; use a shorter one")
         if info is not None:
             if not stat.S_ISDIR(info.st_mode):
                 raise NotDirectoryError(f"{to_uri(path)} is a file, so nothing lies below it")
@@ -65,10 +68,6 @@ def _look_up(directory: str, name: str) -> tuple[str, os.stat_result | None]:
         info = os.lstat(os.path.join(directory, name))
     except FileNotFoundError:
         info = None
-    except OSError as error:
-        if len(os.fsencode(name)) > 255:
-            raise InputError(f"the name {name[:40]}… is too long for the file system; use a shorter one") from error
-        raise
     if _DISK_FOLDS_NAMES if info else not name.isascii():
         names = os.listdir(directory)
         if name not in names:

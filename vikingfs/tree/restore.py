@@ -2,13 +2,13 @@
 
 import filecmp
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import unified_diff
 
 from ..errors import InputError, NotFoundError, UnreadableError
 from ..results import Change
 from ..uri import join, name_of, to_uri
-from . import history
+from . import history, journal
 from .edits import Editor
 from .files import make_directories, read_file
 from .home import Home
@@ -23,18 +23,18 @@ def _as_it_was(home: Home, uri: str, version: str | int) -> dict[str, str]:
     versions = known_versions(home, uri)
     shown = resolve(home, uri).uri
     wanted = str(version)
-    if wanted.isdecimal() and len(wanted) < 8:
-        chosen = versions[int(wanted) - 1 : int(wanted)] if int(wanted) else []
-        # A move keeps nothing, so it stands for the content before it.
-        chosen = chosen and [kept for kept in versions[int(wanted) - 1 :] if kept.moved_from is None]
-    else:
-        chosen = [kept for kept in versions if kept.id == wanted and kept.moved_from is None]
-    if not any(kept.moved_from is None for kept in versions):
+    chosen = [kept for place, kept in enumerate(versions, 1) if wanted in (str(place), kept.id)]
+    if chosen and chosen[0].moved_from is not None:
+        raise InputError(
+            f"version {wanted} of {shown} is a move from {to_uri(chosen[0].moved_from)}; "
+            "undo it with `mv`, or name an earlier version from `history`"
+        )
+    if not versions:
         raise NotFoundError(
             f"{shown} has no earlier version; history holds only what vikingfs itself overwrote or removed"
         )
     if not chosen:
-        raise InputError(f"{shown} has no version {wanted!r} with content; `history` lists the versions")
+        raise InputError(f"{shown} has no version {wanted!r}; `history` lists the versions")
     copies: dict[str, str] = {}
     for kept in versions:
         if kept.id >= chosen[0].id and kept.moved_from is None:
@@ -58,7 +58,7 @@ def _is_same(copy: str, location: str) -> bool:
     return filecmp.cmp(copy, location, shallow=False)
 
 
-def restore(home: Home, editor: Editor, uri: str, version: str | int) -> Change:
+def restore(home: Home, editor: Editor, uri: str, version: str | int, is_generated: Callable[[str], bool]) -> Change:
     """Files that were added since stay. Repeating it after a crash finishes the job."""
     with editor.lock.held():
         target, kept = resolve(home, uri), None
@@ -69,6 +69,8 @@ def restore(home: Home, editor: Editor, uri: str, version: str | int) -> Change:
                 raise InputError(f"a folder above {to_uri(path)} is now a symbolic link; remove it and restore again")
             if _is_same(copy, location) or not (os.path.islink(copy) or os.path.isdir(copy) or os.path.isfile(copy)):
                 continue
+            if name_of(path) in SIDECAR_NAMES.values() and is_generated(copy):
+                continue  # it will be made again, and must not displace one that a person wrote
             if os.path.lexists(location):
                 replaces_file = os.path.isfile(location) and not history.is_directory(copy)
                 kept = (history.keep_copy if replaces_file else history.take)(home, path, "restore")
@@ -77,6 +79,7 @@ def restore(home: Home, editor: Editor, uri: str, version: str | int) -> Change:
                 os.mkdir(location, os.stat(copy).st_mode & 0o777 | 0o700)
             else:
                 history.copy_whole(copy, location)
+        journal.record(home, "restore", target.path)
     return Change(target.uri, "restore", kept=kept)
 
 
@@ -94,6 +97,10 @@ def diff(home: Home, uri: str, version: str | int) -> str:
         except (OSError, UnreadableError):
             lines.append(f"{to_uri(path)} differs, and is not text")
             continue
+        if then == now:
+            lines.append(
+                f"{to_uri(path)} differs only in encoding or line ends" if is_there else f"{to_uri(path)} was empty"
+            )
         lines += unified_diff(then, now, f"{to_uri(path)} (then)", f"{to_uri(path)} (now)", lineterm="")
     return "".join(f"{line}\n" for line in lines)
 

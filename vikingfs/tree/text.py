@@ -37,9 +37,11 @@ class Source:
     def _shown(self) -> str:
         return self.raw.translate(_STRAY_BYTES) if self.has_stray_bytes else self.raw
 
-    def spans_of(self, text: str) -> list[tuple[int, int]]:
+    def spans_of(self, text: str, *, overlapping: bool) -> list[tuple[int, int]]:
         pattern = _LINE_END.join(map(re.escape, unix_lines(text).split("\n")))
-        return [match.span() for match in re.finditer(pattern, self._shown)]
+        return [
+            match.span(1) for match in re.finditer(f"(?=({pattern}))" if overlapping else f"({pattern})", self._shown)
+        ]
 
     def replaced(self, replacements: list[tuple[int, int, str]]) -> bytes:
         """The file's bytes with each (start, end, text) put in, in the file's encoding and line ends."""

@@ -8,12 +8,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..errors import InputError, NotFoundError
 from ..results import Pruned, Version
-from ..uri import ancestors_of, join, to_path, to_uri
+from ..uri import ancestors_of, is_within, join, to_uri
 from .edits import Editor
-from .history import MOVED, is_directory, remove_whole
+from .history import is_directory, remove_whole
 from .home import Home
+from .journal import Event, former_paths, path_now, read_events
 from .paths import composed, existing, resolve
 
 _NAME = re.compile(r"@(\d{8}T\d{6}\.\d{6}Z)-([a-z]+)")
@@ -25,10 +26,11 @@ class Kept(NamedTuple):
     path: str
     """Where it was then."""
     path_now: str
-    location: str
-    whole: str
+    location: str = ""
+    whole: str = ""
     """The version that `location` is, or lies in."""
     moved_from: str | None = None
+    """Set for a move, which has no location."""
 
     @property
     def time(self) -> datetime:
@@ -36,27 +38,30 @@ class Kept(NamedTuple):
 
 
 def versions_of(home: Home, path: str) -> list[Kept]:
-    """Newest first, including those from before each move."""
-    found: dict[str, Kept] = {}
-    names = [(path, path, "~")]
-    while names:
-        then, now, before = names.pop()
-        for kept in _recorded(home, then):
-            if kept.id < before and kept.location not in found:
-                path_now = join(now, kept.path[len(then) :].lstrip("/")).rstrip("/")
-                found[kept.location] = kept._replace(path_now=path_now)
-                if kept.moved_from is not None:
-                    names.append((kept.moved_from, path_now, kept.id))
-    return sorted(found.values(), reverse=True)
+    """Newest first. A version follows its note through each move, and is not left to the next note of that name."""
+    events, found = read_events(home), set()
+    for former in former_paths(events, path):
+        for kept in (*_recorded(home, former), *_moves_to(events, former)):
+            # A move is carried along only by what came after it.
+            now = path_now(events, kept.path, kept.id if kept.location else kept.id + "+")
+            if is_within(now, path):
+                found.add(kept._replace(path_now=now))
+    whole = {kept.location for kept in found if kept.location == kept.whole != ""}
+    return sorted((kept for kept in found if kept.location == kept.whole or kept.whole not in whole), reverse=True)
+
+
+def _moves_to(events: list[Event], path: str) -> Iterator[Kept]:
+    for event in events:
+        if event.action == "mv" and is_within(event.to, path):
+            yield Kept(event.id, "mv", event.to, event.to, moved_from=event.path)
+        elif event.action == "mv" and is_within(path, event.to):
+            yield Kept(event.id, "mv", path, path, moved_from=event.path + path[len(event.to) :])
 
 
 def _recorded(home: Home, path: str) -> Iterator[Kept]:
     for ancestor in ancestors_of(path)[1:]:
-        rest = path[len(ancestor) :]
         for kept in _entries(home, ancestor, deep=False):
-            if kept.moved_from is not None:
-                yield kept._replace(path=path, location=kept.location + rest, moved_from=kept.moved_from + rest)
-            elif is_directory(kept.location) and (inner := _inside(kept.location, rest)):
+            if is_directory(kept.location) and (inner := _inside(kept.location, path[len(ancestor) :])):
                 yield kept._replace(path=path, location=inner)
     yield from _entries(home, path, deep=True)
 
@@ -78,10 +83,7 @@ def _entries(home: Home, path: str, *, deep: bool) -> Iterator[Kept]:
     folder = _inside(home.history, path)
     for name in os.listdir(folder) if folder and is_directory(folder) else ():
         location = os.path.join(folder or "", name)
-        if (match := _NAME.fullmatch(name)) and match[2] == MOVED:
-            with open(location, encoding="utf-8", newline="") as file:
-                yield Kept(match[1], MOVED, path, path, location, location, to_path(file.read()))
-        elif match:
+        if match := _NAME.fullmatch(name):
             yield Kept(match[1], match[2], path, path, location, location)
         elif deep:
             yield from _entries(home, join(path, name), deep=True)
@@ -96,7 +98,7 @@ def history_of(home: Home, uri: str) -> list[Version]:
             to_uri(kept.path),
             is_directory(kept.location),
             0 if kept.moved_from is not None else size_of(kept.location),
-            kept.whole if kept.moved_from is not None else kept.location,
+            kept.location,
             None if kept.moved_from is None else to_uri(kept.moved_from),
         )
         for kept in known_versions(home, uri)
@@ -105,8 +107,15 @@ def history_of(home: Home, uri: str) -> list[Version]:
 
 def known_versions(home: Home, uri: str) -> list[Kept]:
     """Raises for a path that is neither on disk nor in history."""
-    versions = versions_of(home, resolve(home, uri).path)
-    if not any(kept.whole == kept.location or kept.moved_from is None for kept in versions):
+    target = resolve(home, uri)
+    versions = versions_of(home, target.path)
+    if target.info is None and not any(kept.location for kept in versions):
+        events = read_events(home)
+        for event in reversed(events):
+            if event.action == "mv" and is_within(target.path, event.path):
+                now = path_now(events, target.path, event.id)
+                if os.path.lexists(home.locate(now)):
+                    raise NotFoundError(f"{target.uri} was moved, and its history with it; ask for {to_uri(now)}")
         existing(home, uri)
     return versions
 

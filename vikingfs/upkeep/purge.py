@@ -4,39 +4,51 @@ import os
 from dataclasses import replace
 
 from ..errors import StorageError
-from ..layers.sidecars import read_sidecar_at, read_sidecars, sidecar_path
+from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..results import Change
 from ..sync.engine import Engine
 from ..sync.writer import apply
+from ..tree import journal
 from ..tree.edits import Editor
 from ..tree.files import TEMP_PREFIX, flush_directory
 from ..tree.history import remove_whole
-from ..tree.home import Home
-from ..tree.ignore import SIDECAR_NAMES
 from ..tree.paths import resolve
-from ..tree.versions import Kept, erase, known_versions
-from ..uri import ancestors_of, to_path, to_uri
+from ..tree.versions import erase, known_versions, versions_of
+from ..uri import ancestors_of, is_within, to_path, to_uri
 
 
 def purge_node(engine: Engine, uri: str) -> Change:
-    change = apply(engine, lambda editor: _erase(engine.home, editor, uri))
+    change = apply(engine, lambda editor: _erase(engine, editor, uri))
     if change.warnings:
         raise StorageError(
             f"{change.uri} is erased, but the index may still hold it; run `vikingfs clean`: {change.warnings[0]}"
         )
+    engine.run(lambda: engine.reconcile(ancestors_of(to_path(change.uri)), levels=0))
     engine.run(lambda: engine.index.scrub())
     return replace(change, warnings=_remaining_copies(engine, to_path(change.uri)))
 
 
-def _erase(home: Home, editor: Editor, uri: str) -> Change:
+def _erase(engine: Engine, editor: Editor, uri: str) -> Change:
+    home = engine.home
     with editor.lock.held():
         target = resolve(home, uri)
         editor.require_movable(target, "purged")
-        for kept in known_versions(home, uri):
-            if kept.moved_from is None and kept.location != kept.whole:
-                _erase_summaries_above(kept)
-            if kept.moved_from is None or kept.location == kept.whole:
+        # A note that was just deleted by hand is still in the index.
+        is_indexed = engine.run(lambda: engine.index.catalog.node(target.path))
+        versions = versions_of(home, target.path) if is_indexed else known_versions(home, uri)
+        for kept in versions:
+            folder = kept.location
+            while folder != kept.whole:  # a removed directory went to history with sidecars that quote its notes
+                remove_generated(folder := os.path.dirname(folder))
+            if kept.location:
                 erase(home, kept.location)
+        moves = {(kept.id, kept.path) for kept in versions}
+        events = journal.read_events(home)
+        journal.rewrite(
+            home, (e for e in events if (e.id, e.to) not in moves and (e.to or not is_within(e.path, target.path)))
+        )
+        for directory in ancestors_of(target.path)[1:] if engine.sidecars.is_on else ():
+            remove_generated(home.locate(directory))  # those in ignored folders would not be rewritten
         if target.info is not None:
             remove_whole(target.location)
         folder = os.path.dirname(target.location)
@@ -45,17 +57,6 @@ def _erase(home: Home, editor: Editor, uri: str) -> Change:
                 remove_whole(os.path.join(folder, name))
         flush_directory(folder)
     return Change(target.uri, "purge")
-
-
-def _erase_summaries_above(kept: Kept) -> None:
-    """A removed directory went to history with its sidecars, which quote its notes."""
-    folder = kept.location
-    while folder != kept.whole:
-        folder = os.path.dirname(folder)
-        for name in SIDECAR_NAMES.values():
-            sidecar = read_sidecar_at(location := os.path.join(folder, name))
-            if sidecar.inputs and not sidecar.pinned:
-                os.unlink(location)
 
 
 def _remaining_copies(engine: Engine, path: str) -> list[str]:
@@ -72,4 +73,5 @@ def _remaining_copies(engine: Engine, path: str) -> list[str]:
         folder = os.path.dirname(folder)
     if os.path.exists(os.path.join(folder, ".git")):
         places.append(f"the git repository at {folder} and its clones")
-    return [f"copies may remain in {place}" for place in (*places, "backups, and other notes that quote it")]
+    places.append("backups, other notes that quote it, and the history of a name that it had before a rename by hand")
+    return [f"copies may remain in {place}" for place in places]

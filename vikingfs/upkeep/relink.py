@@ -22,7 +22,8 @@ _Written = tuple[str, bool]
 """A link's target as written, and whether it is a wikilink."""
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_NEEDS_ESCAPE = re.compile(r"[ %#()<>]")
+_NOT_IN_A_WIKILINK = re.compile(r"[#|\[\]\n]")
+_NEEDS_ESCAPE = re.compile(r"""[ %#()<>:|'"\\]""")
 
 
 class _Ends:
@@ -45,14 +46,15 @@ def move_with_links(engine: Engine, editor: Editor, src: str, dst: str) -> Chang
         def moved(path: str) -> str:
             return destination.path + path[len(source.path) :] if is_within(path, source.path) else path
 
-        updated, warnings = [], []
+        updated: list[str] = []
+        warnings: list[str] = []
         engine.run(lambda: engine.reconcile([source.path, destination.path]))
         ends = _Ends(engine)
         for path, links in before.items():
             # A link that was a true relative path stays one, even if its name alone would still find the note.
             wanted = {written: (moved(end), linked_path(path, written[0]) == end) for written, end in links.items()}
             try:
-                if editor.change(to_uri(moved(path)), "edit", partial(_mended, ends, wanted)).kept:
+                if editor.change(to_uri(moved(path)), "edit", partial(_mended, ends, wanted, warnings)).kept:
                     updated.append(to_uri(moved(path)))
             except (VikingError, OSError) as error:
                 warnings.append(f"the links in {to_uri(moved(path))} were not updated: {error}")
@@ -77,13 +79,16 @@ def _links_at_stake(engine: Engine, source: str, destination: str) -> dict[str, 
     return found
 
 
-def _mended(ends: _Ends, wanted: dict[_Written, tuple[str, bool]], note: Target, data: bytes | None) -> bytes:
+def _mended(
+    ends: _Ends, wanted: dict[_Written, tuple[str, bool]], warnings: list[str], note: Target, data: bytes | None
+) -> bytes:
     if data is None:
         raise FileNotFoundError("it was removed meanwhile")
     source = text_source(note, data)
     line_starts = [0, *(match.end() for match in _LINE_END.finditer(source.raw))]
     replacements = []
-    for link in links_in(parse(source.text, note.path)):
+    document = parse(source.text, note.path)
+    for link in links_in(document):
         if (link.target, link.is_wiki) in wanted:
             end, was_literal = wanted[link.target, link.is_wiki]
             leads = (
@@ -91,9 +96,18 @@ def _mended(ends: _Ends, wanted: dict[_Written, tuple[str, bool]], note: Target,
                 if was_literal and not link.is_wiki
                 else ends.of(note.path, link.target, link.is_wiki)
             )
-            if leads != end:
+            if leads == end:
+                continue
+            spelled = _spelled(ends, note.path, link, end)
+            is_verbatim = link.is_wiki or link.target.startswith(ROOT)
+            breaks_yaml = link.line <= document.frontmatter.line_count and any(quote in spelled for quote in "'\"")
+            if (is_verbatim and _NOT_IN_A_WIKILINK.search(spelled)) or breaks_yaml:
+                warnings.append(
+                    f"the link in {note.uri}, line {link.line}, cannot spell the name {name_of(end)}; mend it by hand"
+                )
+            else:
                 start = line_starts[link.line - 1]
-                replacements.append((start + link.start, start + link.end, _spelled(ends, note.path, link, end)))
+                replacements.append((start + link.start, start + link.end, spelled))
     return source.replaced(sorted(replacements))
 
 

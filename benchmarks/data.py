@@ -1,0 +1,79 @@
+"""Lays out the public data sets as workspaces, each beside a `questions.jsonl`."""
+
+import json
+import re
+import shutil
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+_KINDS = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}  # 5 is adversarial, and has no answer
+
+
+def locomo(data: Path, work: Path) -> Path:
+    """From `locomo10.zip` as published: a file for each session, a paragraph for each turn."""
+    folder = work / "locomo"
+    if not (folder / "questions.jsonl").exists():
+        questions: list[dict[str, Any]] = []
+        with zipfile.ZipFile(data / "locomo10.zip") as archive:
+            for name in sorted(name for name in archive.namelist() if name.endswith(".json")):
+                questions += _lay_out(f"conv-{Path(name).stem}", json.loads(archive.read(name)), folder / "workspace")
+        write_questions(folder / "questions.jsonl", questions)
+    return folder
+
+
+def _lay_out(name: str, talk: dict[str, Any], root: Path) -> Iterator[dict[str, Any]]:
+    places = {}
+    for key in filter(re.compile(r"session_\d+").fullmatch, talk):
+        day = datetime.strptime(talk[f"{key}_date_time"].partition(" on ")[2], "%d %B, %Y")
+        path = f"{name}/{day:%Y-%m}/{day:%Y-%m-%d}-session-{int(key[8:]):02}.md"
+        paragraphs = [f"# {talk['speaker_a']} and {talk['speaker_b']}, {day.day} {day:%B %Y}"]
+        for turn in talk[key]:
+            image = f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+            places[turn["dia_id"]] = {"path": path, "line": 2 * len(paragraphs) + 1}
+            paragraphs.append(" ".join(f"**{turn['speaker']}:** {turn['text']}{image}".split()))
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text("\n\n".join(paragraphs) + "\n", encoding="utf-8")
+    for pair in talk["qa"]:
+        cited = dict.fromkeys(re.findall(r"D\d+:\d+", " ".join(pair["evidence"])))
+        evidence = [places[turn] for turn in cited if turn in places]
+        if evidence and pair["category"] in _KINDS:
+            kind = _KINDS[pair["category"]]
+            yield {"question": pair["question"], "under": name, "kind": kind, "evidence": evidence}
+
+
+def aws_docs(data: Path, work: Path) -> Path:
+    """From a folder `awsdocs`, or `awsdocs.tar.xz`, that holds `workspace/` and `questions.jsonl`."""
+    folder = work / "awsdocs"
+    if not folder.exists():
+        if (data / "awsdocs").is_dir():
+            shutil.copytree(data / "awsdocs", folder)
+        else:
+            with tarfile.open(data / "awsdocs.tar.xz") as archive:
+                archive.extractall(work, filter="data")
+    return folder
+
+
+def notes_in(root: Path) -> list[Path]:
+    return sorted(root.rglob("[!.]*.md"))
+
+
+def copy_notes(root: Path, destination: Path, every: int = 1) -> Path:
+    shutil.rmtree(destination, ignore_errors=True)
+    for note in notes_in(root)[::every]:
+        copy = destination / note.relative_to(root)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(note, copy)
+    return destination
+
+
+def read_questions(folder: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (folder / "questions.jsonl").read_text(encoding="utf-8").split("\n") if line]
+
+
+def write_questions(location: Path, questions: list[dict[str, Any]]) -> Path:
+    location.write_text("".join(json.dumps(question) + "\n" for question in questions), encoding="utf-8")
+    return location

@@ -1,0 +1,33 @@
+"""Reruns the figures in docs/benchmarks.md."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import data
+import quality
+import speed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with locomo10.zip and awsdocs.tar.xz (or awsdocs/)")
+    parser.add_argument("--work", type=Path, help="keep the workspaces here, so that a second run need not embed them")
+    parser.add_argument("--only", choices=["quality", "speed"])
+    arguments = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    with tempfile.TemporaryDirectory() as temporary:
+        work = arguments.work or Path(temporary)
+        try:
+            locomo, aws = data.locomo(arguments.data, work), data.aws_docs(arguments.data, work)
+        except FileNotFoundError as error:
+            parser.error(f"{error.filename} is missing; docs/benchmarks.md says where the data comes from")
+        if arguments.only != "speed":
+            quality.run(locomo, aws)
+        if arguments.only != "quality":
+            speed.run(locomo, aws, work)
+
+
+if __name__ == "__main__":
+    main()
