@@ -15,6 +15,7 @@ from vikingfs.errors import from_os_error
 from . import browse, history, search, upkeep, write  # noqa: F401 - importing them registers their commands
 from .output import print_json, say, wants_json
 from .session import Json, Place, app, examples
+from .startup import run
 
 
 def _print_version(wanted: bool) -> None:
@@ -90,7 +91,7 @@ def main() -> None:
     _rejoin_uri_for_completion()
     try:
         try:
-            app(_protect_list_items(sys.argv[1:]), prog_name="vikingfs")
+            run(app, _protect_list_items(sys.argv[1:]))
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

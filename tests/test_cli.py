@@ -111,7 +111,9 @@ def test_browsing_imports_nothing_heavy(make, cli):
     make(FILES)
     imported = cli("ls", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "vikingfs.workspace" in imported
-    assert not any(f" {name}\n" in imported for name in ("numpy", "faiss", "onnxruntime", "tantivy", "watchdog"))
+    assert not any(
+        f" {name}\n" in imported for name in ("numpy", "faiss", "onnxruntime", "tantivy", "watchdog", "pydantic")
+    )
 
 
 def test_pitfall_10_a_console_that_cannot_print_emoji(make, cli):

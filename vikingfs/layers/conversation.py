@@ -1,8 +1,7 @@
 """What a stretch of chat is about."""
 
-import re
-
 from ..models.estimate import estimate_tokens
+from ..patterns import lazy_regex
 from ..tree.chat import Turn, spoken_text
 from ..tree.markdown import Document
 from ..tree.plain import plain
@@ -10,9 +9,9 @@ from .sentences import closed, split_sentences
 from .topics import keys_in, topics_of
 from .words import phrase_keys
 
-_ASIDE = re.compile(r"\[[^\[\]]{0,400}\]|https?://\S+")
-_OWN_NEWS = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b")
-_EVENT = re.compile(r"\b(?:\w{3,}ed|went|got|took|made|won|lost|had|met|began|yesterday|last|recently|next)\b")
+_ASIDE = lazy_regex(r"\[[^\[\]]{0,400}\]|https?://\S+")
+_OWN_NEWS = lazy_regex(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b")
+_EVENT = lazy_regex(r"\b(?:\w{3,}ed|went|got|took|made|won|lost|had|met|began|yesterday|last|recently|next)\b")
 _TURNS_READ = 600
 _TURN_CHARS = 1500
 _QUOTE_TOKENS = 42

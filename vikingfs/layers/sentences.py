@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..models.estimate import clip, estimate_tokens
+from ..patterns import lazy_regex
 from ..tree.markdown import LIST_ITEM, Block, Document
 from ..tree.plain import LINK, WIKILINK, plain
 
-_BREAK = re.compile(
+_BREAK = lazy_regex(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\.[a-z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs|No)\.)(?<!\b(?:Mrs|Inc)\.) (?=[^a-z])|(?<=[。！？])"
 )
-_SMALL_PRINT = re.compile(
+_SMALL_PRINT = lazy_regex(
     r"^(?:for (?:more|additional|further|detailed) |for (?:information|details|instructions|a (?:\w+ )?list)\b|to learn more|see |"
     r"click here|learn more|read more|last (?:updated|modified)|published on|table of contents|\[?toc\b|copyright\b|"
     r"(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening)|cheers)\b.{0,50}$|thanks?\b(?! to)|"
@@ -20,14 +21,14 @@ _SMALL_PRINT = re.compile(
     r"|\b(?:submit|open|send)\w* .{0,40}(?:pull request|feedback)|https?://\S{40}",
     re.IGNORECASE,
 )
-_CALLOUT = re.compile(r"\s*(?:>\s*)?(?:\*\*|\[!|!!! |:::)(?:note|important|warning|tip|caution|info)\b", re.IGNORECASE)
-_CONTENTS = re.compile(
+_CALLOUT = lazy_regex(r"\s*(?:>\s*)?(?:\*\*|\[!|!!! |:::)(?:note|important|warning|tip|caution|info)\b", re.IGNORECASE)
+_CONTENTS = lazy_regex(
     r"(?:table of )?contents|toc|topics|on this page|in this \w+|see also|licen[sc]e.*", re.IGNORECASE
 )
-_POINTS_AHEAD = re.compile(r"\bfollow(?:ing|s)(?: \w+)?:$")
-_LINK_DEFINITION = re.compile(r"\s*\[[^\]]{1,200}\]:\s")
-_ONLY_TAGS = re.compile(r"(?:#[\w/-]+ ?)+")
-_TABLE_RULE = re.compile(r"[\s|:-]+")
+_POINTS_AHEAD = lazy_regex(r"\bfollow(?:ing|s)(?: \w+)?:$")
+_LINK_DEFINITION = lazy_regex(r"\s*\[[^\]]{1,200}\]:\s")
+_ONLY_TAGS = lazy_regex(r"(?:#[\w/-]+ ?)+")
+_TABLE_RULE = lazy_regex(r"[\s|:-]+")
 _CHARS_READ = 1500
 _LINES_READ = 30
 

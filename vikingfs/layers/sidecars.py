@@ -6,16 +6,17 @@ import stat
 from dataclasses import dataclass
 
 from ..errors import UnreadableError
+from ..patterns import lazy_regex
 from ..tree.files import MISSING, UNTRUSTED, content_hash, read_file, trusted_stamp
 from ..tree.home import Home
 from ..tree.ignore import SIDECAR_NAMES
 from ..tree.text import decode
 from ..uri import join
 
-_HASH_LINE = re.compile(r"<!--\s*vikingfs\s+body=([0-9a-f]{16})\s+inputs=([0-9a-f]{16})\s*-->")
-_CONFLICT = re.compile(r"^<{7}(?: .*)?$", re.MULTILINE)
-_HUNK = re.compile(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
-_GENERATED_LINE = re.compile(r"\s*$|- `|- .* \([\d,]+\): |[\d,]+ (?:entries, by topic|names? left out)|<!--")
+_HASH_LINE = lazy_regex(r"<!--\s*vikingfs\s+body=([0-9a-f]{16})\s+inputs=([0-9a-f]{16})\s*-->")
+_CONFLICT = lazy_regex(r"^<{7}(?: .*)?$", re.MULTILINE)
+_HUNK = lazy_regex(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
+_GENERATED_LINE = lazy_regex(r"\s*$|- `|- .* \([\d,]+\): |[\d,]+ (?:entries, by topic|names? left out)|<!--")
 
 
 @dataclass(frozen=True)

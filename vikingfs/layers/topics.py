@@ -1,12 +1,12 @@
 """The phrases that a text is about, from that text alone, so that no other file can change them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from ..patterns import lazy_regex
 from .words import FUNCTION_WORDS, phrase_keys, topic_key
 
-_TOKEN = re.compile(r"[^\W\d_]\w*(?:['’:./-]\w+)*|\d\w*|[^\w\s]|\n")
+_TOKEN = lazy_regex(r"[^\W\d_]\w*(?:['’:./-]\w+)*|\d\w*|[^\w\s]|\n")
 # What follows one of these is likely to be a noun phrase.
 _ARTICLES = frozenset(["a", "an", "the", "my", "our", "his", "her", "their", "your", "this", "these", "some"])
 _PREPOSITIONS = frozenset(["about", "of", "for", "with", "in", "on", "at", "into", "from"])

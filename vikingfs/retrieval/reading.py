@@ -4,6 +4,7 @@ import re
 from urllib.parse import unquote
 
 from ..errors import InputError, NotFoundError
+from ..patterns import lazy_regex
 from ..tree.edits import read_content, text_source
 from ..tree.markdown import Document, Section, parse, slug
 from ..tree.paths import Target
@@ -11,8 +12,8 @@ from ..tree.text import split_lines
 
 Lines = str | tuple[int | None, int | None]
 
-_RANGE = re.compile(r"\s*(\d{0,12})\s*(?:([:-])\s*(\d{0,12}))?\s*")
-_ANCHOR = re.compile(r"""(?:<a\s+(?:name|id)=["']|\{#)([^"'}]+)""")
+_RANGE = lazy_regex(r"\s*(\d{0,12})\s*(?:([:-])\s*(\d{0,12}))?\s*")
+_ANCHOR = lazy_regex(r"""(?:<a\s+(?:name|id)=["']|\{#)([^"'}]+)""")
 
 
 def read_text(target: Target) -> str:

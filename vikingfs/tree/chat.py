@@ -1,14 +1,14 @@
 """Recognises a chat log, and who speaks where."""
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
+from ..patterns import lazy_regex
 from .markdown import Document
 
 _TIME = r"(?:\[[\d\s:/.,TZAPMapm+-]{4,32}\]|\([\d\s:/.,TZAPMapm+-]{4,32}\)|\d[\d:/., -]{2,22}\d(?: ?[APap][Mm])?)"
 _NAME = r"[^\W\d_][\w.'’-]{0,24}(?: [^\W\d_][\w.'’-]{0,24}){0,2}"
-_TURN = re.compile(
+_TURN = lazy_regex(
     rf"(?:[-*>] )?(?:{_TIME} (?:- )?)?"
     rf"(?:\*\*({_NAME})(?: {_TIME})?(?::\*\*|\*\*(?: {_TIME})?:)|({_NAME})(?: {_TIME})?[:：](?!//)|<({_NAME})> )\s*"
 )

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
+from ..patterns import lazy_regex
+
 MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
@@ -15,7 +17,7 @@ _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _MONTH = rf"\b(?P<month>{'|'.join(MONTHS)}|{'|'.join(_NUMBER_OF)}|sept)(?![a-z])\.?"
 _FORMS = [
-    re.compile(rf"(?<!\d){form}(?!\d)", re.IGNORECASE | re.ASCII)
+    lazy_regex(rf"(?<!\d){form}(?!\d)", re.IGNORECASE | re.ASCII)
     for form in (
         rf"{_YEAR}(?P<mark>[-/._])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:\d{{4}}|\d{{6}})?",

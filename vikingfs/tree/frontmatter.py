@@ -1,14 +1,14 @@
 """YAML frontmatter. Every value stays the text that was typed: `no` is not False, and no date can fail to load."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .. import limits
+from ..patterns import lazy_regex
 from .dates import date_in
 
-_KEY_LINE = re.compile(r"([\w][\w .-]{0,60}):(?:[ \t]+(.*))?$")
-_LIST_LINE = re.compile(r"\s*-[ \t]+(.*)")
+_KEY_LINE = lazy_regex(r"([\w][\w .-]{0,60}):(?:[ \t]+(.*))?$")
+_LIST_LINE = lazy_regex(r"\s*-[ \t]+(.*)")
 _DATE_KEYS = ("date", "created")
 
 

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from ..patterns import lazy_regex
 from ..uri import ROOT, name_of, parent_of
 from .ignore import NOTE_SUFFIXES
 from .markdown import LIST_ITEM, Document
 from .paths import composed
 from .plain import LINK, WIKILINK
 
-_CODE_SPAN = re.compile(r"``[^`].{0,1000}?``|`[^`\n]{1,1000}`|\\\[")
-_DEFINITION = re.compile(r" {0,3}\[(?!\^)[^\[\]]{1,200}\]:\s+(\S.*)")
-_DESTINATION = re.compile(r"\s*(?:<([^<>]*)>|(.*?)(?:\s[\"'(][^\"]*[\"')])?\s*$)")
-_SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//")
-_TAG = re.compile(r"#(?<!\S#)(?=[\d/_-]{0,40}[^\W\d_])(\w[\w/-]{0,80})")
+_CODE_SPAN = lazy_regex(r"``[^`].{0,1000}?``|`[^`\n]{1,1000}`|\\\[")
+_DEFINITION = lazy_regex(r" {0,3}\[(?!\^)[^\[\]]{1,200}\]:\s+(\S.*)")
+_DESTINATION = lazy_regex(r"\s*(?:<([^<>]*)>|(.*?)(?:\s[\"'(][^\"]*[\"')])?\s*$)")
+_SCHEME = lazy_regex(r"[A-Za-z][\w+.-]*:|//")
+_TAG = lazy_regex(r"#(?<!\S#)(?=[\d/_-]{0,40}[^\W\d_])(\w[\w/-]{0,80})")
 
 
 class Link(NamedTuple):

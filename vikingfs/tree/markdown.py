@@ -3,21 +3,21 @@
 This is a line scanner, not a CommonMark parser: it needs only blocks and headings, and it reads every file.
 """
 
-import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ..patterns import lazy_regex
 from .frontmatter import Frontmatter, parse_frontmatter
 from .ignore import NOTE_SUFFIXES
 from .plain import plain
 from .text import split_lines
 
-LIST_ITEM = re.compile(r"\s{0,40}(?:[-+*•]|\d{1,4}[.)])\s+(?:\[[ xX]\]\s+)?")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+|$)")
-_FENCE = re.compile(r"[\s>]{0,40}(?:(?:[-+*]|\d{1,4}[.)])\s{1,4})?(`{3,}+(?=[^`]*+$)|~{3,})")
-_RULE = re.compile(r" {0,3}(?:=++|-{2,}+|\*{3,}+|_{3,}+)\s*+$")
-_HEADING_ID = re.compile(r"\s\{#[\w-]{1,100}\}$")
+LIST_ITEM = lazy_regex(r"\s{0,40}(?:[-+*•]|\d{1,4}[.)])\s+(?:\[[ xX]\]\s+)?")
+_HEADING = lazy_regex(r" {0,3}(#{1,6})(?:[ \t\xa0]+|$)")
+_FENCE = lazy_regex(r"[\s>]{0,40}(?:(?:[-+*]|\d{1,4}[.)])\s{1,4})?(`{3,}+(?=[^`]*+$)|~{3,})")
+_RULE = lazy_regex(r" {0,3}(?:=++|-{2,}+|\*{3,}+|_{3,}+)\s*+$")
+_HEADING_ID = lazy_regex(r"\s\{#[\w-]{1,100}\}$")
 _TITLE_CHARS = 200
 
 

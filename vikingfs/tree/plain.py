@@ -3,22 +3,24 @@
 import html
 import re
 
+from ..patterns import lazy_regex
+
 _TAGS = (
     "a|abbr|b|big|blockquote|br|center|code|dd|del|details|div|dl|dt|em|font|h[1-6]|hr|i|img|kbd|li|mark|ol|p|"
     "picture|pre|small|source|span|strong|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul"
 )
-_TAG = re.compile(rf"</?(?:{_TAGS})(?:\s[^<>]{{0,1000}})?/?>", re.IGNORECASE)
-_COMMENT = re.compile(r"<!--[^<>]{0,2000}-->|%%[^%]{1,2000}%%")
+_TAG = lazy_regex(rf"</?(?:{_TAGS})(?:\s[^<>]{{0,1000}})?/?>", re.IGNORECASE)
+_COMMENT = lazy_regex(r"<!--[^<>]{0,2000}-->|%%[^%]{1,2000}%%")
 _LABEL = r"\[((?:[^\[\]\\]|\\.|\[[^\[\]]{0,100}\]){0,400}+)\]"
 _TARGET = r"\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+)\)"
-LINK = re.compile(_LABEL + _TARGET)
-WIKILINK = re.compile(r"\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
-_IMAGE = re.compile(rf"!(?:{_LABEL}(?:{_TARGET}|\[[^\[\]]{{0,100}}\])|{WIKILINK.pattern})")
-_REFERENCE = re.compile(r"(?<!\w)\[([^\[\]]{0,300})\]\[[^\[\]]{0,100}\]|\[\^\w{1,30}\]")
-_EMPHASIS = re.compile(r"(?<![\w\\*])(\*{1,3}|_{1,2}|~~|==)(?=[^\s*_])([^*\n]{1,500}?)(?<=\S)\1(?![\w*])")
-_ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
-_ENTITY = re.compile(r"&#?\w{2,8};")
-_CONTROL = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
+LINK = lazy_regex(_LABEL + _TARGET)
+WIKILINK = lazy_regex(r"\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
+_IMAGE = lazy_regex(rf"!(?:{_LABEL}(?:{_TARGET}|\[[^\[\]]{{0,100}}\])|{WIKILINK.pattern})")
+_REFERENCE = lazy_regex(r"(?<!\w)\[([^\[\]]{0,300})\]\[[^\[\]]{0,100}\]|\[\^\w{1,30}\]")
+_EMPHASIS = lazy_regex(r"(?<![\w\\*])(\*{1,3}|_{1,2}|~~|==)(?=[^\s*_])([^*\n]{1,500}?)(?<=\S)\1(?![\w*])")
+_ESCAPE = lazy_regex(r"\\(?=[!-/:-@\[-`{-~])")
+_ENTITY = lazy_regex(r"&#?\w{2,8};")
+_CONTROL = lazy_regex(r"\x1b\[[0-9;]{0,30}[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 
 
 def words_and_targets(text: str) -> tuple[str, str]:
