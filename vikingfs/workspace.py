@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from .results import (
@@ -24,13 +25,13 @@ from .results import (
 )
 from .retrieval import browse
 from .retrieval.reading import Lines
-from .retrieval.upper_layers import UpperLayers
 from .sync import lifecycle, writer
 from .sync.engine import Engine
 from .sync.progress import Progress
 from .uri import ROOT
 
 if TYPE_CHECKING:
+    from .retrieval.upper_layers import UpperLayers
     from .sync.watcher import Watcher
 
 
@@ -51,10 +52,15 @@ class Workspace:
         progress: Progress | None = None,
     ):
         self._engine = Engine(root, state_dir, sidecars, progress)
-        self._layers = UpperLayers(self._engine)
         self._watcher: Watcher | None = None
         if watch:
             self.watch()
+
+    @cached_property
+    def _layers(self) -> "UpperLayers":
+        from .retrieval.upper_layers import UpperLayers
+
+        return UpperLayers(self._engine)
 
     @property
     def root(self) -> str:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import threading
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -60,6 +61,7 @@ class KeywordIndex:
         self._directory = directory
         self._indexes: dict[str, tantivy.Index] = {}
         self._writers: dict[str, IndexWriter] = {}
+        self._reloading = threading.Lock()
         with _translated():
             for name in _TEXT_FIELDS:
                 location = os.path.join(directory, name)
@@ -137,13 +139,13 @@ class KeywordIndex:
 
     def commit(self) -> None:
         with _translated():
-            try:
-                for writer in self._writers.values():
-                    writer.commit()
-                while self._writers:
-                    self._writers.popitem()[1].wait_merging_threads()
-            finally:
-                self.abandon()
+            for writer in self._writers.values():
+                writer.commit()
+
+    def finish_merges(self) -> None:
+        with _translated():
+            while self._writers:
+                self._writers.popitem()[1].wait_merging_threads()
 
     def abandon(self) -> None:
         """Drop what is not committed, and give up tantivy's own lock."""
@@ -170,7 +172,7 @@ class KeywordIndex:
 
     def tables(self) -> tuple["Table", "Table"]:
         """The passages and the nodes, frozen as of the last commit."""
-        with _translated():
+        with _translated(), self._reloading:
             return Table(self._indexes["passages"]), Table(self._indexes["nodes"])
 
 

@@ -4,8 +4,9 @@ import os
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,7 @@ VERSION = 1
 """Raise it with any change to the schemas, the passages, the analysis or the extractive layers."""
 
 _CATALOG = "catalog.sqlite"
+_COMMIT_SECONDS = 0.3
 _RESCUED = "-vectors.sqlite"
 
 
@@ -133,6 +135,7 @@ class Index:
                     with self.writing():
                         self.db.run("DELETE FROM dirty")
                         self.db.set_meta("commits", self.keywords.commits)
+                    self.keywords.finish_merges()
             finally:
                 if self._keywords:
                     self._keywords.abandon()
@@ -152,14 +155,24 @@ class Index:
             connection.rollback()
 
     def _pin(self) -> View:
+        """A writer is soon through a commit, but may hold the lock much longer, to merge segments."""
+        deadline = time.monotonic() + _COMMIT_SECONDS
+        while time.monotonic() < deadline:
+            self.db.connection.execute("BEGIN")
+            if not self.db.value("SELECT 1 FROM dirty LIMIT 1"):
+                with suppress(IndexDamagedError):  # only under the lock is that a verdict
+                    view = View(self.db.meta("generation"), *self.keywords.tables())
+                    if self.keywords.commits == self.db.meta("commits"):
+                        self._view = view
+                        return view
+            self.db.connection.rollback()
+            time.sleep(0.004)
         with self.lock.held():
             with self.changing():
                 self.check_level()
             self.db.connection.execute("BEGIN")
-            generation = self.db.meta("generation")
-            if self._view is None or self._view.generation != generation:
-                self._view = View(generation, *self.keywords.tables())
-            return self._view
+            view = self._view = View(self.db.meta("generation"), *self.keywords.tables())
+            return view
 
     def scrub(self) -> None:
         """Leave no trace of removed text in any file of the index."""

@@ -12,9 +12,8 @@ from ..uri import stem_of
 from .note import ABSTRACT_TOKENS
 from .sentences import closed, split_sentences, take
 from .topics import keys_in, without_repeats
-from .words import counted, listed, phrase_keys
+from .words import EMPTY, counted, listed, phrase_keys
 
-EMPTY = "A directory with no notes."
 FRONT_PAGES = ("readme", "index", "_index", "skill", "home", "overview", "about")
 _PROFILE_TOPICS = 40
 _NAMED_CHILDREN = 7

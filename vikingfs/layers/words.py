@@ -9,6 +9,7 @@ def _read(name: str) -> frozenset[str]:
         return frozenset(file.read().split())
 
 
+EMPTY = "A directory with no notes."
 FUNCTION_WORDS = _read("function_words.txt")
 _COMMON_WORDS = _read("common_words.txt")
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"), ("ied", "y"), ("ing", ""), ("ing", "e"))

@@ -6,12 +6,10 @@ from typing import Any
 
 from ..errors import UnreadableError, reason_of
 from ..index.records import Node
-from ..layers.directory import EMPTY
 from ..layers.sidecars import read_sidecar, sidecars_stamp
-from ..layers.words import listed
+from ..layers.words import EMPTY, listed
 from ..models.estimate import clip
 from ..sync.engine import Engine
-from ..sync.reading import modified_day, read_record
 from ..tree.files import read_file, stamp_of
 from ..tree.scan import Item, Scanner
 from ..uri import name_of, to_uri
@@ -53,6 +51,8 @@ def _current(engine: Engine, item: Item, node: Node | None, catalogued: bool) ->
         return Node(item.path, is_dir=True, abstract=_provisional_abstract(engine, item.path, catalogued))
     if node and node.stamp == stamp_of(item.info):
         return node
+    from ..sync.reading import modified_day, read_record  # slow to import, and seldom needed
+
     reason = item.reason or "its name matches no `include` pattern"
     if item.kind == "note":
         try:

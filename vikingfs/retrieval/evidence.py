@@ -1,6 +1,6 @@
 """What the indexes hold on a question: the best passages and nodes anywhere in the scope."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -12,6 +12,7 @@ from ..index.keywords import Among, Clause
 from ..index.records import NUMBER_BITS, first_item
 from ..index.store import Index, View
 from ..models.embedders import Embedding
+from ..uri import ancestors_of, is_within, parent_of
 from . import weights
 from .question import Question
 from .scope import Scope
@@ -35,6 +36,7 @@ class Context:
     question: Question
     recent: bool
     embedding: Embedding | None = None
+    node_keywords: dict[int, Signals] = field(default_factory=dict)
 
     def nearest(self, scope: Scope, limit: int, *, layers: bool) -> dict[int, float]:
         if self.embedding is None:
@@ -98,16 +100,34 @@ def probe_meaning(context: Context, scopes: list[Scope], depth: int, probe: Prob
             probe.node_meaning |= context.nearest(scope, depth // 3, layers=True)
 
 
+def places_on_the_way(context: Context, ids: Iterable[int]) -> list[Place]:
+    """The nodes, and the directories between them and the top of the scope."""
+    catalog, top = context.index.catalog, context.scope.among.path
+    found = catalog.places("id", ids)
+    above = {path for parent in {parent_of(place.path) for place in found} for path in (*ancestors_of(parent), parent)}
+    return found + catalog.places(
+        "path", {path for path in above if is_within(path, top)} - {place.path for place in found}
+    )
+
+
+def match_nodes(context: Context, ids: Iterable[int]) -> None:
+    """Fills in `context.node_keywords`. Most of this is done while the query is still being embedded."""
+    known = context.node_keywords
+    if new := tuple(node_id for node_id in ids if node_id not in known):
+        known |= {node_id: {} for node_id in new}
+        for name, clauses in ("text", context.question.clauses("body")), ("name", _label_clauses(context.question)):
+            for item, score in context.view.nodes.search(clauses, Among(nodes=new), len(new)).items():
+                known[item >> NUMBER_BITS][name] = score
+
+
 def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals]:
     """How well each node itself matches, by node id."""
-    signals: dict[int, Signals] = {place.id: {} for place in places}
-    among = Among(nodes=tuple(signals))
-    in_text = context.view.nodes.search(context.question.clauses("body"), among, len(places))
-    best = max(in_text.values(), default=1)
-    for item, score in in_text.items():
-        signals[item >> NUMBER_BITS]["text"] = score / best
-    for item, score in context.view.nodes.search(_label_clauses(context.question), among, len(places)).items():
-        signals[item >> NUMBER_BITS]["name"] = score
+    match_nodes(context, (place.id for place in places))
+    signals = {place.id: dict(context.node_keywords[place.id]) for place in places}
+    best = max((own.get("text", 0) for own in signals.values()), default=0)
+    for own in signals.values():
+        if "text" in own:
+            own["text"] /= best
     if context.embedding and (rows := context.index.vectors.codes([first_item(place.id) for place in places])):
         cosines = cosines_to(context.embedding.vector, [row[1] for row in rows])
         for row, cosine in zip(rows, np.maximum(cosines - UNRELATED_COSINE, 0).tolist(), strict=True):

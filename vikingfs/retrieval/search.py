@@ -9,7 +9,7 @@ from ..index.store import Index
 from ..models.embedders import Embedding
 from ..results import Step
 from .confidence import confidence
-from .evidence import Context, probe_keywords, probe_meaning, probed_scopes
+from .evidence import Context, match_nodes, places_on_the_way, probe_keywords, probe_meaning, probed_scopes
 from .question import parse_question
 from .request import Request
 from .scope import scope_of
@@ -23,6 +23,7 @@ class Effort(NamedTuple):
     shortlist: int
 
 
+_SHORTLIST_FLOOR = 80
 _EFFORT = {"tree": Effort(100, 20, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
 
 
@@ -44,12 +45,17 @@ def search(index: Index, path: str, request: Request, embedding: Callable[[], Em
     effort, is_flat = _EFFORT[request.mode], request.mode == "flat"
     wanted_files = request.limit // 6 if request.layer == "full" else request.limit
     depth = max(effort.probe, request.limit, 2 * wanted_files)
+    shortlist = max(effort.shortlist, 2 * request.limit)
+    if request.mode == "tree" and request.layer == "full":
+        shortlist = min(shortlist, _SHORTLIST_FLOOR + 5 * request.limit)
     with index.reading() as view:
         scope = scope_of(index.catalog, view, path, request.filters)
         question = parse_question(request.query, index.language, view.passages, scope.among)
         context = Context(index, view, scope, question, request.recent)
         scopes = [scope] if is_flat else probed_scopes(context)
         probe = probe_keywords(context, scopes, depth, nodes=not is_flat)
+        if not is_flat:
+            match_nodes(context, (place.id for place in places_on_the_way(context, probe.node_ids)))
         context.embedding = embedding()
         if context.embedding and len(context.embedding.vector) != index.vectors.dimensions:
             context.embedding = None
@@ -58,7 +64,7 @@ def search(index: Index, path: str, request: Request, embedding: Callable[[], Em
             walk, ranking = None, rank_flat(context, probe)
         else:
             walk = Walker(context, probe).walk(max(effort.files, wanted_files), request.limit)
-            ranking = rank_files(context, walk.files, probe, max(effort.shortlist, 2 * request.limit))
+            ranking = rank_files(context, walk.files, probe, shortlist)
         passages = ranking.passages[: request.limit] if request.layer == "full" else ranking.passages
         nodes = {node.id: node for node in index.catalog.nodes({scored.item >> NUMBER_BITS for scored in passages})}
     cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field, replace
 from ..index.catalog import Place
 from ..index.records import NUMBER_BITS
 from ..results import Step
-from ..uri import ancestors_of, is_within, parent_of, to_path, to_uri
+from ..uri import parent_of, to_path, to_uri
 from . import weights
-from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, node_signals, total
+from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, node_signals, places_on_the_way, total
 from .links import LinkResolver
 
 _WORTH_OPENING = 0.3  # of the best score
@@ -58,13 +58,7 @@ class Walker:
 
     def _map_evidence(self) -> Visit | None:
         """Place each node that the probes found in the tree, and hand its evidence up to its ancestors."""
-        catalog = self._context.index.catalog
-        found = catalog.places("id", self._probe.node_ids)
-        above = {
-            path for parent in {parent_of(place.path) for place in found} for path in (*ancestors_of(parent), parent)
-        }
-        missing = {path for path in above if is_within(path, self._top)} - {place.path for place in found}
-        places = found + catalog.places("path", missing)
+        places = places_on_the_way(self._context, self._probe.node_ids)
         signals = node_signals(self._context, places)
         words, meaning = best_by_node(self._probe.passage_words), best_by_node(self._probe.passage_meaning)
         best_words = max(words.values(), default=1)

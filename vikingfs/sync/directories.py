@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..errors import reason_of
 from ..index.records import Node, Record
 from ..index.store import Changes, Index
-from ..layers.directory import EMPTY, Child, Siblings, profile_of
+from ..layers.directory import Child, Siblings, profile_of
 from ..layers.listing import directory_overview
 from ..layers.sidecars import (
     Sidecar,
@@ -21,6 +21,7 @@ from ..layers.sidecars import (
     sidecars_stamp,
     text_hash,
 )
+from ..layers.words import EMPTY
 from ..results import SyncReport
 from ..tree import history
 from ..tree.files import UNTRUSTED, StagedFile

@@ -19,7 +19,6 @@ from ..uri import to_uri
 from .embedding import check_stage, embed_backlog
 from .presence import is_watched
 from .progress import Progress, silent
-from .reconcile import reconcile
 
 T = TypeVar("T")
 log = logging.getLogger("vikingfs")
@@ -96,11 +95,21 @@ class Engine:
         levels: int | None = None,
         distrust: bool = False,
         progress: Progress | None = None,
+        describe: bool = True,
     ) -> SyncReport:
+        from .reconcile import reconcile
+
         index, paths = self.index, list(paths)
         is_whole = not index.is_complete or (levels is None and "" in paths)
         report, unlistable = reconcile(
-            self.home, index, self.sidecars, paths, levels=levels, distrust=distrust, progress=progress or self.progress
+            self.home,
+            index,
+            self.sidecars,
+            paths,
+            levels=levels,
+            distrust=distrust,
+            progress=progress or self.progress,
+            describe=describe,
         )
         if is_whole:
             self._caught_up, self.unlistable = index, unlistable

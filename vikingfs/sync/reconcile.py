@@ -31,8 +31,12 @@ def reconcile(
     levels: int | None = None,
     distrust: bool = False,
     progress: Progress = silent,
+    describe: bool = True,
 ) -> tuple[SyncReport, dict[str, str]]:
-    """Returns what was done, and the directories that could not be listed, with reasons."""
+    """Returns what was done, and the directories that could not be listed, with reasons.
+
+    Without `describe`, directories stay marked as stale, and the next call describes them.
+    """
     is_whole = not index.is_complete or (levels is None and "" in (paths := list(paths)))
     survey = Surveyor(home, index.catalog, distrust=distrust).survey(
         [""] if is_whole else paths, None if is_whole else levels
@@ -47,7 +51,8 @@ def reconcile(
                 batch.examine(*queue.popleft())
                 progress("Reading", len(survey.suspects) - len(queue), len(survey.suspects))
             batch.finish()
-    describe_directories(home, index, sidecars, report, progress, unlistable=survey.unlistable)
+    if describe or is_whole:
+        describe_directories(home, index, sidecars, report, progress, unlistable=survey.unlistable)
     if not index.is_complete:
         with index.writing():
             index.db.set_meta("complete", True)

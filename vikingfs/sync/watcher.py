@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 from watchdog import events
@@ -25,6 +26,7 @@ log = logging.getLogger("vikingfs")
 
 _QUIET_SECONDS = 0.04  # an editor's save is several events
 _LONGEST_WAIT_SECONDS = 0.5
+_DESCRIBE_AFTER_SECONDS = 0.15
 _RESCAN_SECONDS = 60.0  # for events that never came, as on a network drive
 _POLL_SECONDS = 2.0
 _IDLE_SECONDS = 1.0
@@ -136,8 +138,16 @@ class Watcher(events.FileSystemEventHandler):
 
     def _sync(self, touched: dict[str, bool]) -> None:
         if touched or not self._engine.index.is_complete:
-            distrust = all(touched.values())
-            self._report(self._engine.reconcile(touched, distrust=distrust, progress=self._check_stopping))
+            reconcile = partial(self._engine.reconcile, progress=self._check_stopping)
+            report = reconcile(touched, distrust=all(touched.values()), describe=False)
+            # The save is searchable now. Its directories can wait a moment, so that a search need not compete with them.
+            self._woken.wait(_DESCRIBE_AFTER_SECONDS if report.added or report.changed else 0)
+            described = reconcile([])
+            self._report(
+                replace(
+                    report, sidecars=report.sidecars + described.sidecars, warnings=report.warnings + described.warnings
+                )
+            )
 
     def _check_stopping(self, stage: str, done: int, total: int) -> None:
         if self._stopping.is_set():
