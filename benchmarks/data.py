@@ -30,7 +30,7 @@ def _lay_out(name: str, talk: dict[str, Any], root: Path) -> Iterator[dict[str, 
     for key in filter(re.compile(r"session_\d+").fullmatch, talk):
         day = datetime.strptime(talk[f"{key}_date_time"].partition(" on ")[2], "%d %B, %Y")
         path = f"{name}/{day:%Y-%m}/{day:%Y-%m-%d}-session-{int(key[8:]):02}.md"
-        paragraphs = [f"# {talk['speaker_a']} and {talk['speaker_b']}, {day.day} {day:%B %Y}"]
+        paragraphs = [f"# {' and '.join(sorted([talk['speaker_a'], talk['speaker_b']]))}, {day.day} {day:%B %Y}"]
         for turn in talk[key]:
             image = f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
             places[turn["dia_id"]] = {"path": path, "line": 2 * len(paragraphs) + 1}

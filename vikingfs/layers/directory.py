@@ -110,7 +110,7 @@ def _introduce(profile: Profile, name: str, children: list[Child]) -> None:
         profile.title = profile.title or dominant.title
         profile.leads = [*profile.leads, *dominant.leads][:4]
     elif len(others) <= _NAMED_CHILDREN:
-        profile.names = [clip(child.label, 16) for child in others or children]
+        profile.names = [clip(child.label, 16) for child in others or children if child.label != profile.title]
     elif len(folders := sorted((c for c in others if c.profile), key=lambda c: -c.notes)) > len(others) / 2:
         profile.names = [*(clip(child.label, 12) for child in folders[:4]), f"{len(others) - 4:,} more"]
 
@@ -134,7 +134,7 @@ class Siblings:
             return EMPTY
         title = closed(clip(profile.title, 20))
         leads = [lead for lead in profile.leads if self._openings[_opening(lead)] < max(3, self._count // 10)]
-        lead = take(leads, 15, 48)
+        lead = take(leads or (profile.leads if profile.notes == 1 else []), 15, 48)
         if lead.casefold().startswith(profile.title.casefold()):
             title = ""
         opening = " ".join(filter(None, [title, lead]))
