@@ -102,7 +102,8 @@ def _covers(parts: list[str], said: set[str], room: int) -> str:
 
 def _last_resort(document: Document) -> str:
     for block in document.blocks[:_OPENING_BLOCKS]:
-        if words := plain(document.text(block.start + (block.kind == "code"), min(block.end, block.start + 5))[:600]):
+        opening = document.text(block.start + (block.kind == "code"), min(block.end, block.start + 5))
+        if words := plain(opening[:600]).strip(" :,;"):
             return closed(clip(f"Code: {words}" if block.kind == "code" else words, 40))
     if document.frontmatter.fields:
         return f"Only frontmatter: {listed(list(document.frontmatter.fields)[:8])}."
