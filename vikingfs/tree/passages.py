@@ -29,7 +29,7 @@ class _Piece(NamedTuple):
 
 def split_passages(document: Document, turns: list[Turn]) -> list[Passage]:
     cutter = _Cutter(document, turns)
-    if document.frontmatter.fields:
+    if document.frontmatter.line_count > 2:
         cutter.add(Block("code", 1, document.frontmatter.line_count))
         cutter.flush()
     for block in document.blocks:
