@@ -99,8 +99,7 @@ class Engine:
     ) -> SyncReport:
         from .reconcile import reconcile
 
-        index, paths = self.index, list(paths)
-        is_whole = not index.is_complete or (levels is None and "" in paths)
+        index = self.index
         report, unlistable = reconcile(
             self.home,
             index,
@@ -111,7 +110,7 @@ class Engine:
             progress=progress or self.progress,
             describe=describe,
         )
-        if is_whole:
+        if unlistable is not None:
             self._caught_up, self.unlistable = index, unlistable
         return report
 

@@ -32,15 +32,16 @@ def reconcile(
     distrust: bool = False,
     progress: Progress = silent,
     describe: bool = True,
-) -> tuple[SyncReport, dict[str, str]]:
-    """Returns what was done, and the directories that could not be listed, with reasons.
+) -> tuple[SyncReport, dict[str, str] | None]:
+    """Returns what was done and, if the whole tree was surveyed, the directories that could not be listed.
 
     Without `describe`, directories stay marked as stale, and the next call describes them.
     """
-    is_whole = not index.is_complete or (levels is None and "" in (paths := list(paths)))
-    survey = Surveyor(home, index.catalog, distrust=distrust).survey(
-        [""] if is_whole else paths, None if is_whole else levels
-    )
+    paths = list(paths)
+    is_whole = not index.is_complete or (levels is None and "" in paths)
+    if is_whole:
+        paths, levels = [""], None
+    survey = Surveyor(home, index.catalog, distrust=distrust).survey(paths, levels)
     report = SyncReport()
     queue = deque(survey.suspects.items())
     while queue:
@@ -56,7 +57,7 @@ def reconcile(
     if not index.is_complete:
         with index.writing():
             index.db.set_meta("complete", True)
-    return report, survey.unlistable
+    return report, survey.unlistable if is_whole else None
 
 
 class _Batch:

@@ -64,7 +64,8 @@ def restore(home: Home, editor: Editor, uri: str, version: str | int, is_generat
         target, kept = resolve(home, uri), None
         copies = _as_it_was(home, uri, version)
         for path, copy in copies.items():
-            location, parent = home.locate(path), os.path.dirname(home.locate(path))
+            location = home.locate(path)
+            parent = os.path.dirname(location)
             if os.path.realpath(parent) != os.path.normpath(parent):
                 raise InputError(f"a folder above {to_uri(path)} is now a symbolic link; remove it and restore again")
             if _is_same(copy, location) or not (os.path.islink(copy) or os.path.isdir(copy) or os.path.isfile(copy)):
