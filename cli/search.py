@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from vikingfs.results import Evaluation, Found, Hit, Links, Match, Recalled, Step
+from vikingfs.results import REFUSED_BELOW, Evaluation, Found, Hit, Links, Match, Recalled, Step
 from vikingfs.uri import ROOT, depth_of, name_of, to_path
 
 from .browse import Limit, branches, default_limit
@@ -95,7 +95,7 @@ def _print_found(found: Found, trace: bool) -> None:
         _print_hit(hit)
     if not found.hits:
         say("nothing found")
-    elif found.confidence < 0.5:
+    elif found.confidence < REFUSED_BELOW:
         say(f"confidence {found.confidence:.2f}: these may have nothing to do with the query")
     _mention_pending(found)
 

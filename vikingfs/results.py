@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+REFUSED_BELOW = 0.5
+"""The confidence that `recall` needs."""
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -1,5 +1,6 @@
 """Nodes and passages in SQLite. This is the commit point; the other indexes can be brought level with it."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -76,7 +77,12 @@ class Catalog:
         return [(row[0], LinkRow._make(row[1:])) for row in self._db.rows(sql + " ORDER BY path, line", as_list(keys))]
 
     def ids_within(self, path: str) -> list[int]:
-        return self._db.column(f"SELECT id FROM nodes WHERE {_WITHIN}", path, *below(path))
+        """As one value: the first search after each change asks for all of them, and rows cost far more."""
+        condition, values = (_WITHIN, (path, *below(path))) if path else ("1", ())
+        ids: list[int] = json.loads(
+            self._db.value(f"SELECT json_group_array(id) FROM nodes WHERE {condition}", *values)
+        )
+        return ids
 
     def files_within(self, path: str) -> list[str]:
         return self._db.column(

@@ -4,8 +4,6 @@ import math
 
 from .question import Question, Term
 
-REFUSED_BELOW = 0.5
-
 # Log odds. docs/benchmarks.md says how they were fitted.
 _COVERAGE, _COSINE, _OFFSET = 14.0, 12.9, -10.3
 _SHORT_QUESTION = 0.8

@@ -7,10 +7,9 @@ from dataclasses import replace
 from ..errors import InputError
 from ..index.records import NUMBER_BITS
 from ..models.tokens import token_counter
-from ..results import Hit, Recalled
+from ..results import REFUSED_BELOW, Hit, Recalled
 from ..sync.engine import Engine
 from ..uri import to_path, to_uri
-from .confidence import REFUSED_BELOW
 from .find import checked_search, passage_hits
 from .packing import Packer
 from .request import Request

@@ -16,6 +16,7 @@ from ..tree.scan import Item, Scanner
 from ..uri import parent_of
 from .directories import describe_directories
 from .progress import Progress, silent
+from .read_ahead import ReadAhead
 from .reading import modified_day, read_record
 from .survey import Surveyor
 
@@ -44,14 +45,15 @@ def reconcile(
     survey = Surveyor(home, index.catalog, distrust=distrust).survey(paths, levels)
     report = SyncReport()
     queue = deque(survey.suspects.items())
-    while queue:
-        with index.changing() as changes:
-            batch = _Batch(home, changes, report, sidecars)
-            deadline = time.monotonic() + _BATCH_SECONDS
-            while queue and time.monotonic() < deadline:
-                batch.examine(*queue.popleft())
-                progress("Reading", len(survey.suspects) - len(queue), len(survey.suspects))
-            batch.finish()
+    with ReadAhead(home, survey.new_notes) as ahead:
+        while queue:
+            with index.changing() as changes:
+                batch = _Batch(home, changes, report, sidecars, ahead)
+                deadline = time.monotonic() + _BATCH_SECONDS
+                while queue and time.monotonic() < deadline:
+                    batch.examine(*queue.popleft())
+                    progress("Reading", len(survey.suspects) - len(queue), len(survey.suspects))
+                batch.finish()
     if describe or is_whole:
         describe_directories(home, index, sidecars, report, progress, unlistable=survey.unlistable)
     if not index.is_complete:
@@ -63,9 +65,9 @@ def reconcile(
 class _Batch:
     """Looks at each suspect again under the lock, since disk and catalog may have moved on since the survey."""
 
-    def __init__(self, home: Home, changes: Changes, report: SyncReport, sidecars: SidecarSwitch):
+    def __init__(self, home: Home, changes: Changes, report: SyncReport, sidecars: SidecarSwitch, ahead: ReadAhead):
         self._home, self._changes, self._catalog, self._report = home, changes, changes.catalog, report
-        self._scanner, self._sidecars = Scanner(home), sidecars
+        self._scanner, self._sidecars, self._ahead = Scanner(home), sidecars, ahead
         self._directories: set[str] = set()
         self._notes_changed: set[str] = set()
         self._sidecars_changed: set[str] = set()
@@ -134,7 +136,9 @@ class _Batch:
                     old._replace(stamp=stamp, date=old.facts.get("date") or modified_day(content.info))
                 )
                 return
-            record = read_record(path, content)
+            record = self._ahead.take(path)
+            if record is None or record.node.stamp != stamp or stamp == UNTRUSTED:
+                record = read_record(path, content)
         except (OSError, UnreadableError) as error:
             self._remove(path, old)
             if not isinstance(error, FileNotFoundError):

@@ -18,6 +18,7 @@ class Survey:
     suspects: dict[str, Item | None] = field(default_factory=dict)
     """Parents before their children. None stands for a path that is gone."""
     unlistable: dict[str, str] = field(default_factory=dict)
+    new_notes: list[str] = field(default_factory=list)
 
 
 class Surveyor:
@@ -62,6 +63,8 @@ class Surveyor:
         is_new = known is None or is_dir != (known.kind == "directory")
         if is_new or self._distrust or (known and (stamp != known.stamp or stamp == UNTRUSTED)):
             self._survey.suspects[path] = item
+        if is_new and item.kind == "note":
+            self._survey.new_notes.append(path)
         if is_dir and (is_new or levels != 0):
             self._descend(path, None if is_new or levels is None else levels - 1)
 

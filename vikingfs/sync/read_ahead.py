@@ -1,0 +1,96 @@
+"""Parses the notes of a large sync in other processes, while this one stores them. It only ever saves time."""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import IO, Self
+
+from ..errors import UnreadableError
+from ..index.records import Record
+from ..tree.files import read_file
+from ..tree.home import Home
+from .reading import read_record
+
+_WORTH_A_PROCESS = 1000
+_MOST_PROCESSES = 3  # storing is a third of the work, and cannot be shared
+_NOTES_AHEAD = 600
+_LARGEST_NOTE = 1 << 17  # bounds the memory that those take
+
+
+class ReadAhead:
+    """Not `multiprocessing`, which would run the caller's main module again, or fork a process that has threads."""
+
+    def __init__(self, home: Home, paths: list[str]):
+        self._paths, self._next = paths, 0
+        self._places = {path: place for place, path in enumerate(paths)}
+        self._workers: list[subprocess.Popen[bytes]] = []
+        count = min(len(paths) // _WORTH_A_PROCESS, (os.cpu_count() or 1) - 1, _MOST_PROCESSES)
+        if not os.path.basename(sys.executable or "").lower().startswith("python"):
+            return  # frozen, or embedded in another program
+        try:
+            for number in range(count):
+                self._start([(path, home.locate(path)) for path in paths[number::count]])
+        except OSError:
+            self.__exit__()
+
+    def _start(self, notes: list[tuple[str, str]]) -> None:
+        worker = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.path.abspath(os.path.join(__file__, "..", "..", ".."))},
+        )
+        self._workers.append(worker)
+        assert worker.stdin
+        with worker.stdin:
+            pickle.dump(notes, worker.stdin)
+
+    def take(self, path: str) -> Record | None:
+        """The note as it was a moment ago. Ask in the order given; passing some over is fine."""
+        record = None
+        try:
+            while self._workers and self._next <= self._places.get(path, -1):
+                output = self._workers[self._next % len(self._workers)].stdout
+                assert output
+                record, self._next = pickle.load(output), self._next + 1
+        except (EOFError, pickle.UnpicklingError):
+            self.__exit__()
+            return None
+        return record
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self._workers:
+            with self._workers.pop() as worker:
+                worker.kill()
+
+
+def _serve(notes: list[tuple[str, str]], output: IO[bytes]) -> None:
+    ready: queue.Queue[bytes] = queue.Queue(_NOTES_AHEAD)
+
+    def parse() -> None:
+        try:
+            for path, location in notes:
+                record = None
+                with suppress(OSError, UnreadableError):
+                    if os.path.getsize(location) <= _LARGEST_NOTE:
+                        record = read_record(path, read_file(location))
+                ready.put(pickle.dumps(record))
+        finally:
+            ready.put(b"")
+
+    threading.Thread(target=parse, daemon=True).start()
+    for data in iter(ready.get, b""):
+        output.write(data)
+        output.flush()
+
+
+if __name__ == "__main__":
+    _serve(pickle.load(sys.stdin.buffer), sys.stdout.buffer)
