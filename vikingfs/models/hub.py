@@ -29,7 +29,6 @@ def fetch_file(repository: str, name: str) -> str | None:
     """None if the repository has no such file."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     try:
         # One short try first: with no network, the download itself would retry for minutes.
@@ -37,7 +36,7 @@ def fetch_file(repository: str, name: str) -> str | None:
         log.info("downloading %s of %s, once", name, repository)
         return str(hf_hub_download(repository, name))
     except Exception as error:  # the hub's errors share no base with those of its HTTP client
-        if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
+        if getattr(getattr(error, "response", None), "status_code", 0) == 404:  # a mirror's has no class of its own
             return None
         cause = (str(error).strip() or type(error).__name__).splitlines()[0][:120]
         raise ModelError(
