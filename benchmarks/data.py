@@ -18,31 +18,49 @@ def locomo(data: Path, work: Path) -> Path:
     folder = work / "locomo"
     if not (folder / "questions.jsonl").exists():
         questions: list[dict[str, Any]] = []
-        with zipfile.ZipFile(data / "locomo10.zip") as archive:
-            for name in sorted(name for name in archive.namelist() if name.endswith(".json")):
-                questions += _lay_out(f"conv-{Path(name).stem}", json.loads(archive.read(name)), folder / "workspace")
+        for name, talk in conversations(data):
+            questions += _lay_out(name, talk, folder / "workspace")
         write_questions(folder / "questions.jsonl", questions)
     return folder
 
 
-def _lay_out(name: str, talk: dict[str, Any], root: Path) -> Iterator[dict[str, Any]]:
-    places = {}
+def conversations(data: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    with zipfile.ZipFile(data / "locomo10.zip") as archive:
+        for name in sorted(name for name in archive.namelist() if name.endswith(".json")):
+            yield f"conv-{Path(name).stem}", json.loads(archive.read(name))
+
+
+def sessions_in(talk: dict[str, Any]) -> Iterator[tuple[int, datetime, list[dict[str, str]]]]:
+    """The number, time and messages of each session."""
     for key in filter(re.compile(r"session_\d+").fullmatch, talk):
-        day = datetime.strptime(talk[f"{key}_date_time"].partition(" on ")[2], "%d %B, %Y")
-        path = f"{name}/{day:%Y-%m}/{day:%Y-%m-%d}-session-{int(key[8:]):02}.md"
-        paragraphs = [f"# {' and '.join(sorted([talk['speaker_a'], talk['speaker_b']]))}, {day.day} {day:%B %Y}"]
+        time, messages = datetime.strptime(talk[f"{key}_date_time"], "%I:%M %p on %d %B, %Y"), []
         for turn in talk[key]:
             image = f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-            places[turn["dia_id"]] = {"path": path, "line": 2 * len(paragraphs) + 1}
-            paragraphs.append(" ".join(f"**{turn['speaker']}:** {turn['text']}{image}".split()))
+            details = {"role": "user", "name": turn["speaker"], "id": turn["dia_id"], "timestamp": time.isoformat()}
+            messages.append(details | {"content": " ".join(f"{turn['text']}{image}".split())})
+        yield int(key[8:]), time, messages
+
+
+def _lay_out(name: str, talk: dict[str, Any], root: Path) -> Iterator[dict[str, Any]]:
+    places = {}
+    for number, day, messages in sessions_in(talk):
+        path = f"{name}/{day:%Y-%m}/{day:%Y-%m-%d}-session-{number:02}.md"
+        paragraphs = [f"# {' and '.join(sorted([talk['speaker_a'], talk['speaker_b']]))}, {day.day} {day:%B %Y}"]
+        for message in messages:
+            places[message["id"]] = {"path": path, "line": 2 * len(paragraphs) + 1}
+            paragraphs.append(f"**{message['name']}:** {message['content']}")
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text("\n\n".join(paragraphs) + "\n", encoding="utf-8")
+    return questions_of(talk, places, name)
+
+
+def questions_of(talk: dict[str, Any], places: dict[str, Any], under: str) -> Iterator[dict[str, Any]]:
     for pair in talk["qa"]:
         cited = dict.fromkeys(re.findall(r"D\d+:\d+", " ".join(pair["evidence"])))
         evidence = [places[turn] for turn in cited if turn in places]
         if evidence and pair["category"] in _KINDS:
             kind = _KINDS[pair["category"]]
-            yield {"question": pair["question"], "under": name, "kind": kind, "evidence": evidence}
+            yield {"question": pair["question"], "under": under, "kind": kind, "evidence": evidence}
 
 
 def aws_docs(data: Path, work: Path) -> Path:
@@ -58,7 +76,7 @@ def aws_docs(data: Path, work: Path) -> Path:
 
 
 def notes_in(root: Path) -> list[Path]:
-    return sorted(root.rglob("[!.]*.md"))
+    return sorted(note for note in root.rglob("[!.]*.md") if ".vikingfs" not in note.parts)
 
 
 def copy_notes(root: Path, destination: Path, every: int = 1) -> Path:

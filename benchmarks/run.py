@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import data
+import memory
 import quality
 import speed
 
@@ -14,7 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with locomo10.zip and awsdocs.tar.xz (or awsdocs/)")
     parser.add_argument("--work", type=Path, help="keep the workspaces here, so that a second run need not embed them")
-    parser.add_argument("--only", choices=["quality", "speed"])
+    parser.add_argument("--only", choices=["quality", "speed", "memory"])
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as temporary:
@@ -23,10 +24,12 @@ def main() -> None:
             locomo, aws = data.locomo(arguments.data, work), data.aws_docs(arguments.data, work)
         except FileNotFoundError as error:
             parser.error(f"{error.filename} is missing; docs/benchmarks.md says where the data comes from")
-        if arguments.only != "speed":
+        if arguments.only in (None, "quality"):
             quality.run(locomo, aws)
-        if arguments.only != "quality":
+        if arguments.only in (None, "speed"):
             speed.run(locomo, aws, work)
+        if arguments.only in (None, "memory"):
+            memory.run(arguments.data, aws, work)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ import typer
 from vikingfs.results import Entry, Stat
 from vikingfs.uri import ROOT
 
+from .common import Json, Under, Uri, command, open_workspace
 from .output import cut, one_line, paint, paint_node, print_text, safe, say, shortened, show, wants_json, wrapped
-from .session import Json, Under, Uri, command, open_workspace
 
 _LISTED = 200
 _NAME_COLUMN = 36

@@ -37,6 +37,17 @@ def command(name: str, *example_lines: str, hidden: bool = False) -> Callable[[C
     return app.command(name, epilog=examples(*example_lines), hidden=hidden)
 
 
+class Group:
+    """Like `command`, for the verbs below one name."""
+
+    def __init__(self, name: str, help_text: str):
+        self._verbs = typer.Typer(help=help_text, no_args_is_help=True, rich_markup_mode=None)
+        app.add_typer(self._verbs, name=name)
+
+    def __call__(self, name: str, *example_lines: str) -> Callable[[Command], Command]:
+        return self._verbs.command(name, epilog=examples(*example_lines))
+
+
 @dataclass
 class Place:
     """The global options."""
@@ -86,10 +97,18 @@ def text_from(argument: str | None) -> str:
         return str(argument)
     if argument is None and sys.stdin.isatty():
         raise typer.BadParameter("give the text as an argument, or pipe it in", param_hint="TEXT")
+    return file_text("-")
+
+
+def file_text(file: str) -> str:
+    """Of a file outside the workspace, or of standard input for `-`."""
     try:
-        return decode(sys.stdin.buffer.read()).text
+        if file == "-":
+            return decode(sys.stdin.buffer.read()).text
+        with open(os.path.expanduser(file), "rb") as opened:
+            return decode(opened.read()).text
     except UnreadableError as error:
-        raise InputError(f"standard input is not text: {error}") from None
+        raise InputError(f"{'standard input' if file == '-' else file} is not text: {error}") from None
 
 
 def _set_json(value: bool) -> bool:
@@ -104,4 +123,5 @@ def uri_argument(help_text: str = "A URI, or a path from the root.") -> Any:
 
 Uri = Annotated[str, uri_argument()]
 Under = Annotated[str, typer.Option("--under", metavar="URI", help="Look only here.", autocompletion=complete_uri)]
+Budget = Annotated[int | None, typer.Option("--budget", min=1, help="At most this many tokens.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.", callback=_set_json)]

@@ -9,8 +9,8 @@ from vikingfs.results import Version
 from vikingfs.uri import ROOT
 
 from .browse import Limit, default_limit, size_text
+from .common import Json, Uri, command, open_workspace, uri_argument
 from .output import cut, paint, safe, say, show
-from .session import Json, Uri, command, open_workspace, uri_argument
 from .write import report
 
 Which = Annotated[str, typer.Argument(help="An id from `history`, or a place in that list; 1 is the newest.")]

@@ -12,9 +12,9 @@ import typer
 from vikingfs import VikingError
 from vikingfs.errors import from_os_error
 
-from . import browse, history, search, upkeep, write  # noqa: F401 - importing them registers their commands
+from . import browse, history, memory, people, search, sessions, upkeep, write  # noqa: F401 - importing them registers their commands
+from .common import Json, Place, app, examples
 from .output import print_json, say, wants_json
-from .session import Json, Place, app, examples
 from .startup import run
 
 

@@ -8,9 +8,9 @@ from vikingfs.results import REFUSED_BELOW, Evaluation, Found, Hit, Links, Match
 from vikingfs.uri import ROOT, depth_of, name_of, to_path
 
 from .browse import Limit, branches, default_limit
+from .common import Json, Under, Uri, command, home_of, open_workspace, uri_argument
 from .handoff import ask_watcher
 from .output import cut, one_line, paint, paint_node, print_text, safe, say, show, wants_json, warn
-from .session import Json, Under, Uri, command, home_of, open_workspace, uri_argument
 
 _LINE_CHARS = 2000
 
@@ -158,6 +158,7 @@ def recall(
     since: Since = None,
     until: Until = None,
     recent: Recent = False,
+    fence: Annotated[bool, typer.Option("--fence", help="Wrap the text in <memory-context>.")] = False,
     json: Json = False,
 ) -> None:
     """Print context for a prompt within a token budget, or nothing if nothing is relevant."""
@@ -168,7 +169,7 @@ def recall(
             say(f"refused: {recalled.reason}")
         _mention_pending(recalled)
 
-    options = {"budget": budget, "context_window": window, "exclude": exclude or [], "mode": mode}
+    options = {"budget": budget, "context_window": window, "exclude": exclude or [], "mode": mode, "fence": fence}
     filters = _filters(tags, where, since, until, recent)
     recalled = _ask(context, "recall", query=" ".join(query), under=under, **options, **filters)
     warn(recalled.warnings)

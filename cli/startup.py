@@ -9,8 +9,9 @@ from typer.core import TyperArgument, TyperOption
 
 def run(app: typer.Typer, arguments: list[str]) -> None:
     named = [command for command in app.registered_commands if command.name in arguments]
-    if named and {"-h", "--help"}.isdisjoint(arguments):
-        app.registered_commands = named
+    groups = [group for group in app.registered_groups if group.name in arguments]
+    if (named or groups) and {"-h", "--help"}.isdisjoint(arguments):
+        app.registered_commands, app.registered_groups = named, groups
     for kind in TyperArgument, TyperOption:
         if validator := getattr(kind, "get_runtime_param", None):
             setattr(kind, "get_runtime_param", partialmethod(_shortcut, validator))  # noqa: B010

@@ -5,6 +5,7 @@ import signal
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import typer
@@ -12,9 +13,9 @@ import typer
 from vikingfs.layers.words import counted
 from vikingfs.results import Cleaned, Diagnosis, Status, SyncReport
 
+from .common import Json, command, home_of, open_workspace
 from .handoff import answering
 from .output import paint, safe, say, show, warn
-from .session import Json, command, home_of, open_workspace
 
 _LISTED = 20
 
@@ -31,6 +32,7 @@ def _summary(report: SyncReport) -> str:
         "removed": report.removed,
         "sidecars updated": report.sidecars,
         "texts embedded": report.embedded,
+        "calls to the chat model": report.chat_calls,
     }
     return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "nothing changed"
 
@@ -42,6 +44,8 @@ def _report_sync(report: SyncReport, opening: str) -> None:
             print(f"{counted(len(report.skipped), 'file')} skipped; `vikingfs status` says why")
         if report.pending and not report.warnings:
             print(f"{counted(report.pending, 'text')} not yet embedded; `vikingfs sync` or `watch` does that")
+        if report.chat_pending:
+            print(f"{counted(report.chat_pending, 'job')} pending for the chat model; the next `sync` goes on")
 
     warn(report.warnings)
     show(report, as_text)
@@ -71,10 +75,21 @@ def sync(
     rehash: Annotated[
         bool, typer.Option("--rehash", help="Read every file, even if its size and times are unchanged.")
     ] = False,
+    no_chat: Annotated[bool, typer.Option("--no-chat", help="Make no call to the chat model.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Change nothing; say what the chat model would cost.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Bring layers and indexes up to date. It can be interrupted, and resumes."""
-    _report_sync(open_workspace(context).sync(embed, rehash=rehash), "synced")
+
+    def estimate(_: SyncReport) -> None:
+        print(f"files: {_summary(replace(report, chat_calls=0))}")
+        later = f"; {report.chat_pending:,} more would wait for later runs" * bool(report.chat_pending)
+        print(f"chat model: {counted(report.chat_calls, 'call')}, up to about {report.chat_tokens:,} tokens{later}")
+
+    report = open_workspace(context).sync(embed, rehash=rehash, chat=not no_chat, dry_run=dry_run)
+    show(report, estimate) if dry_run else _report_sync(report, "synced")
 
 
 @command("watch", "watch", "watch --poll --embed layers")
@@ -120,12 +135,14 @@ def _print_status(found: Status) -> None:
         if found.pending
         else "nothing",
         **found.models,
+        **({"to write": f"{counted(found.chat_pending, 'job')} for the chat model"} if found.chat_pending else {}),
         "watcher": "running" if found.watching else "not running",
     }
     for name, value in rows.items():
         print(f"{paint(f'{name:10}', 'quiet')} {safe(value)}")
     print_list("skipped", [f"{problem.uri}: {problem.reason}" for problem in found.skipped])
     print_list("warnings", [f"{problem.uri}: {problem.reason}" for problem in found.warnings])
+    print_list("masked in prompts, until `trust`", [f"{flag.uri}:{flag.line} {flag.kind}" for flag in found.flagged])
     stale = ": the notes below it have changed; edit it, or delete it to unpin"
     print_list("pinned", [pin.uri + stale * pin.stale for pin in sorted(found.pinned, key=lambda pin: not pin.stale)])
 

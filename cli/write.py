@@ -6,8 +6,8 @@ import typer
 
 from vikingfs.results import Change
 
+from .common import Json, Uri, command, open_workspace, text_from
 from .output import safe, show, warn
-from .session import Json, Uri, command, open_workspace, text_from
 
 _DONE = {
     "write": "wrote",

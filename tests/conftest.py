@@ -145,3 +145,13 @@ def assert_equals_a_rebuild(ws, words=()):
             fresh.clean()
             fresh.sync()
             assert ours == everything_derived(fresh, words)
+
+
+def chat_of(*texts, **details):
+    """Messages that take turns between a user and an assistant."""
+    return [{"role": ("user", "assistant")[n % 2], "content": text} | details for n, text in enumerate(texts)]
+
+
+def all_bytes(root):
+    """Every file, the hidden ones too."""
+    return b"\n".join(path.read_bytes() for path in root.rglob("*") if path.is_file())

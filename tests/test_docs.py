@@ -5,7 +5,7 @@ from pathlib import Path
 from conftest import run_command
 
 from vikingfs import Workspace
-from vikingfs.config import Config, EmbeddingConfig
+from vikingfs.config import ChatConfig, Config, EmbeddingConfig, MemoryConfig
 
 TOP = Path(__file__).parent.parent
 
@@ -19,7 +19,7 @@ def test_every_command_is_documented_and_has_a_method():
 
 def test_every_setting_is_documented():
     manual = (TOP / "docs/workspaces.md").read_text()
-    names = [field.name for section in (Config, EmbeddingConfig) for field in fields(section)]
+    names = [field.name for section in (Config, EmbeddingConfig, ChatConfig, MemoryConfig) for field in fields(section)]
     assert [name for name in names if f"`{name}`" not in manual and f"`[{name}]`" not in manual] == []
 
 

@@ -23,6 +23,10 @@ format = {FORMAT}
 
 # [embedding]
 # model = "{DEFAULT_MODEL}"   # a Hugging Face name, a folder, or "none"
+
+# [chat]                         # optional; the key is read from VIKINGFS_CHAT_KEY
+# endpoint = "http://localhost:11434/v1"
+# model = "llama3.2"
 """
 
 
@@ -38,6 +42,20 @@ class EmbeddingConfig:
 
 
 @dataclass(frozen=True)
+class ChatConfig:
+    endpoint: str = ""
+    model: str = ""
+    timeout: int = 60
+    max_calls: int = 100
+
+
+@dataclass(frozen=True)
+class MemoryConfig:
+    memory_tokens: int = 800
+    user_tokens: int = 500
+
+
+@dataclass(frozen=True)
 class Config:
     format: int = FORMAT
     include: tuple[str, ...] = ()
@@ -45,9 +63,11 @@ class Config:
     sidecars: bool = True
     tokenizer: str = "auto"
     embedding: EmbeddingConfig = field(default_factory=EmbeddingConfig)
+    chat: ChatConfig = field(default_factory=ChatConfig)
+    memory: MemoryConfig = field(default_factory=MemoryConfig)
 
 
-_Section = TypeVar("_Section", Config, EmbeddingConfig)
+_Section = TypeVar("_Section", Config, EmbeddingConfig, ChatConfig, MemoryConfig)
 _CHOICES: dict[str, tuple[str, ...]] = {
     "language": LANGUAGES,
     "pooling": ("mean", "cls", "last"),
@@ -65,7 +85,10 @@ def parse_config(text: str, source: str) -> Config:
     version = table.get("format")
     if isinstance(version, int) and version > FORMAT:
         raise ConfigError(f"{source} has format {version}, but this program reads up to {FORMAT}; upgrade vikingfs")
-    return _read_section(Config(), table, source)
+    config = _read_section(Config(), table, source)
+    if bool(config.chat.endpoint) != bool(config.chat.model):
+        raise ConfigError(f"{source} [chat] needs both `endpoint` and `model`")
+    return config
 
 
 def _read_section(defaults: _Section, table: dict[str, Any], source: str) -> _Section:
@@ -79,10 +102,11 @@ def _read_section(defaults: _Section, table: dict[str, Any], source: str) -> _Se
 
 
 def _read_value(key: str, value: Any, default: Any, source: str) -> Any:
-    if isinstance(default, EmbeddingConfig):
+    if isinstance(default, EmbeddingConfig | ChatConfig | MemoryConfig):
         if not isinstance(value, dict):
             raise ConfigError(f"{source}: {key} must be a section; write [{key}] with its settings below")
-        return _read_section(default, value, f"{source} [{key}]")
+        section: Any = default
+        return _read_section(section, value, f"{source} [{key}]")
     if isinstance(default, tuple):
         items = [value] if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):

@@ -57,7 +57,7 @@ class TooSlowError(VikingError, TimeoutError):
 
 
 class ModelError(VikingError):
-    """The embedding model cannot be loaded or reached."""
+    """A model cannot be loaded or reached, or its answer is of no use."""
 
 
 class IndexDamagedError(VikingError):

@@ -191,6 +191,11 @@ class SyncReport:
     skipped: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     seconds: float = 0.0
+    chat_calls: int = 0
+    """Calls to the chat model; in a dry run, those that a sync would make."""
+    chat_tokens: int = 0
+    """An estimate of what those calls send, plus the most that they may receive."""
+    chat_pending: int = 0
 
 
 @dataclass(frozen=True)
@@ -198,6 +203,14 @@ class Pin:
     uri: str
     stale: bool
     """The notes below it have changed since it was last edited."""
+
+
+@dataclass(frozen=True)
+class Flag:
+    uri: str
+    line: int
+    kind: str
+    """`prompt injection`, `exfiltration`, `credential` or `hidden Unicode`."""
 
 
 @dataclass(frozen=True)
@@ -217,6 +230,10 @@ class Status:
     pinned: list[Pin]
     models: dict[str, str]
     watching: bool
+    flagged: list[Flag] = field(default_factory=list)
+    """Text that is masked in prompts."""
+    chat_pending: int = 0
+    """Layers, summaries and rollups that the chat model has yet to write."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from .results import (
     Diagnosis,
     Entry,
     Evaluation,
+    Flag,
     Found,
     Hit,
     Links,
@@ -25,12 +26,15 @@ from .results import (
 )
 from .retrieval import browse
 from .retrieval.reading import Lines
-from .sync import lifecycle, writer
+from .sync import lifecycle
 from .sync.engine import Engine
 from .sync.progress import Progress
+from .tree.edits import Editor
 from .uri import ROOT
 
 if TYPE_CHECKING:
+    from .memory.api import FactVerbs, MemoryVerbs, PeerVerbs, ReviewVerbs, SessionVerbs, SkillVerbs
+    from .memory.results import Answer, Plan, Recap, Snapshot
     from .retrieval.upper_layers import UpperLayers
     from .sync.watcher import Watcher
 
@@ -84,30 +88,34 @@ class Workspace:
         """Make the folder a workspace and index it by keywords. `agent` adds the conventional memory folders."""
         if agent:
             self._engine.run(lambda: lifecycle.lay_out_agent_folders(self._engine))
-        return self.sync(embed="none")
+        return self.sync(embed="none", chat=False)
 
-    def sync(self, embed: str = "all", *, rehash: bool = False) -> SyncReport:
+    def sync(self, embed: str = "all", *, rehash: bool = False, chat: bool = True, dry_run: bool = False) -> SyncReport:
         """Bring layers and keywords up to date, then embed `all`, only the `layers`, or `none`.
 
-        `rehash` reads every file, even those whose size and times are unchanged.
+        `rehash` reads every file, even those whose size and times are unchanged. A chat model, if one is set, gets its
+        jobs unless `chat` is false. `dry_run` changes nothing, and says what those jobs would cost.
         """
-        return self._engine.run(lambda: self._engine.sync(embed, rehash))
+        from .upkeep.syncing import sync
+
+        return self._engine.run(lambda: sync(self._engine, embed, rehash, chat, dry_run))
 
     def watch(
         self, embed: str = "all", *, poll: bool = False, on_sync: Callable[[SyncReport], None] | None = None
     ) -> None:
         """Catch up, then follow the files in the background until `close`."""
         from .sync.watcher import Watcher
+        from .upkeep.background import WhenIdle
 
         if self._watcher is None:
-            watcher = Watcher(self._engine, embed, poll, on_sync)
+            watcher = Watcher(self._engine, embed, poll, on_sync, WhenIdle(self._engine))
             watcher.start()
             self._watcher = watcher
 
     def status(self) -> Status:
-        from .sync.status import status_of
+        from .upkeep.syncing import status
 
-        return self._engine.run(lambda: status_of(self._engine))
+        return self._engine.run(lambda: status(self._engine))
 
     def doctor(self, *, fix: bool = False) -> Diagnosis:
         """Check the files against catalog, keywords, vectors and sidecars, and check the models and the watch limit."""
@@ -200,18 +208,20 @@ class Workspace:
         since: str | date | None = None,
         until: str | date | None = None,
         recent: bool = False,
+        fence: bool = False,
     ) -> Recalled:
         """Context for a prompt in at most `budget` tokens (1,000, or a twentieth of `context_window`), or a refusal.
 
-        `exclude` takes URIs, `uri#L3-L9`, and the `hits` of earlier results.
+        `exclude` takes URIs, `uri#L3-L9`, and the `hits` of earlier results. `fence` wraps the text in `<memory-context>`.
         """
-        from .retrieval.recall import Seen, budget_of, recall
+        from .retrieval.budget import budget_of
+        from .retrieval.recall import Seen, recall
         from .retrieval.request import Request
         from .retrieval.scope import parse_filters
 
         request = Request(query, under, 1, mode, "full", parse_filters(tags, where, since, until), recent)
         tokens, seen = budget_of(budget, context_window), Seen(exclude or ())
-        return self._engine.run(lambda: recall(self._engine, request, tokens, seen))
+        return self._engine.run(lambda: recall(self._engine, request, tokens, seen, fence))
 
     def links(self, uri: str = ROOT) -> Links:
         """Outgoing, incoming and broken links of a note, or of all notes in a directory."""
@@ -225,32 +235,118 @@ class Workspace:
 
         return self._engine.run(lambda: evaluate(self._engine, questions, mode))
 
+    # Memory
+
+    @cached_property
+    def memory(self) -> "MemoryVerbs":
+        """Curated entries: add, replace, remove, list."""
+        from .memory.api import MemoryVerbs
+
+        return MemoryVerbs(self._engine)
+
+    @cached_property
+    def session(self) -> "SessionVerbs":
+        """Transcripts: add, append, commit, show, list, search."""
+        from .memory.api import SessionVerbs
+
+        return SessionVerbs(self._engine)
+
+    @cached_property
+    def peer(self) -> "PeerVerbs":
+        """People and other agents: add, alias, merge, card, show, list."""
+        from .memory.api import PeerVerbs
+
+        return PeerVerbs(self._engine)
+
+    @cached_property
+    def fact(self) -> "FactVerbs":
+        """What is known of peers: add, promote, retract, supersede, show, list."""
+        from .memory.api import FactVerbs
+
+        return FactVerbs(self._engine)
+
+    @cached_property
+    def skill(self) -> "SkillVerbs":
+        """Procedures: add, copy, show, list."""
+        from .memory.api import SkillVerbs
+
+        return SkillVerbs(self._engine)
+
+    @cached_property
+    def review(self) -> "ReviewVerbs":
+        """An agent's judgment on facts, cards and sessions: build, apply."""
+        from .memory.api import ReviewVerbs
+
+        return ReviewVerbs(self._engine)
+
+    def snapshot(
+        self, session: str | None = None, *, budget: int | None = None, leave_out: Iterable[str] = ()
+    ) -> "Snapshot":
+        """The block for a system prompt, in at most `budget` tokens (3,000). A session always gets its first one again.
+
+        `leave_out` names sections: "soul", "user", "memory", "skills" or "map".
+        """
+        from .memory.snapshot import snapshot
+
+        return self._engine.run(lambda: snapshot(self._engine, budget, session, leave_out))
+
+    def recap(
+        self, budget: int | None = None, *, context_window: int | None = None, messages: Lines | None = None
+    ) -> "Recap":
+        """All sessions in at most `budget` tokens (2,000, or a fifth of `context_window`). `messages` opens a rung."""
+        from .memory.recap import recap
+
+        return self._engine.run(lambda: recap(self._engine, budget, context_window, messages))
+
+    def consolidate(self, peer: str = "", *, apply: bool = False, limit: int = 100) -> "Plan":
+        """Plans to supersede duplicate facts, promote safe candidates and seed empty cards. Only `apply` does it."""
+        from .memory.consolidation import consolidate
+
+        return consolidate(self._engine, peer, apply, limit)
+
+    def ask(self, question: str, *, peer: str = "", under: str = ROOT, budget: int | None = None) -> "Answer":
+        """An answer with citations. With no chat model, it quotes the closest passages."""
+        from .memory.asking import ask
+
+        return self._engine.run(lambda: ask(self._engine, question, peer, under, budget))
+
+    def trust(self, uri: str, *, line: int | None = None, revoke: bool = False) -> list[Flag]:
+        """Stop masking what is flagged in a note or directory now. Text that is added later is screened anew."""
+        from .upkeep.flags import set_trust
+
+        return self._engine.run(lambda: set_trust(self._engine, uri, line, revoke))
+
     # Writing
+
+    def _change(self, edit: Callable[[Editor], Change]) -> Change:
+        from .upkeep.syncing import change
+
+        return change(self._engine, edit)
 
     def write(self, uri: str, text: str, overwrite: bool = False, *, expected_hash: str | None = None) -> Change:
         """`expected_hash`, from `stat` or an earlier change, permits overwriting exactly that content."""
-        return writer.apply(self._engine, lambda editor: editor.write(uri, text, overwrite, expected_hash))
+        return self._change(lambda editor: editor.write(uri, text, overwrite, expected_hash))
 
     def append(self, uri: str, text: str, *, expected_hash: str | None = None) -> Change:
         """Add text at the end, starting on a new line. Creates the note if need be."""
-        return writer.apply(self._engine, lambda editor: editor.append(uri, text, expected_hash))
+        return self._change(lambda editor: editor.append(uri, text, expected_hash))
 
     def edit(
         self, uri: str, old: str, new: str, *, replace_all: bool = False, expected_hash: str | None = None
     ) -> Change:
         """Replace `old`, which must occur exactly once unless `replace_all` is set."""
-        return writer.apply(self._engine, lambda editor: editor.edit(uri, old, new, replace_all, expected_hash))
+        return self._change(lambda editor: editor.edit(uri, old, new, replace_all, expected_hash))
 
     def mkdir(self, uri: str) -> Change:
-        return writer.apply(self._engine, lambda editor: editor.mkdir(uri))
+        return self._change(lambda editor: editor.mkdir(uri))
 
     def mv(self, src: str, dst: str, *, update_links: bool = False) -> Change:
         """Rename, or move into an existing directory. Never overwrites. `update_links` mends links to and from it."""
         if update_links:
             from .upkeep.relink import move_with_links
 
-            return writer.apply(self._engine, lambda editor: move_with_links(self._engine, editor, src, dst))
-        return writer.apply(self._engine, lambda editor: editor.mv(src, dst))
+            return self._change(lambda editor: move_with_links(self._engine, editor, src, dst))
+        return self._change(lambda editor: editor.mv(src, dst))
 
     def rm(self, uri: str, *, purge: bool = False) -> Change:
         """Move a file, or a directory with all that it holds, to history.
@@ -261,7 +357,7 @@ class Workspace:
             from .upkeep.purge import purge_node
 
             return purge_node(self._engine, uri)
-        return writer.apply(self._engine, lambda editor: editor.rm(uri))
+        return self._change(lambda editor: editor.rm(uri))
 
     # History
 
@@ -282,7 +378,7 @@ class Workspace:
         from .layers.sidecars import is_generated
         from .tree.restore import restore
 
-        return writer.apply(self._engine, lambda editor: restore(self._engine.home, editor, uri, version, is_generated))
+        return self._change(lambda editor: restore(self._engine.home, editor, uri, version, is_generated))
 
     def prune_history(
         self, uri: str = ROOT, *, older_than_days: float | None = None, keep: int | None = None

@@ -11,7 +11,7 @@ from .records import LinkRow, Node, Record, first_item, item_range, layer_key, p
 
 _NODE = f"SELECT {', '.join(Node._fields)} FROM nodes"
 _INSERT_NODE = f"INSERT INTO nodes (parent, {', '.join(Node._fields)}) VALUES (?{', ?' * len(Node._fields)})"
-_PASSAGE = "SELECT item, start, end, text, headings, speaker FROM passages"
+_PASSAGE = "SELECT item, start, end, text, headings, speaker, role FROM passages"
 _WITHIN = "(path = ? OR path > ? AND path < ?)"
 
 
@@ -30,6 +30,7 @@ class Place(NamedTuple):
     is_dir: bool
     passages: int
     date: str
+    dormant: bool
 
 
 class Catalog:
@@ -123,6 +124,12 @@ class Catalog:
     def warnings(self) -> list[tuple[str, str]]:
         return self._db.rows("SELECT path, warning FROM nodes WHERE warning != '' ORDER BY path")
 
+    def findings(self, path: str) -> list[tuple[str, int, str, str]]:
+        """(path, line, kind, digest) of all that is flagged at or below a path."""
+        join = "findings CROSS JOIN nodes ON id = node" if not path else "nodes CROSS JOIN findings ON id = node"
+        sql = f"SELECT path, line, kind, digest FROM {join} WHERE {_WITHIN} ORDER BY path, line"
+        return self._db.rows(sql, path, *below(path))
+
     def pins(self) -> list[tuple[str, str, bool]]:
         return self._db.rows("SELECT path, layer, stale FROM pins")
 
@@ -139,15 +146,18 @@ class Catalog:
         if node.is_dir:
             self._db.run("INSERT INTO overviews VALUES (?, ?)", node.id, record.overview)
         self._db.run_many(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                (item, passage_key(p), p.start, p.end, p.speaker, "\n".join(p.headings), p.text)
+                (item, passage_key(p), p.start, p.end, p.speaker, p.role, "\n".join(p.headings), p.text)
                 for item, p in enumerate(record.passages, first_item(node.id) + 1)
             ],
         )
         if record.links:
             self._db.run_many(f"INSERT OR IGNORE INTO links VALUES ({node.id}, ?, ?, ?, ?, ?)", record.links)
         self._db.run_many(f"INSERT OR IGNORE INTO fields VALUES ({node.id}, ?, ?)", record.fields)
+        if record.findings:
+            rows = [(finding.line, finding.kind, finding.digest) for finding in record.findings]
+            self._db.run_many(f"INSERT OR IGNORE INTO findings VALUES ({node.id}, ?, ?, ?)", rows)
         self._db.run("INSERT INTO dirty VALUES (?)", node.id)
         self._reuse_vectors(node)
         return node
@@ -168,7 +178,7 @@ class Catalog:
 
     def delete(self, node_id: int) -> None:
         self._db.run("DELETE FROM nodes WHERE id = ?", node_id)
-        for table in "overviews", "links", "fields", "backlog":
+        for table in "overviews", "links", "fields", "findings", "backlog":
             self._db.run(f"DELETE FROM {table} WHERE node = ?", node_id)
         for table in "passages", "embedded":
             self._db.run(f"DELETE FROM {table} WHERE item BETWEEN ? AND ?", *item_range(node_id))
@@ -221,6 +231,6 @@ class Catalog:
 
 def _passages(rows: list[Any]) -> dict[int, Passage]:
     return {
-        item: Passage(start, end, text, tuple(headings.split("\n")) if headings else (), speaker)
-        for item, start, end, text, headings, speaker in rows
+        item: Passage(start, end, text, tuple(headings.split("\n")) if headings else (), speaker, role)
+        for item, start, end, text, headings, speaker, role in rows
     }

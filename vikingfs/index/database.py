@@ -15,12 +15,13 @@ SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE nodes (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, parent TEXT, is_dir, stamp, hash,
-    size, tokens, notes, passages, date, title, abstract, facts_json, warning
+    size, tokens, notes, passages, date, title, abstract, facts_json, warning, dormant
 );
 CREATE INDEX nodes_by_parent ON nodes (parent, path, is_dir, stamp);
 CREATE INDEX nodes_by_date ON nodes (date);
 CREATE TABLE overviews (node INTEGER PRIMARY KEY, text);
-CREATE TABLE passages (item INTEGER PRIMARY KEY, key, start, end, speaker, headings, text);
+CREATE TABLE passages (item INTEGER PRIMARY KEY, key, start, end, speaker, role, headings, text);
+CREATE TABLE findings (node, line, kind, digest, PRIMARY KEY (node, line, digest)) WITHOUT ROWID;
 CREATE TABLE links (node, key, target, heading, line, is_wiki,
     PRIMARY KEY (node, line, target, heading, is_wiki)) WITHOUT ROWID;
 CREATE INDEX links_by_key ON links (key);

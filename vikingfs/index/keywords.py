@@ -13,7 +13,7 @@ import tantivy
 from tantivy import Document, IndexWriter, Occur, Query
 
 from ..errors import IndexDamagedError, StorageError
-from ..tree.passages import Passage
+from ..tree.passages import ASIDE, Passage
 from ..tree.plain import words_and_targets
 from ..uri import ancestors_of, name_of, parent_of, stem_of
 from .analysis import fold_case, prepare, trigram_analyzer, word_analyzer
@@ -119,21 +119,22 @@ class KeywordIndex:
         with _translated():
             for item, passage in enumerate(passages, first_item(node.id) + 1):
                 words, targets = words_and_targets(passage.text)
-                bodies.append(prepare(words))
-                headings = "" if passage.speaker else prepare(" ".join(passage.headings))
-                self._writer("passages").add_document(
-                    document(item, body=bodies[-1], headings=headings, targets=targets)
-                )
+                if passage.role:  # link targets are searched only for words that no body has
+                    fields = {"targets": prepare(f"{words} {targets}") if passage.role == ASIDE else ""}
+                else:
+                    bodies.append(prepare(words))
+                    headings = "" if passage.speaker else prepare(" ".join(passage.headings))
+                    fields = {"body": bodies[-1], "headings": headings, "targets": targets}
+                self._writer("passages").add_document(document(item, **fields))
             if node.abstract:
                 name = name_of(node.path) if node.is_dir else stem_of(node.path)
+                labels = {"name": f"{name} {node.title}", "folder": parent_of(node.path), "abstract": node.abstract}
                 self._writer("nodes").add_document(
                     document(
                         first_item(node.id),
                         body="\n".join(bodies),
-                        name=prepare(f"{name} {node.title}"),
-                        folder=prepare(parent_of(node.path)),
-                        abstract=prepare(node.abstract),
                         trigrams=" ".join(set(fold_case(_rejoined(passages)).split())),
+                        **{field: prepare(text) for field, text in labels.items() if not node.dormant},
                     )
                 )
 

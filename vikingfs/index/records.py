@@ -3,15 +3,19 @@
 import json
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..tree.passages import Passage
 from ..tree.plain import plain
 from ..uri import name_of, stem_of
 
+if TYPE_CHECKING:
+    from ..tree.screening import Finding
+
 # An item is a node's abstract (number 0) or one of its passages (from 1): node id and number in one integer.
 NUMBER_BITS = 24
 NUMBER_MASK = (1 << NUMBER_BITS) - 1
+_NO_MEANING = "~"  # all that is not to be found by meaning shares this text, and so one vector
 
 
 class Node(NamedTuple):
@@ -31,6 +35,8 @@ class Node(NamedTuple):
     abstract: str = ""
     facts_json: str = "{}"
     warning: str = ""
+    dormant: bool = False
+    """No search may return it."""
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -54,6 +60,7 @@ class Record(NamedTuple):
     """Frontmatter, tags and aliases as (key, folded value)."""
     overview: str = ""
     """A directory's. A file's is made when it is asked for."""
+    findings: Sequence["Finding"] = ()
 
 
 def first_item(node_id: int) -> int:
@@ -66,6 +73,8 @@ def item_range(node_id: int) -> tuple[int, int]:
 
 def layer_text(node: Node) -> str:
     """What is embedded for a node. It leaves out the folder, so that moving a note keeps its vector."""
+    if node.dormant:
+        return _NO_MEANING
     if node.is_dir:
         return f"{name_of(node.path)}: {node.abstract}"
     name = node.title or stem_of(node.path).replace("_", " ")
@@ -73,6 +82,8 @@ def layer_text(node: Node) -> str:
 
 
 def passage_text(passage: Passage) -> str:
+    if passage.role:
+        return _NO_MEANING
     words = plain(passage.text).lstrip("# ") or passage.text
     heading = _heading_of(passage)
     return f"{heading}: {words}" if heading else words
@@ -88,7 +99,7 @@ def layer_key(node: Node) -> int:
 
 def passage_key(passage: Passage) -> int:
     """Equal whenever `passage_text` is, and cheaper."""
-    return _key(f"{_heading_of(passage)}\0{passage.text}")
+    return _key("" if passage.role else f"{_heading_of(passage)}\0{passage.text}")
 
 
 def _key(text: str) -> int:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .keywords import KeywordIndex, Table
     from .nearest import NearestIndex
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to the schemas, the passages, the analysis or the extractive layers."""
 
 _CATALOG = "catalog.sqlite"

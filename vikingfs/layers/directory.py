@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from math import isqrt
 
 from ..models.estimate import clip, estimate_tokens
-from ..tree.dates import spoken
+from ..tree.dates import period
 from ..uri import stem_of
 from .note import ABSTRACT_TOKENS
 from .sentences import closed, split_sentences, take
 from .topics import keys_in, without_repeats
 from .words import EMPTY, counted, listed, phrase_keys
 
-FRONT_PAGES = ("readme", "index", "_index", "skill", "home", "overview", "about")
+FRONT_PAGES = ("readme", "index", "_index", "skill", "home", "overview", "about", "peer")
 _PROFILE_TOPICS = 40
 _NAMED_CHILDREN = 7
 
@@ -25,6 +25,8 @@ class Profile:
 
     notes: int = 0
     chats: int = 0
+    dormant: int = 0
+    """Notes that say nothing of what the directory is about, such as retracted facts."""
     title: str = ""
     leads: list[str] = field(default_factory=list)
     """Sentences that may introduce it, the most authoritative first."""
@@ -48,6 +50,7 @@ class Child:
     first_link: str = ""
     profile: Profile | None = None
     """Set for a directory."""
+    dormant: bool = False
 
     @property
     def notes(self) -> int:
@@ -68,6 +71,7 @@ def profile_of(name: str, children: list[Child]) -> Profile:
         below = child.profile or _profile_of_note(child)
         profile.notes += below.notes
         profile.chats += below.chats
+        profile.dormant += below.dormant
         profile.dated += below.dated
         speakers.update(below.speakers)
         dates += filter(None, (below.first_date, below.last_date))
@@ -79,16 +83,20 @@ def profile_of(name: str, children: list[Child]) -> Profile:
     profile.topics = {spellings[keys]: weight for keys, weight in weights.most_common(_PROFILE_TOPICS)}
     profile.speakers = sorted(speakers)[:8]
     profile.first_date, profile.last_date = min(dates, default=""), max(dates, default="")
-    _introduce(profile, name, children)
+    _introduce(profile, name, [child for child in children if not child.dormant])
     return profile
 
 
 def _profile_of_note(note: Child) -> Profile:
+    if note.dormant:
+        return Profile(1, dormant=1)
     topics = {topic: (3 if " " in topic else 2) * 100 // (rank + 1) for rank, topic in enumerate(note.topics)}
     label = note.label
     if label.count(" ") < 5 and phrase_keys(label) and "," not in label and label.lower() not in FRONT_PAGES:
         topics = {label: 310} | topics  # a short title names the subject better than any phrase in it
-    return Profile(1, bool(note.speakers), "", [], [], topics, [*note.speakers], bool(note.date), note.date, note.date)
+    return Profile(
+        1, bool(note.speakers), 0, "", [], [], topics, [*note.speakers], bool(note.date), note.date, note.date
+    )
 
 
 def _introduce(profile: Profile, name: str, children: list[Child]) -> None:
@@ -110,7 +118,8 @@ def _introduce(profile: Profile, name: str, children: list[Child]) -> None:
         profile.title = profile.title or dominant.title
         profile.leads = [*profile.leads, *dominant.leads][:4]
     elif len(others) <= _NAMED_CHILDREN:
-        profile.names = [clip(child.label, 16) for child in others or children if child.label != profile.title]
+        labels = dict.fromkeys(child.label for child in others or children)
+        profile.names = [clip(label, 16) for label in labels if label != profile.title]
     elif len(folders := sorted((c for c in others if c.profile), key=lambda c: -c.notes)) > len(others) / 2:
         profile.names = [*(clip(child.label, 12) for child in folders[:4]), f"{len(others) - 4:,} more"]
 
@@ -134,21 +143,24 @@ class Siblings:
             return EMPTY
         title = closed(clip(profile.title, 20))
         leads = [lead for lead in profile.leads if self._openings[_opening(lead)] < max(3, self._count // 10)]
-        lead = take(leads or (profile.leads if profile.notes == 1 else []), 15, 48)
+        lead = take(leads or (profile.leads if profile.notes - profile.dormant == 1 else []), 15, 48)
         if lead.casefold().startswith(profile.title.casefold()):
             title = ""
         opening = " ".join(filter(None, [title, lead]))
-        if profile.notes == 1 and lead:
+        if profile.notes - profile.dormant == 1 and lead:
             return opening
         return " ".join(filter(None, [opening, self._contents(profile, opening)]))
 
     def _contents(self, profile: Profile, opening: str) -> str:
-        are_chats = profile.chats >= 0.8 * profile.notes
-        sentence = counted(profile.notes, "conversation" if are_chats else "note")
+        notes = profile.notes - profile.dormant
+        if not notes:
+            return f"{counted(profile.notes, 'note')} that searches pass over."
+        are_chats = profile.chats >= 0.8 * notes
+        sentence = counted(notes, "conversation" if are_chats else "note")
         if are_chats and 1 < len(profile.speakers) < 5:
             sentence += f" between {listed(profile.speakers)}"
-        if profile.dated >= 0.6 * profile.notes:
-            sentence += f" {_period(profile.first_date, profile.last_date)}"
+        if profile.dated >= 0.6 * notes:
+            sentence += f" {period(profile.first_date, profile.last_date)}"
         room = ABSTRACT_TOKENS - estimate_tokens(opening) - 2
         named = f"{sentence}{', including' if opening else ':'} {listed(profile.names)}"
         said = keys_in(opening)
@@ -177,10 +189,3 @@ class Siblings:
 def _opening(sentence: str) -> str:
     """Sentences that begin alike in many siblings come from a template."""
     return " ".join(re.findall(r"\w+", sentence.lower())[:4])
-
-
-def _period(first: str, last: str) -> str:
-    if first == last:
-        return f"on {spoken(first)}"
-    shared_words = (first[:4] == last[:4]) + (first[:7] == last[:7])
-    return f"from {' '.join(spoken(first).split()[: 3 - shared_words])} to {spoken(last)}"

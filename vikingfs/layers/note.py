@@ -13,6 +13,7 @@ from .topics import keys_in, topics_of
 from .words import listed
 
 ABSTRACT_TOKENS = 95
+ABSTRACT_KEYS = ("abstract", "summary", "description")
 _ENOUGH_TOKENS = 28
 _TOPICS = 10
 _OPENING_BLOCKS = 40
@@ -30,14 +31,14 @@ class Summary:
 def summarise(document: Document, turns: list[Turn]) -> Summary:
     title = document.title
     if turns:
-        chat = Conversation(document, turns)
+        chat = Conversation.of_turns(document, turns)
         topics = chat.topics(_TOPICS, chat.speakers)
         speakers = sorted(chat.speakers)[:8]
         written = _chat_abstract(title, chat, topics)
     else:
         topics, speakers = _topics(document, title), []
         written = _prose_abstract(document, title)
-    given = " ".join(document.frontmatter.first("abstract", "summary", "description").split())
+    given = " ".join(document.frontmatter.first(*ABSTRACT_KEYS).split())
     return Summary(title, clip(given or written, ABSTRACT_TOKENS + 5), topics, speakers)
 
 

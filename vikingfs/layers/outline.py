@@ -26,7 +26,7 @@ class _Row(NamedTuple):
     gist: str
 
 
-def file_overview(text: str, path: str) -> str:
+def file_overview(text: str, path: str, by_model: str = "") -> str:
     document = parse(text, path)
     if given := document.frontmatter.first("overview"):
         return clip(given, OVERVIEW_TOKENS)
@@ -34,9 +34,8 @@ def file_overview(text: str, path: str) -> str:
     if tokens <= _SHORT_TOKENS:
         return text
     turns = turns_of(document)
-    head = (
-        f"{summarise(document, turns).abstract}\n\n{counted(len(document.lines), 'line')}, about {tokens:,} tokens:\n"
-    )
+    opening = by_model or summarise(document, turns).abstract
+    head = f"{opening}\n\n{counted(len(document.lines), 'line')}, about {tokens:,} tokens:\n"
     rows = _chat_rows(document, turns) if turns else _section_rows(document)
     room = min(OVERVIEW_TOKENS, max(tokens // 2, 250)) - estimate_tokens(head)
     for gist_tokens in 60, 40, 25, 15, 0:
@@ -69,7 +68,7 @@ def _chat_rows(document: Document, turns: list[Turn]) -> list[_Row]:
     starts = range(0, max(len(turns) - size // 2, 1), size)
     rows = []
     for start, end in zip(starts, [*starts[1:], len(turns)], strict=True):
-        chat = Conversation(document, turns[start:end])
+        chat = Conversation.of_turns(document, turns[start:end])
         topics = chat.topics(4, names)
         rows.append(
             _Row(0, turns[start].start, turns[end - 1].end, listed(topics) or "small talk", chat.key_line(topics))

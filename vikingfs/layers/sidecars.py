@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..errors import UnreadableError
 from ..patterns import lazy_regex
 from ..tree.files import MISSING, UNTRUSTED, content_hash, read_file, trusted_stamp
+from ..tree.generated import text_hash
 from ..tree.home import Home
 from ..tree.ignore import SIDECAR_NAMES
 from ..tree.text import decode
@@ -30,14 +31,9 @@ class Sidecar:
     data: bytes | None = None
 
 
-def text_hash(text: str) -> str:
-    """Line ends and white space do not count."""
-    return content_hash("".join(text.split()).encode())[:16]
-
-
-def render(body: str) -> bytes:
-    """The extractive text is both the body and the sum of the inputs; a model's rewrite would differ only in body."""
-    return f"{body}\n\n<!-- vikingfs body={text_hash(body)} inputs={text_hash(body)} -->\n".encode()
+def render(body: str, inputs: str = "") -> bytes:
+    """Extractive text is its own input."""
+    return f"{body}\n\n<!-- vikingfs body={text_hash(body)} inputs={inputs or text_hash(body)} -->\n".encode()
 
 
 def sidecar_path(directory: str, layer: str) -> str:
@@ -57,7 +53,7 @@ def read_sidecar_at(location: str) -> Sidecar:
     except (OSError, UnreadableError):
         return Sidecar(untouchable=True)
     marks = list(_HASH_LINE.finditer(text))
-    if len(marks) > 1 and _CONFLICT.search(text) and _looks_generated(text):
+    if len(marks) > 1 and _looks_generated(text, len(marks)):
         return Sidecar(conflicted=True, data=data)
     mark = marks[-1] if marks else None
     body = (text[: mark.start()] + text[mark.end() :] if mark else text).strip()
@@ -65,9 +61,14 @@ def read_sidecar_at(location: str) -> Sidecar:
     return Sidecar(body, mark[2] if mark else "", pinned=bool(body) and not generated, data=data)
 
 
-def _looks_generated(conflicted: str) -> bool:
-    """Hunks that merged cleanly spoil both hashes, so only the shape is left: one opening line, then a list."""
-    sides = (_HUNK.sub(side, conflicted) for side in (r"\1", r"\2"))
+def _looks_generated(merged: str, marks: int) -> bool:
+    """Hunks that merged cleanly spoil both hashes, so only the shape is left: an opening line, then a list.
+
+    git's union merge leaves no conflict markers, and keeps the opening line of each side.
+    """
+    if not _CONFLICT.search(merged):
+        return sum(not _GENERATED_LINE.match(line) for line in merged.split("\n")) <= marks
+    sides = (_HUNK.sub(side, merged) for side in (r"\1", r"\2"))
     return all(_GENERATED_LINE.match(line) for side in sides for line in side.strip().split("\n")[1:])
 
 
@@ -106,16 +107,16 @@ class SidecarSwitch:
     """Sidecars begin with the first `init`, `sync` or `watch`, and end with `clean`."""
 
     def __init__(self, home: Home, allowed: bool):
-        self._home, self._allowed = home, allowed
+        self._home, self.allowed = home, allowed
         self._marker = os.path.join(home.state, "sidecars")
 
     @property
     def is_on(self) -> bool:
         # A fresh clone has the sidecars but not the marker.
-        return self._allowed and (os.path.exists(self._marker) or bool(read_sidecar(self._home, "", "abstract").inputs))
+        return self.allowed and (os.path.exists(self._marker) or bool(read_sidecar(self._home, "", "abstract").inputs))
 
     def turn_on(self) -> None:
-        if self._allowed and not os.path.exists(self._marker):
+        if self.allowed and not os.path.exists(self._marker):
             os.makedirs(self._home.state, exist_ok=True)
             open(self._marker, "a").close()
 

@@ -46,4 +46,4 @@ def listed(items: list[str]) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun.replace('ory', 'orie')}s"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun[:-1] + 'ie' if noun.endswith('ry') else noun}s"

@@ -1,6 +1,5 @@
 """Text to unit vectors, by a local ONNX model or an OpenAI-compatible endpoint."""
 
-import json
 import math
 import os
 from abc import ABC, abstractmethod
@@ -10,15 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..config import EmbeddingConfig
+from ..config import DEFAULT_MODEL, EmbeddingConfig
 from ..errors import ModelError
 from . import hub
+from .centring import UNRELATED_TEXTS, centre_of
+from .endpoint import Endpoint, first_line
 
 Vectors = NDArray[np.float32]
 
 KEY_VARIABLE = "VIKINGFS_EMBEDDING_KEY"
 _ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _ENDPOINT_BATCH = 64
+_ENDPOINT_SECONDS = 60
 _START_MARKS = ("▁", "Ġ")
 
 
@@ -34,12 +36,27 @@ class Embedder(ABC):
 
     def __init__(self, config: EmbeddingConfig):
         self._config = config
+        self._centres: dict[int, Vectors | None] = {}
 
     def embed_query(self, text: str) -> Embedding:
-        return self._embed([self._config.query_prefix + text])[0]
+        return self._centred(self._embed([self._config.query_prefix + text]))[0]
 
     def embed_documents(self, texts: list[str]) -> list[Embedding]:
-        return self._embed([self._config.document_prefix + text for text in texts]) if texts else []
+        return self._centred(self._embed([self._config.document_prefix + text for text in texts])) if texts else []
+
+    def _centred(self, embeddings: list[Embedding]) -> list[Embedding]:
+        """The weights and the confidence were fitted to the default model, whose unrelated texts lie far apart."""
+        if self._config.model == DEFAULT_MODEL:
+            return embeddings
+        if (width := len(embeddings[0].vector)) not in self._centres:  # an endpoint's model can change under its name
+            samples = self._embed([self._config.document_prefix + text for text in UNRELATED_TEXTS])
+            self._centres[width] = centre_of(np.stack([sample.vector for sample in samples]))
+        if (centre := self._centres[width]) is None or len(centre) != width:
+            return embeddings
+        return [
+            Embedding(self._unit(vector - centre), {word: self._unit(found) - centre for word, found in words.items()})
+            for vector, words in embeddings
+        ]
 
     def _unit(self, vector: Vectors) -> Vectors:
         length = float(np.linalg.norm(vector))
@@ -67,7 +84,7 @@ class OnnxEmbedder(Embedder):
             self._session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
             self._tokenizer = Tokenizer.from_file(tokenizer_file).compile()
         except Exception as error:  # both libraries raise bare exceptions
-            raise ModelError(f"cannot load {model_file}: {_first_line(error)}; delete it or choose another") from error
+            raise ModelError(f"cannot load {model_file}: {first_line(error)}; delete it or choose another") from error
         self._truncation = Truncation(config.max_tokens)
         self._inputs = {entry.name for entry in self._session.get_inputs()}
         settings = f"{config.pooling} {config.max_tokens} {config.document_prefix!r}"
@@ -87,7 +104,7 @@ class OnnxEmbedder(Embedder):
         try:
             output = self._session.run(None, {name: feed[name] for name in feed.keys() & self._inputs})[0][0]
         except Exception as error:
-            raise ModelError(f"the model {self._config.model} failed: {_first_line(error)}") from error
+            raise ModelError(f"the model {self._config.model} failed: {first_line(error)}") from error
         output = np.asarray(output, dtype=np.float32)
         if output.ndim == 1:  # the model pools by itself
             return Embedding(self._unit(output), {})
@@ -116,50 +133,26 @@ def _word_vectors(tokens: list[str], vectors: Vectors) -> dict[str, Vectors]:
 
 class EndpointEmbedder(Embedder):
     def __init__(self, config: EmbeddingConfig):
-        import urllib3
-
         super().__init__(config)
-        self._url = config.endpoint.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self.identity = f"{self._url} {config.model} {config.document_prefix!r}"
-        retry = urllib3.Retry(
-            total=3,
-            connect=0,
-            read=0,
-            redirect=0,
-            backoff_factor=0.3,
-            status_forcelist=(429, 500, 502, 503, 504),
-            allowed_methods=None,
-            raise_on_status=False,
-            respect_retry_after_header=False,
-        )
-        self._pool = urllib3.PoolManager(retries=retry, timeout=urllib3.Timeout(connect=3, read=60))
+        self._endpoint = Endpoint(config.endpoint, "/embeddings", KEY_VARIABLE, _ENDPOINT_SECONDS)
+        self.identity = f"{self._endpoint.url} {config.model} {config.document_prefix!r}"
 
     def _embed(self, texts: list[str]) -> list[Embedding]:
         batches = (texts[start : start + _ENDPOINT_BATCH] for start in range(0, len(texts), _ENDPOINT_BATCH))
         return [Embedding(self._unit(vector), {}) for batch in batches for vector in self._request(batch)]
 
     def _request(self, texts: list[str]) -> Vectors:
-        from urllib3.exceptions import HTTPError
-
-        headers = {"Content-Type": "application/json"}
-        if key := os.environ.get(KEY_VARIABLE):
-            headers["Authorization"] = f"Bearer {key}"
-        body = json.dumps({"model": self._config.model, "input": texts})
+        answer = self._endpoint.post({"model": self._config.model, "input": texts})
         try:
-            response = self._pool.request("POST", self._url, body=body, headers=headers)
-        except HTTPError as error:
-            raise ModelError(f"cannot reach {self._url}: {_first_line(getattr(error, 'reason', error))}") from None
-        if response.status != 200:
-            detail = " ".join(response.data[:200].decode(errors="replace").split())
-            raise ModelError(f"{self._url} answered {response.status}: {detail}")
-        try:
-            rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
+            rows = sorted(answer["data"], key=lambda row: row.get("index", 0))
             vectors = np.array([row["embedding"] for row in rows], dtype=np.float32)
             if vectors.ndim == 2 and len(vectors) == len(texts) and vectors.size:
                 return vectors
         except (ValueError, LookupError, TypeError, AttributeError):
             pass
-        raise ModelError(f"{self._url} did not answer with one embedding for each text; check `endpoint` and `model`")
+        raise ModelError(
+            f"{self._endpoint.url} did not answer with one embedding for each text; check `endpoint` and `model`"
+        )
 
 
 def _model_file(model: str, names: tuple[str, ...], root: str, download: bool) -> str:
@@ -185,7 +178,3 @@ def _fingerprint(location: str) -> str:
             file.seek(offset)
             checksum = crc32(file.read(4096), checksum)
     return f"{size}-{checksum:08x}"
-
-
-def _first_line(error: object) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]

@@ -20,3 +20,12 @@ def clip(text: str, tokens: int) -> str:
         text = text[: min(len(text) - 1, len(text) * (tokens - 2) // cost)] if tokens > 2 else ""
     whole_words = text.rpartition(" ")[0]
     return (whole_words if len(whole_words) > len(text) / 2 else text).rstrip(" ,;:.") + "…"
+
+
+def clip_lines(text: str, tokens: int) -> str:
+    """The text, or as many of its lines as fit, followed by a line that says so."""
+    lines = text.split("\n")
+    kept = len(lines)
+    while kept > 1 and estimate_tokens("\n".join(lines[:kept])) > tokens - 12 * (kept < len(lines)):
+        kept -= 1
+    return "\n".join(lines[:kept] + [f"… and {len(lines) - kept} more lines"] * (kept < len(lines)))

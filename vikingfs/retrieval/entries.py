@@ -51,12 +51,13 @@ def _current(engine: Engine, item: Item, node: Node | None, catalogued: bool) ->
         return Node(item.path, is_dir=True, abstract=_provisional_abstract(engine, item.path, catalogued))
     if node and node.stamp == stamp_of(item.info):
         return node
+    from ..layers.written import Written
     from ..sync.reading import modified_day, read_record  # slow to import, and seldom needed
 
     reason = item.reason or "its name matches no `include` pattern"
     if item.kind == "note":
         try:
-            return read_record(item.path, read_file(engine.home.locate(item.path))).node
+            return read_record(item.path, read_file(engine.home.locate(item.path)), Written(engine.home)).node
         except (OSError, UnreadableError) as error:
             reason = reason_of(error)
     return Node(item.path, size=item.info.st_size, date=modified_day(item.info), abstract=f"Not indexed: {reason}.")

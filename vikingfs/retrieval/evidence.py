@@ -103,7 +103,7 @@ def probe_meaning(context: Context, scopes: list[Scope], depth: int, probe: Prob
 def places_on_the_way(context: Context, ids: Iterable[int]) -> list[Place]:
     """The nodes, and the directories between them and the top of the scope."""
     catalog, top = context.index.catalog, context.scope.among.path
-    found = catalog.places("id", ids)
+    found = [place for place in catalog.places("id", ids) if not place.dormant]
     above = {path for parent in {parent_of(place.path) for place in found} for path in (*ancestors_of(parent), parent)}
     return found + catalog.places(
         "path", {path for path in above if is_within(path, top)} - {place.path for place in found}

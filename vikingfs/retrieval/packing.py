@@ -6,22 +6,24 @@ from dataclasses import replace
 
 from ..index.records import Node
 from ..results import Hit
+from ..tree.screening import fenced, for_prompt, unable_to_close_fence
 
 _ABSTRACTS_SHARE = 0.12
 _WORD = re.compile(r"\w+")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _LOOKS_LIKE_A_HEADER = re.compile(r"^(?=\[viking://)", re.MULTILINE)
 _MISSES_BEFORE_FULL = 12
+_NEIGHBOUR_LINES = 8  # any farther, and an aside lies between them
 
 
 class Packer:
-    def __init__(self, budget: int, count: Callable[[str], int], already_said: Iterable[str]):
-        self._budget, self._count = budget, count
+    def __init__(self, budget: int, count: Callable[[str], int], already_said: Iterable[str], fence: bool):
+        self._budget, self._count, self._fence = budget, count, fence
         self._passages: dict[int, Hit] = {}
         """By item, in the order of choosing."""
         self._abstracts: list[Hit] = []
         self._said = [_runs(text) for text in already_said]
-        self._spent = 0
+        self._spent = count(fenced("")) if fence else 0
         self.hits: list[Hit] = []
         self.text, self.tokens = "", 0
 
@@ -60,7 +62,7 @@ class Packer:
         text = hit.text
         while text := text[: len(text) * 9 // 10].rstrip():
             cut = replace(hit, text=text + "…", end_line=hit.start_line + text.count("\n"))
-            if len(text) > 20 and self._count(_block(cut)) <= self._budget:
+            if len(text) > 20 and self._spent + self._count(_block(cut)) <= self._budget:
                 self._passages[item], self._spent = cut, self._budget
                 return
 
@@ -69,7 +71,7 @@ class Packer:
         for hit, node, _ in ranked:
             if hit.uri not in shown:
                 shown.add(hit.uri)
-                abstract = replace(hit, text=node.abstract, layer="abstract", headings=[])
+                abstract = replace(hit, text=for_prompt(node.abstract), layer="abstract", headings=[])
                 cost = self._count(_block(abstract)) + 2
                 if self._spent + cost <= self._budget and not self._repeats(hit.text) and self._is_new(node.abstract):
                     self._abstracts.append(abstract)
@@ -91,13 +93,14 @@ class Packer:
         order = {uri: rank for rank, uri in enumerate(dict.fromkeys(hit.uri for hit in self._passages.values()))}
         self.hits = []
         for item, hit in sorted(self._passages.items(), key=lambda pair: (order[pair[1].uri], pair[0])):
-            if item - 1 in self._passages:
+            if item - 1 in self._passages and 0 <= hit.start_line - self.hits[-1].end_line <= _NEIGHBOUR_LINES:
                 last = self.hits.pop()
                 text = last.text + "\n" * min(hit.start_line - last.end_line, 2) + hit.text
                 hit = replace(last, end_line=hit.end_line, text=text, score=max(last.score, hit.score))
             self.hits.append(hit)
         self.hits += self._abstracts
         self.text = "\n\n".join(map(_block, self.hits))
+        self.text = fenced(self.text) if self._fence and self.text else self.text
         self.tokens = self._count(self.text)
 
 
@@ -111,4 +114,4 @@ def _block(hit: Hit) -> str:
     kind = "abstract; see " if hit.layer == "abstract" else ""
     section = f", in {hit.headings[-1]}" if len(hit.headings) > 1 and not hit.text.startswith("#") else ""
     header = _UNPRINTABLE.sub(" ", f"[{hit.uri} {kind}lines {hit.start_line}:{hit.end_line}, {hit.date}{section}]")
-    return header + "\n" + _LOOKS_LIKE_A_HEADER.sub(r"\\", hit.text)
+    return unable_to_close_fence(header + "\n" + _LOOKS_LIKE_A_HEADER.sub(r"\\", hit.text))

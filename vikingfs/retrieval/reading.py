@@ -9,6 +9,7 @@ from ..tree.edits import read_content, text_source
 from ..tree.markdown import Document, Section, parse, slug
 from ..tree.paths import Target
 from ..tree.text import split_lines
+from ..tree.transcript import pieces_of
 
 Lines = str | tuple[int | None, int | None]
 
@@ -28,27 +29,30 @@ def excerpt(target: Target, text: str, heading: str | None, lines: Lines | None)
     all_lines = split_lines(text)
     if heading and (span := re.fullmatch(r"L(\d+)-L?(\d+)", heading)):
         lines = f"{span[1]}:{span[2]}"
+    if heading and re.fullmatch(r"m\d{1,12}", heading):
+        pieces = [piece for piece in pieces_of(all_lines) if piece.number == int(heading[1:])]
+        lines = (pieces[0].start, max(pieces[-1].end, pieces[0].start)) if pieces else None
     if lines is None:
         section = find_section(parse(text, target.path), heading or "", target.uri)
         first, last = section.start, section.end
     else:
-        first, last = _line_range(lines, len(all_lines), target.uri)
+        first, last = parse_range(lines, len(all_lines), target.uri, "line")
     return "\n".join(all_lines[first - 1 : last]) + ("\n" if last < len(all_lines) or text.endswith("\n") else "")
 
 
-def _line_range(lines: Lines, count: int, uri: str) -> tuple[int, int]:
+def parse_range(lines: Lines, count: int, whole: str, unit: str) -> tuple[int, int]:
     bounds: object = lines
     if isinstance(lines, str) and (match := _RANGE.fullmatch(lines)) and lines.strip():
         first, last = (int(number) if number else None for number in (match[1], match[3] if match[2] else match[1]))
         bounds = first, last
     if not isinstance(bounds, tuple | list) or len(bounds) != 2 or not all(isinstance(n, int | None) for n in bounds):
-        raise InputError(f"{lines!r} is not a line range; write FIRST:LAST, such as 10:25, 10: or :25")
+        raise InputError(f"{lines!r} is not a {unit} range; write FIRST:LAST, such as 10:25, 10: or :25")
     first, last = bounds
     first = 1 if first is None else first
     if first < 1 or (last is not None and last < first):
-        raise InputError(f"{lines!r} is not a line range; lines count from 1, and the first comes before the last")
+        raise InputError(f"{lines!r} is not a {unit} range; {unit}s count from 1, and the first comes before the last")
     if first > max(count, 1):
-        raise InputError(f"{uri} has only {count} lines; start at or before line {count}")
+        raise InputError(f"{whole} has only {count} {unit}s; start at or before {unit} {count}")
     return first, count if last is None else min(last, count)
 
 

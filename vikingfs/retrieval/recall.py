@@ -11,25 +11,14 @@ from ..results import REFUSED_BELOW, Hit, Recalled
 from ..sync.engine import Engine
 from ..uri import to_path, to_uri
 from .find import checked_search, passage_hits
+from .masking import Masker
 from .packing import Packer
 from .request import Request
 from .search import Outcome
 
-DEFAULT_BUDGET = 1000
-_WINDOW_SHARE = 20  # a twentieth of the window leaves the rest for the conversation
-_LARGEST_DERIVED_BUDGET = 16_000
 _TOKENS_PER_HIT = 12
 _WORTH_TOKENS = 0.45  # of the best hit's score
 _LINES = re.compile(r"(.*)#L(\d{1,9})(?:-L?(\d{1,9}))?", re.DOTALL)
-
-
-def budget_of(budget: int | None, context_window: int | None) -> int:
-    for name, value in ("budget", budget), ("context_window", context_window):
-        if value is not None and (not isinstance(value, int) or value < 1):
-            raise InputError(f"{name} must be a whole number of tokens from 1, not {value!r}")
-    if context_window is None:
-        return budget or DEFAULT_BUDGET
-    return min(max(context_window // _WINDOW_SHARE, 1), budget or _LARGEST_DERIVED_BUDGET)
 
 
 class Seen:
@@ -66,18 +55,19 @@ class Seen:
         return sum(map(len, self._lines.values()))
 
 
-def recall(engine: Engine, request: Request, budget: int, seen: Seen) -> Recalled:
+def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: bool = False) -> Recalled:
     limit = min(max(budget // _TOKENS_PER_HIT, 30) + 3 * seen.spans, 2000)
     checked = checked_search(
         engine, replace(request, limit=limit, filters=replace(request.filters, without=seen.paths))
     )
     outcome = checked.outcome
-    packer = Packer(budget, token_counter(engine.home.config.tokenizer).count, seen.texts)
+    packer = Packer(budget, token_counter(engine.home.config.tokenizer).count, seen.texts, fence)
     reason = _refusal(request, outcome, seen)
     if not reason:
         hits = passage_hits(outcome)
+        masker = Masker(engine)
         worthy = [
-            (hit, outcome.nodes[scored.item >> NUMBER_BITS], scored.item)
+            (masker.hit(hit), outcome.nodes[scored.item >> NUMBER_BITS], scored.item)
             for hit, scored in zip(hits, outcome.passages, strict=True)
             if hit.score >= _WORTH_TOKENS * hits[0].score and not seen.covers(hit)
         ]

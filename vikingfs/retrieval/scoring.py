@@ -13,7 +13,7 @@ from ..index.analysis import prepare, word_analyzer
 from ..index.codes import best_word_cosines, cosines_to
 from ..index.keywords import Among, Clause
 from ..index.records import NUMBER_BITS, NUMBER_MASK, first_item
-from ..tree.passages import Passage
+from ..tree.passages import ASIDE, Passage
 from ..uri import parent_of
 from . import weights
 from .evidence import UNRELATED_COSINE, Context, Probe, total
@@ -66,6 +66,7 @@ class Sheet:
         rows = [self._found([term.clause()] if term.matches else [], among) for term in question.terms]
         self._keywords = np.array(rows, np.float32).reshape(len(rows), len(items))
         self._words: Floats = _EXACT_MATCH * np.minimum(self._keywords * 2, 1)
+        self.matches_exactly: NDArray[np.bool_] = self._keywords.sum(axis=0) > 0
         pairs = [Clause("body", pair, 1 / len(question.pairs)) for pair in question.pairs]
         self.signals: dict[str, Floats] = {
             # Within `lambda/`, to repeat "Lambda" shows nothing, and to leave it out costs nothing.
@@ -218,6 +219,8 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
     words = sheet.signals["words nearby" if in_context else "words"][chosen]
     # A file that matched as a whole, by its name or by a link, is represented by its opening.
     has_evidence = (words > 0.02) | (sheet.signals["meaning"][chosen] > 0) | (in_context & (items & NUMBER_MASK == 1))
+    roles = np.array([passages[item].role for item in items.tolist()])
+    has_evidence &= (roles == "") | ((roles == ASIDE) & sheet.matches_exactly[chosen])
     if in_context:
         scores = _taking_turns(items, scores)
     ranked = [

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from ..layers.listing import directory_overview
 from ..layers.outline import file_overview
 from ..layers.sidecars import read_sidecar, sidecar_path
+from ..layers.written import Written
 from ..sync.engine import Engine
 from ..sync.reading import as_child
-from ..tree.files import stamp_at, trusted_stamp, trusted_stamp_at
+from ..tree.edits import read_content, text_source
+from ..tree.files import content_hash, stamp_at, trusted_stamp, trusted_stamp_at
 from ..tree.paths import Target, existing
 from ..tree.scan import Scanner
 from .browse import item_of
 from .entries import current_nodes, is_catalogued
-from .reading import read_text
 
 _REMEMBERED = 4096
 _NOTES_ALWAYS_CHECKED = 12
@@ -55,6 +56,8 @@ class UpperLayers:
     def _answer(self, layer: str, target: Target) -> _Answer:
         engine = self._engine
         stamps, notes = [(target.location, trusted_stamp_at(target.location))], []
+        if not target.is_dir and engine.home.config.chat.endpoint:  # the model may write it at any time
+            stamps.append((engine.index.log_location, trusted_stamp_at(engine.index.log_location)))
         if target.is_dir:
             sidecar = engine.home.locate(sidecar_path(target.path, layer))
             stamps.append((sidecar, trusted_stamp_at(sidecar)))
@@ -83,7 +86,9 @@ def _is_small(engine: Engine, directory: str) -> bool:
 def layer_of(engine: Engine, layer: str, target: Target, *, check_all: bool = False) -> str:
     """A large directory is checked against its own entries only, unless `check_all` is set."""
     if layer == "overview" and not target.is_dir:
-        return file_overview(read_text(target), target.path)
+        data = read_content(target).data
+        by_model = Written(engine.home).layers(content_hash(data))
+        return file_overview(text_source(target, data).text, target.path, " ".join(by_model or ()).strip())
     if target.is_dir and is_catalogued(engine):
         engine.reconcile([target.path], levels=None if check_all or _is_small(engine, target.path) else 1)
     [node] = current_nodes(engine, [item_of(engine, target)])

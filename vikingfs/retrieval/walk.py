@@ -152,7 +152,9 @@ class Walker:
                 if (path := resolver.note(source.place.path, link)) and path != source.place.path:
                     sources.setdefault(path, source)
         places = catalog.places("path", list(sources)[:_MOST_FOLLOWED])
-        places = [place for place in places if not place.is_dir and place.id in self._context.scope.ids]
+        places = [
+            place for place in places if not (place.is_dir or place.dormant) and place.id in self._context.scope.ids
+        ]
         unopened = [place for place in places if place.id not in opened]
         known = {visit.place.id: visit.signals for visits in self._children.values() for visit in visits}
         for place in unopened:

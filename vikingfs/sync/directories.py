@@ -19,12 +19,12 @@ from ..layers.sidecars import (
     sidecar_path,
     sidecars_hash,
     sidecars_stamp,
-    text_hash,
 )
 from ..layers.words import EMPTY
 from ..results import SyncReport
 from ..tree import history
 from ..tree.files import UNTRUSTED, StagedFile
+from ..tree.generated import text_hash
 from ..tree.home import Home
 from ..uri import depth_of, is_within, name_of, to_uri
 from .progress import Progress
@@ -99,9 +99,12 @@ class _Describer:
             children = [as_child(below) for below in self._catalog.children(node.path) if below.abstract]
         stamp = sidecars_stamp(self._home, node.path)
         found = read_sidecars(self._home, node.path)
-        abstract, abstract_data = self._settle(node, "abstract", found["abstract"], draft if node.notes else "")
+        # A model writes both layers from the extractive overview.
+        by_model = any(sidecar.inputs not in ("", text_hash(sidecar.body)) for sidecar in found.values())
+        source = text_hash(directory_overview(draft, children)) if by_model else None
+        abstract, abstract_data = self._settle(node, "abstract", found["abstract"], draft if node.notes else "", source)
         overview = directory_overview(abstract or EMPTY, children)
-        kept, overview_data = self._settle(node, "overview", found["overview"], overview if node.notes else "")
+        kept, overview_data = self._settle(node, "overview", found["overview"], overview if node.notes else "", source)
         contents = [abstract_data, overview_data]
         finished = node._replace(
             stamp=stamp if contents == [sidecar.data for sidecar in found.values()] else UNTRUSTED,
@@ -116,15 +119,17 @@ class _Describer:
             self._changes.put(Record(finished, overview=kept or overview), node)
         return abstract
 
-    def _settle(self, node: Node, layer: str, found: Sidecar, draft: str) -> tuple[str, bytes | None]:
+    def _settle(
+        self, node: Node, layer: str, found: Sidecar, draft: str, source: str | None
+    ) -> tuple[str, bytes | None]:
         """The layer's text, and the bytes that its sidecar now holds."""
-        inputs_match = found.inputs == text_hash(draft)
+        inputs_match = found.inputs in (text_hash(draft), source)
         body_hash = text_hash(found.body) if found.pinned else None
         self._catalog.set_pin(node.path, layer, body_hash, stale_if_new=bool(found.inputs) and not inputs_match)
         if found.pinned:
             return found.body, found.data
         if inputs_match and draft:
-            return draft if text_hash(found.body) == found.inputs else found.body, found.data
+            return draft if text_hash(found.body) == text_hash(draft) else found.body, found.data
         data = render(draft) if draft else None
         partial = any(is_within(path, node.path) for path in self._unread)
         if not self.writes or partial or found.untouchable or data == found.data:

@@ -6,13 +6,20 @@ from ..errors import ConflictError
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..results import Cleaned
 from ..tree.files import make_directories, write_file
+from ..tree.ignore import SIDECAR_NAMES
 from ..tree.paths import RESERVED_NAMES
 from ..uri import to_uri
 from .engine import Engine
 from .presence import is_watched
 
 _AGENT_FOLDERS = ("agent/skills", "user", "peers", "sessions", "resources")
-_AGENT_FILES = {"agent/SOUL.md": "# Soul\n", "agent/MEMORY.md": "# Memory\n", "user/USER.md": "# User\n"}
+_AGENT_FILES = {
+    "agent/SOUL.md": "# Soul\n",
+    "agent/MEMORY.md": "# Memory\n",
+    "user/USER.md": "# User\n",
+    # Two machines that write apart both change these. git then keeps both sides, and a sync makes sidecars anew.
+    ".gitattributes": "".join(f"{name} merge=union\n" for name in (*SIDECAR_NAMES.values(), "MEMORY.md", "USER.md")),
+}
 
 
 def lay_out_agent_folders(engine: Engine) -> None:

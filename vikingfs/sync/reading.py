@@ -6,28 +6,31 @@ from datetime import date
 
 from ..index.records import LinkRow, Node, Record
 from ..layers.directory import FRONT_PAGES, Child, Profile
-from ..layers.note import summarise
+from ..layers.note import ABSTRACT_KEYS
+from ..layers.written import Written
 from ..models.estimate import estimate_tokens
-from ..tree.chat import turns_of
 from ..tree.dates import date_in
 from ..tree.files import Content, content_hash
 from ..tree.links import link_key, links_in, tags_in
 from ..tree.markdown import Document, parse
-from ..tree.passages import split_passages
+from ..tree.passages import DORMANT
 from ..tree.paths import composed
+from ..tree.screening import screen
 from ..tree.text import decode
 from ..uri import name_of, stem_of
+from .shapes import shape_of
 
 # Field keys of our own. They hold capitals, which frontmatter keys never do once they are read.
 TAG, NAME, ALIAS = "TAG", "NAME", "ALIAS"
 
 
-def read_record(path: str, content: Content) -> Record:
+def read_record(path: str, content: Content, written: Written | None = None) -> Record:
     """Raises UnreadableError if the content is not text."""
-    text = decode(content.data).text
-    document = parse(text, path)
-    turns = turns_of(document)
-    summary = summarise(document, turns)
+    text, digest = decode(content.data).text, content_hash(content.data)
+    document, findings = parse(text, path), screen(text)
+    summary, passages = shape_of(path, text, document, findings)
+    is_given = bool(document.frontmatter.first(*ABSTRACT_KEYS))
+    by_model = written.layers(digest) if written and not is_given else None
     links = [
         LinkRow(link_key(link.target), link.target, link.heading, link.line, link.is_wiki)
         for link in links_in(document)
@@ -37,22 +40,24 @@ def read_record(path: str, content: Content) -> Record:
         "topics": summary.topics,
         "speakers": summary.speakers,
         "date": written_date,
+        "draft": summary.abstract if by_model or is_given else "",  # set when there is nothing for a model to write
         "first_link": links[0].target if links and stem_of(path).lower() in FRONT_PAGES else "",
     }
     node = Node(
         path,
         stamp=content.stamp,
-        hash=content_hash(content.data),
+        hash=digest,
         size=len(content.data),
         tokens=estimate_tokens(text),
         notes=1,
         date=written_date or modified_day(content.info),
         title=summary.title,
-        abstract=summary.abstract,
+        abstract=by_model.abstract if by_model else summary.abstract,
         facts_json=json.dumps({key: value for key, value in facts.items() if value}),
         warning=document.frontmatter.warning,
+        dormant=bool(passages) and passages[0].role == DORMANT,
     )
-    return Record(node, split_passages(document, turns), links, _fields(path, document))
+    return Record(node, passages, links, _fields(path, document), findings=findings)
 
 
 def modified_day(info: os.stat_result) -> str:
@@ -80,4 +85,5 @@ def _fields(path: str, document: Document) -> list[tuple[str, str]]:
 def as_child(node: Node) -> Child:
     if node.is_dir:
         return Child(name_of(node.path), node.title, node.abstract, profile=Profile(**node.facts.get("profile", {})))
-    return Child(name_of(node.path), node.title, node.abstract, **node.facts)
+    facts = node.facts  # with the extractive abstract, so that a machine with no model makes the same sidecars
+    return Child(name_of(node.path), node.title, facts.pop("draft", node.abstract), dormant=bool(node.dormant), **facts)

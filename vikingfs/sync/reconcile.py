@@ -9,6 +9,7 @@ from ..errors import UnreadableError, reason_of
 from ..index.records import Node, Record
 from ..index.store import Changes, Index
 from ..layers.sidecars import SidecarSwitch, read_sidecars, remove_generated, sidecars_hash, sidecars_stamp
+from ..layers.written import Written
 from ..results import SyncReport
 from ..tree.files import UNTRUSTED, content_hash, read_file, trusted_stamp
 from ..tree.home import Home
@@ -68,6 +69,7 @@ class _Batch:
     def __init__(self, home: Home, changes: Changes, report: SyncReport, sidecars: SidecarSwitch, ahead: ReadAhead):
         self._home, self._changes, self._catalog, self._report = home, changes, changes.catalog, report
         self._scanner, self._sidecars, self._ahead = Scanner(home), sidecars, ahead
+        self._written = Written(home)
         self._directories: set[str] = set()
         self._notes_changed: set[str] = set()
         self._sidecars_changed: set[str] = set()
@@ -137,8 +139,13 @@ class _Batch:
                 )
                 return
             record = self._ahead.take(path)
-            if record is None or record.node.stamp != stamp or stamp == UNTRUSTED:
-                record = read_record(path, content)
+            if (
+                record is None
+                or record.node.stamp != stamp
+                or stamp == UNTRUSTED
+                or self._written.layers(record.node.hash)
+            ):
+                record = read_record(path, content, self._written)
         except (OSError, UnreadableError) as error:
             self._remove(path, old)
             if not isinstance(error, FileNotFoundError):

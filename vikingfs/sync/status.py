@@ -1,13 +1,17 @@
 """Reports how the index stands against the disk, and changes neither."""
 
+from contextlib import suppress
+
 from ..errors import ModelError, UnreadableError, reason_of
 from ..index.store import Index
 from ..layers.sidecars import read_sidecars, sidecar_path
 from ..models.tokens import token_counter
-from ..results import Pin, Problem, Status
+from ..results import Flag, Pin, Problem, Status
 from ..tree.files import content_hash, read_file
+from ..tree.screening import screen
 from ..tree.text import decode
-from ..uri import to_uri
+from ..tree.trust import Trust
+from ..uri import is_within, to_uri
 from .engine import Engine
 from .presence import is_watched
 from .survey import Survey, Surveyor
@@ -20,7 +24,7 @@ def status_of(engine: Engine) -> Status:
     skipped |= {path: f"cannot be listed: {reason}" for path, reason in survey.unlistable.items()}
     unsynced = count_unsynced(engine, index, survey, skipped)
     files, directories, passages = index.catalog.totals()
-    model = _describe_model(engine)
+    model, chat, trust = _describe_model(engine), engine.home.config.chat, Trust(engine.home)
     layers, texts = index.vectors.backlog() if engine.models.enabled else (0, 0)
     return Status(
         root=engine.home.root,
@@ -38,9 +42,10 @@ def status_of(engine: Engine) -> Status:
         models={
             "embedding": model,
             "tokens": token_counter(engine.home.config.tokenizer).name,
-            "layers": "extractive (no chat model)",
+            "layers": f"{chat.model} at {chat.endpoint}" if chat.endpoint else "extractive (no chat model)",
         },
         watching=is_watched(engine.home),
+        flagged=[flag for flag, digest in flags_within(engine, "", survey) if not trust.covers(digest)],
     )
 
 
@@ -62,6 +67,22 @@ def count_unsynced(engine: Engine, index: Index, survey: Survey, skipped: dict[s
                 skipped[path] = reason_of(error)
                 count += node is not None
     return count
+
+
+def flags_within(engine: Engine, path: str, survey: Survey) -> list[tuple[Flag, str]]:
+    """Each with its digest. Notes that have changed since the last sync are screened on the spot."""
+    gone = [suspect for suspect, item in survey.suspects.items() if item is None]
+    found = [
+        row
+        for row in engine.index.catalog.findings(path)
+        if row[0] not in survey.suspects and not any(is_within(row[0], above) for above in gone)
+    ]
+    for suspect, item in survey.suspects.items():
+        if item and item.kind == "note":
+            with suppress(OSError, UnreadableError):
+                text = decode(read_file(engine.home.locate(suspect)).data).text
+                found += [(suspect, finding.line, finding.kind, finding.digest) for finding in screen(text)]
+    return [(Flag(to_uri(at), line, kind), digest) for at, line, kind, digest in sorted(found)]
 
 
 def _pins(engine: Engine, index: Index, survey: Survey) -> list[Pin]:

@@ -21,6 +21,7 @@ from ..uri import is_unicode, is_within, parent_of
 from .embedding import check_stage, embed_some
 from .engine import Engine
 from .presence import announced
+from .progress import Progress
 
 log = logging.getLogger("vikingfs")
 
@@ -43,9 +44,17 @@ class _Stopped(Exception):
 
 
 class Watcher(events.FileSystemEventHandler):
-    def __init__(self, engine: Engine, embed: str, poll: bool, on_sync: Callable[[SyncReport], None] | None):
+    def __init__(
+        self,
+        engine: Engine,
+        embed: str,
+        poll: bool,
+        on_sync: Callable[[SyncReport], None] | None,
+        when_idle: Callable[[Progress], None],
+    ):
         check_stage(embed)
         self._engine, self._embed, self._polls, self._on_sync = engine, embed, poll, on_sync
+        self._when_idle = when_idle
         self._lock = threading.Lock()
         self._touched: dict[str, bool] = {}
         """Each path, and whether it is a file whose stamp should not be believed."""
@@ -64,10 +73,10 @@ class Watcher(events.FileSystemEventHandler):
             self._observe()
             self._report(self._engine.run(self._engine.reconcile))
             cleanup.enter_context(announced(self._engine.home))
-            for work in self._follow, self._embed_when_idle:
+            for work in self._follow, self._embed_when_idle, self._tend:
                 thread = threading.Thread(target=work, name="vikingfs-watcher", daemon=True)
                 thread.start()
-                cleanup.callback(thread.join)
+                cleanup.callback(thread.join, _IDLE_SECONDS if work == self._tend else None)  # a model may take minutes
             self._cleanup = cleanup.pop_all()
 
     def stop(self) -> None:
@@ -178,6 +187,18 @@ class Watcher(events.FileSystemEventHandler):
                 model_complaint = str(error)
             except VikingError as error:
                 self._complain(error)
+
+    def _tend(self) -> None:
+        pause = _IDLE_SECONDS
+        while not self._stopping.wait(pause):
+            try:
+                self._engine.run(lambda: self._when_idle(self._check_stopping))
+                pause = _IDLE_SECONDS
+            except _Stopped:
+                return
+            except VikingError as error:
+                self._complain(error)
+                pause = _RESCAN_SECONDS
 
     def _complain(self, error: Exception) -> None:
         if str(error) != self._last_complaint:

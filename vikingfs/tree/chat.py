@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..patterns import lazy_regex
 from .markdown import Document
+from .transcript import NOT_SPEAKERS, pieces_of
 
 _TIME = r"(?:\[[\d\s:/.,TZAPMapm+-]{4,32}\]|\([\d\s:/.,TZAPMapm+-]{4,32}\)|\d[\d:/., -]{2,22}\d(?: ?[APap][Mm])?)"
 _NAME = r"[^\W\d_][\w.'’-]{0,24}(?: [^\W\d_][\w.'’-]{0,24}){0,2}"
@@ -12,6 +13,7 @@ _TURN = lazy_regex(
     rf"(?:[-*>] )?(?:{_TIME} (?:- )?)?"
     rf"(?:\*\*({_NAME})(?: {_TIME})?(?::\*\*|\*\*(?: {_TIME})?:)|({_NAME})(?: {_TIME})?[:：](?!//)|<({_NAME})> )\s*"
 )
+_ANY_LABEL = lazy_regex(r"\*\*[^*\n]{1,300}:\*\*\s*")
 _ROLES = frozenset({"user", "assistant", "human", "ai", "agent", "bot", "you", "me", "system"})
 # Reference pages and forms repeat these before a colon, as a chat repeats names.
 _LABELS = frozenset(
@@ -34,12 +36,15 @@ class Turn(NamedTuple):
 
 def spoken_text(text: str) -> str:
     """A turn without its label."""
-    label = _TURN.match(text)
+    label = _TURN.match(text) or _ANY_LABEL.match(text)
     return text[label.end() :] if label else text
 
 
 def turns_of(document: Document) -> list[Turn]:
     """Empty unless the note is mostly a conversation."""
+    if document.is_transcript:
+        pieces = (p for p in pieces_of(document.lines) if p.speaker.partition(" ")[0] not in ("", *NOT_SPEAKERS))
+        return [Turn(piece.speaker, piece.start, piece.end) for piece in pieces]
     openings = _role_headings(document) or _labelled_lines(document)
     ends = [line - 1 for _, line in openings[1:]] + [len(document.lines)]
     return [Turn(speaker, line, end) for (speaker, line), end in zip(openings, ends, strict=False)]

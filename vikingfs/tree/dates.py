@@ -65,6 +65,13 @@ def date_in(text: str) -> str:
     return next((date(*found).isoformat() for found in mentions_in(text) if all(found)), "")
 
 
+def period(first: str, last: str) -> str:
+    if first == last:
+        return f"on {spoken(first)}"
+    shared_words = (first[:4] == last[:4]) + (first[:7] == last[:7])
+    return f"from {' '.join(spoken(first).split()[: 3 - shared_words])} to {spoken(last)}"
+
+
 def spoken(day: str) -> str:
     year, month, number = map(int, day.split("-"))
     return f"{number} {MONTHS[month - 1]} {year}"

@@ -20,7 +20,7 @@ from .files import Content, StagedFile, content_hash, flush_directory, make_dire
 from .home import Home
 from .locks import Lock
 from .paths import Target, existing, require_file, resolve, split_heading
-from .text import Source, decode, encode
+from .text import Source, decode, encode, in_the_form_of
 
 _ATTEMPTS = 20
 
@@ -36,13 +36,7 @@ class Editor:
                 return encode(text)
             if not overwrite and expected_hash is None:
                 raise ExistsError(f"{target.uri} exists; use --overwrite (overwrite=True), `append` or `edit`")
-            try:
-                source = decode(old)
-                if not source.has_stray_bytes and (source.mark or "\r" in source.raw):
-                    return source.replaced([(0, len(source.raw), text)])
-            except UnreadableError:
-                pass
-            return encode(text)
+            return in_the_form_of(old, text)
 
         _require_text(text)
         return self.change(uri, "write", replace, expected_hash)
@@ -118,7 +112,8 @@ class Editor:
                 if read_file(target.location).data != old.data or stamp_at(target.location) != stamp_of(old.info):
                     return None
                 staged.replace()
-        return Change(target.uri, action, hash=content_hash(data), kept=kept)
+        warnings = screening_warnings(self._home, target.uri, old.data if old else b"", data)
+        return Change(target.uri, action, hash=content_hash(data), kept=kept, warnings=warnings)
 
     def mkdir(self, uri: str) -> Change:
         with self.lock.held():
@@ -168,6 +163,17 @@ class Editor:
         reserved = self._home.reserved_path
         if reserved and is_within(reserved, target.path):
             raise InputError(f"{target.uri} cannot be {verb}, as it holds the state directory {to_uri(reserved)}")
+
+
+def screening_warnings(home: Home, uri: str, old: bytes, new: bytes) -> list[str]:
+    from .trust import Trust  # most commands only read
+
+    def text_of(data: bytes) -> str:
+        with suppress(UnreadableError):
+            return decode(data).text
+        return ""
+
+    return Trust(home).warnings(uri, text_of(old), text_of(new))
 
 
 def text_source(target: Target, data: bytes) -> Source:

@@ -110,6 +110,10 @@ class StagedFile:
         with suppress(OSError):
             os.chmod(self._temp, stat.S_IMODE(like.st_mode))
 
+    def make_executable(self) -> None:
+        mode = stat.S_IMODE(os.stat(self._temp).st_mode)
+        os.chmod(self._temp, mode | (mode & 0o444) >> 2)
+
     def replace(self) -> None:
         os.replace(self._temp, self._location)
         self._settle()

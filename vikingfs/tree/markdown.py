@@ -48,6 +48,10 @@ class Document:
         return "\n".join(self.lines[start - 1 : end])
 
     @property
+    def is_transcript(self) -> bool:
+        return "session" in self.frontmatter.fields and any(line.startswith("<!-- m") for line in self.lines)
+
+    @property
     def title_block(self) -> Block | None:
         """The first top-level heading, unless it comes so late that it only opens a section."""
         headings = [block for block in self.blocks[:8] if block.title]
@@ -80,6 +84,12 @@ def parse(text: str, path: str = "note.md") -> Document:
         return Document(lines, Frontmatter({}), _blocks(lines, 0, markup=False))  # `#` may well start a comment
     frontmatter = parse_frontmatter(lines)
     return Document(lines, frontmatter, _blocks(lines, frontmatter.line_count, markup=True))
+
+
+def blocks_between(lines: list[str], first: int, last: int) -> list[Block]:
+    """As if those lines were a note of their own."""
+    blocks = _blocks(lines[first - 1 : last], 0, markup=True)
+    return [block._replace(start=block.start + first - 1, end=block.end + first - 1) for block in blocks]
 
 
 def _blocks(lines: list[str], skipped: int, markup: bool) -> list[Block]:

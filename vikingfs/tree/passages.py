@@ -10,6 +10,11 @@ MAX_CHARS = 900
 _PROSE_CHARS = 280  # a shorter paragraph is joined to the next
 _TURN_CHARS = 60  # the same for a chat, where each turn is apt to be a fact of its own
 
+ASIDE = "aside"
+"""Found only by words that stand nowhere else, and never embedded."""
+DORMANT = "dormant"
+"""Found only by `grep`."""
+
 
 class Passage(NamedTuple):
     start: int
@@ -17,6 +22,7 @@ class Passage(NamedTuple):
     text: str
     headings: tuple[str, ...] = ()
     speaker: str = ""
+    role: str = ""
 
 
 class _Piece(NamedTuple):
@@ -28,7 +34,7 @@ class _Piece(NamedTuple):
 
 
 def split_passages(document: Document, turns: list[Turn]) -> list[Passage]:
-    cutter = _Cutter(document, turns)
+    cutter = _Cutter(document, turns, short=bool(turns))
     if document.frontmatter.line_count > 2:
         cutter.add(Block("code", 1, document.frontmatter.line_count))
         cutter.flush()
@@ -38,12 +44,20 @@ def split_passages(document: Document, turns: list[Turn]) -> list[Passage]:
     return cutter.passages
 
 
+def cut_blocks(document: Document, blocks: list[Block], *, short: bool) -> list[Passage]:
+    cutter = _Cutter(document, [], short)
+    for block in blocks:
+        cutter.add(block)
+    cutter.flush()
+    return cutter.passages
+
+
 class _Cutter:
-    def __init__(self, document: Document, turns: list[Turn]):
+    def __init__(self, document: Document, turns: list[Turn], short: bool):
         self.passages: list[Passage] = []
         self._document = document
         self._speaker_at = {turn.start: turn.speaker for turn in turns}
-        self._enough = _TURN_CHARS if turns else _PROSE_CHARS
+        self._enough = _TURN_CHARS if short else _PROSE_CHARS
         self._trail: list[Block] = []
         self._speaker = ""
         self._start = self._end = self._size = 0

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ..errors import InputError, UnreadableError
@@ -55,6 +56,15 @@ class Source:
             pieces.append(encode(unix_lines(text).replace("\n", line_end), "cp1252" if is_cp1252 else self.codec))
             position = end
         return b"".join([*pieces, self.raw[position:].encode(self.codec, "surrogateescape")])
+
+
+def in_the_form_of(old: bytes, text: str) -> bytes:
+    """New text for a file, in the encoding and line ends that it had."""
+    with suppress(UnreadableError):
+        source = decode(old)
+        if not source.has_stray_bytes and (source.mark or "\r" in source.raw):
+            return source.replaced([(0, len(source.raw), text)])
+    return encode(text)
 
 
 def unix_lines(text: str) -> str:

@@ -11,7 +11,7 @@ from functools import partial
 from ..errors import IndexDamagedError, ModelError, VikingError
 from ..index.audit import audit_catalog, audit_keywords, audit_vectors
 from ..index.store import Index, is_damage
-from ..layers.sidecars import read_sidecars, sidecar_path, text_hash
+from ..layers.sidecars import read_sidecars, sidecar_path
 from ..layers.words import counted
 from ..models.tokens import token_counter
 from ..results import Check, Diagnosis
@@ -19,6 +19,7 @@ from ..sync.engine import Engine
 from ..sync.status import count_unsynced
 from ..sync.survey import Surveyor
 from ..tree.files import TEMP_PREFIX
+from ..tree.generated import text_hash
 from ..tree.history import remove_whole
 from ..uri import to_uri
 

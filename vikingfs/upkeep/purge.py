@@ -1,10 +1,17 @@
 """`rm --purge`: erases a node from the tree, history, the index and generated sidecars."""
 
 import os
+import shutil
 from dataclasses import replace
 
 from ..errors import StorageError
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
+from ..layers.written import Written
+from ..memory.batch import editing
+from ..memory.committing import refresh
+from ..memory.facts import CANDIDATE, Facts
+from ..memory.snapshot import frozen_folder
+from ..memory.transcripts import SESSIONS
 from ..results import Change
 from ..sync.engine import Engine
 from ..sync.writer import apply
@@ -14,7 +21,7 @@ from ..tree.files import TEMP_PREFIX, flush_directory
 from ..tree.history import remove_whole
 from ..tree.paths import resolve
 from ..tree.versions import erase, known_versions, versions_of
-from ..uri import ancestors_of, is_within, to_path, to_uri
+from ..uri import ROOT, ancestors_of, is_within, to_path, to_uri
 
 
 def purge_node(engine: Engine, uri: str) -> Change:
@@ -23,9 +30,10 @@ def purge_node(engine: Engine, uri: str) -> Change:
         raise StorageError(
             f"{change.uri} is erased, but the index may still hold it; run `vikingfs clean`: {change.warnings[0]}"
         )
+    quoting = _forget(engine, to_path(change.uri))
     engine.run(lambda: engine.reconcile(ancestors_of(to_path(change.uri)), levels=0))
     engine.run(lambda: engine.index.scrub())
-    return replace(change, warnings=_remaining_copies(engine, to_path(change.uri)))
+    return replace(change, warnings=_remaining_copies(engine, to_path(change.uri), quoting))
 
 
 def _erase(engine: Engine, editor: Editor, uri: str) -> Change:
@@ -59,8 +67,26 @@ def _erase(engine: Engine, editor: Editor, uri: str) -> Change:
     return Change(target.uri, "purge")
 
 
-def _remaining_copies(engine: Engine, path: str) -> list[str]:
-    home, places = engine.home, []
+def _forget(engine: Engine, path: str) -> list[str]:
+    """Erases what was made from the node. Returns the URIs of what a person chose to keep, which may quote it."""
+    home, quoting = engine.home, []
+    if is_within(path, SESSIONS):
+        quoting = [to_uri(edited) for edited in refresh(engine, extend=False)]
+    with editing(engine) as batch:
+        for fact in Facts(batch).all():
+            cited = [is_within(uri.removeprefix(ROOT).partition("#")[0], path) for uri in fact.evidence]
+            if any(cited) and fact.status == CANDIDATE and not versions_of(home, to_path(fact.uri)):
+                batch.put(to_path(fact.uri), None, keep=False)
+            elif any(cited):
+                quoting.append(fact.uri)
+    shutil.rmtree(frozen_folder(home), ignore_errors=True)
+    catalog = engine.run(lambda: engine.index.catalog)
+    Written(home).keep_only({node.hash for node in catalog.nodes(catalog.ids_within(""))})
+    return quoting
+
+
+def _remaining_copies(engine: Engine, path: str, places: list[str]) -> list[str]:
+    home = engine.home
     for directory in ancestors_of(path):
         for layer, sidecar in read_sidecars(home, directory).items():
             sidecar_uri = to_uri(sidecar_path(directory, layer))

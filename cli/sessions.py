@@ -1,0 +1,181 @@
+"""Commands for transcripts and their summaries."""
+
+from json import dumps
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from vikingfs.layers.words import counted
+
+from .browse import Limit, default_limit
+from .common import Budget, Group, Json, command, file_text, open_workspace, text_from
+from .output import cut, one_line, paint, print_text, safe, say, show, warn, wrapped
+from .search import Query, Since, Until
+
+if TYPE_CHECKING:
+    from vikingfs.memory.results import Committed, Recorded, Session, SessionHit, Transcript
+
+session = Group("session", "Record, read and search conversations.")
+
+Id = Annotated[str, typer.Argument(help="The session's id: any one line of text.")]
+Title = Annotated[str, typer.Option("--title", help="What it is about.")]
+Parent = Annotated[str, typer.Option("--parent", metavar="ID", help="The session that this one came of.")]
+Relation = Annotated[
+    Literal["compaction", "branch", "delegation"] | None, typer.Option("--relation", help="How it came of its parent.")
+]
+Speaker = Annotated[str, typer.Option("--peer", metavar="ID", help="Who speaks in user messages that have no name.")]
+
+
+def _messages(file: str) -> list[dict[str, Any]]:
+    from vikingfs.memory.messages import parse_messages
+
+    return parse_messages(file_text(file), "standard input" if file == "-" else file)
+
+
+def _print_recorded(recorded: "Recorded") -> None:
+    known = f", {recorded.skipped:,} there already" * bool(recorded.skipped)
+    print(safe(f"{recorded.uri}: {counted(recorded.added, 'message')} added{known}"))
+
+
+@session(
+    "add", "session add chat-42 chat.jsonl", "session add chat-43 - --parent chat-42 --relation branch < more.jsonl"
+)
+def add(
+    context: typer.Context,
+    id: Id,
+    file: Annotated[str, typer.Argument(help="JSON lines with `role` and `content`, or - for standard input.")],
+    title: Title = "",
+    parent: Parent = "",
+    relation: Relation = None,
+    peer: Speaker = "",
+    json: Json = False,
+) -> None:
+    """Record a conversation. Sending it again adds only what is new."""
+    sessions = open_workspace(context).session
+    recorded = sessions.add(id, _messages(file), title=title, parent=parent, relation=relation or "", peer=peer)
+    warn(recorded.warnings)
+    show(recorded, _print_recorded)
+
+
+@session("append", "session append chat-42 --role assistant 'The boiler is due in October.'")
+def append(
+    context: typer.Context,
+    id: Id,
+    text: Annotated[str | None, typer.Argument(help="What was said. Default: standard input.")] = None,
+    role: Annotated[str, typer.Option("--role", help="user, assistant, tool or any other.")] = "user",
+    name: Annotated[str, typer.Option("--name", help="Who said it.")] = "",
+    json: Json = False,
+) -> None:
+    """Record one message, at a cost that does not grow with the session."""
+    message = {"role": role, "content": text_from(text)} | ({"name": name} if name else {})
+    recorded = open_workspace(context).session.append(id, message)
+    warn(recorded.warnings)
+    show(recorded, _print_recorded)
+
+
+@session("commit", "session commit chat-42", "session commit chat-42 chat.jsonl --no-wait")
+def commit(
+    context: typer.Context,
+    id: Id,
+    file: Annotated[str | None, typer.Argument(help="Messages to add first, as for `session add`.")] = None,
+    no_wait: Annotated[bool, typer.Option("--no-wait", help="Leave the chat model and the ladder for later.")] = False,
+    json: Json = False,
+) -> None:
+    """Store the turns, then a summary and candidate facts. Safe to repeat."""
+
+    def as_text(done: "Committed") -> None:
+        _print_recorded(done)
+        print_text(done.summary, "  ")
+        for fact in done.candidates:
+            print(f"candidate {fact.id}  {safe(fact.subject)}: {one_line(fact.text)}")
+        if done.pending:
+            say(f"{counted(done.pending, 'job')} pending for the chat model; `sync` or `watch` does that")
+
+    committed = open_workspace(context).session.commit(id, _messages(file) if file else (), wait=not no_wait)
+    warn(committed.warnings)
+    show(committed, as_text)
+
+
+def _headline(found: "Session") -> str:
+    parent = f"{found.relation} of {found.parent}" * bool(found.parent)
+    details = [
+        found.ended[:16].replace("T", " "),
+        counted(found.count, "message"),
+        parent,
+        "not committed" * (not found.committed),
+    ]
+    return (
+        f"{paint(found.id, 'file')}  {paint(', '.join(filter(None, details)), 'quiet')}  {safe(found.title)}".rstrip()
+    )
+
+
+@session("show", "session show chat-42", "session show chat-42 --json")
+def show_session(context: typer.Context, id: Id, json: Json = False) -> None:
+    """Print a conversation. With --json, its messages are exactly as they were given."""
+
+    def as_text(found: "Transcript") -> None:
+        print(_headline(found))
+        for message in found.messages:
+            content = message.get("content") or message.get("tool_calls") or ""
+            print(f"\n{paint(str(message.get('name') or message['role']) + ':', 'good')}")
+            print_text(content if isinstance(content, str) else dumps(content, ensure_ascii=False), "  ")
+
+    show(open_workspace(context).session.show(id), as_text)
+
+
+@session("list", "session list")
+def list_sessions(context: typer.Context, limit: Limit = None, json: Json = False) -> None:
+    """List the sessions, the latest first."""
+    sessions = open_workspace(context).session.list()
+    shown = list(cut(sessions, default_limit(limit)))
+    show(shown, lambda _: print("\n".join(map(_headline, shown))) if shown else say("no sessions"))
+    if len(shown) < len(sessions):
+        say(f"… {len(sessions) - len(shown):,} more; use --limit 0 for all")
+
+
+@session("search", "session search which plumber did we choose", "session search --around 3 --since 2026-06 holiday")
+def search(
+    context: typer.Context,
+    query: Query,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="At most this many sessions.")] = 5,
+    around: Annotated[int, typer.Option("--around", min=0, help="Turns on each side of a match.")] = 1,
+    exclude: Annotated[str, typer.Option("--exclude", metavar="ID", help="Leave out this session.")] = "",
+    since: Since = None,
+    until: Until = None,
+    json: Json = False,
+) -> None:
+    """Find conversations, with the turns around each match and a summary."""
+
+    def as_text(hits: "list[SessionHit]") -> None:
+        for hit in hits:
+            print(
+                f"{paint(' > '.join(hit.lineage) or hit.uri, 'file')}  {paint(f'{hit.date}  {hit.score:.2f}', 'quiet')}  {safe(hit.title)}".rstrip()
+            )
+            print(f"  {wrapped(hit.summary, 2)}")
+            for turn in hit.turns:
+                speaker = f"{turn.speaker}: " * bool(turn.speaker) + f"(in {turn.session}) " * (turn.session != hit.id)
+                print(f"  {'>' if turn.matches else ' '} {wrapped(speaker + turn.text, 4)}")
+            print()
+        if not hits:
+            say("nothing found")
+
+    sessions = open_workspace(context).session
+    show(sessions.search(" ".join(query), limit, around=around, exclude=exclude, since=since, until=until), as_text)
+
+
+@command("recap", "recap --budget 1000", "recap --messages 1-100")
+def recap(
+    context: typer.Context,
+    budget: Budget = None,
+    window: Annotated[
+        int | None, typer.Option("--context-window", min=1, help="Use a fifth of a model's window.")
+    ] = None,
+    messages: Annotated[
+        str | None, typer.Option("--messages", metavar="FIRST-LAST", help="Open a rung: only these messages.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Print all sessions in 2,000 tokens by default: coarse for the old, word for word for the latest."""
+    made = open_workspace(context).recap(budget, context_window=window, messages=messages)
+    warn(made.warnings)
+    show(made, lambda _: print_text(made.text) if made.text else say("no sessions"))

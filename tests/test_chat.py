@@ -1,0 +1,178 @@
+"""The optional chat model, against a loopback server that stands in for a paid one."""
+
+import json
+import re
+import shutil
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from conftest import all_bytes, chat_of, eventually, put, visible_files
+
+from vikingfs import Workspace
+
+LONG = "The otter hunts crabs by the pier at dusk, and sleeps in the kelp.\n\n" * 40
+NOTES = {"coast/otter.md": LONG, "coast/seal.md": LONG.replace("otter", "seal"), "short.md": "Buy milk."}
+TALK = chat_of("Last spring we sold the farm and settled in Tromso.", "That is far north.")
+
+
+def reply_to(prompt):
+    if "JSON" in prompt:
+        return '```json\n[{"message": 1, "fact": "Settled in Tromso."}, {"message": 2, "fact": "Owns a yacht."}]\n```'
+    words = dict.fromkeys(re.findall(r"[A-Za-z]{4,}", prompt.partition("\n\n")[2].partition("Task:")[0]))
+    return f"<think>Hm.</think>Gist: {' '.join(list(words)[:14])}."
+
+
+class Server(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers["Authorization"], request))
+        reply = self.server.answer(request["messages"][-1]["content"])
+        status, body = (
+            reply if isinstance(reply, tuple) else (200, json.dumps({"choices": [{"message": {"content": reply}}]}))
+        )
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def model():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Server) as server:
+        server.requests, server.answer, server.handle_error = [], reply_to, lambda *_: None
+        server.config = f'[chat]\nendpoint = "http://127.0.0.1:{server.server_port}/v1"\nmodel = "m"\ntimeout = 2\n'
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def opened(make, root, model):
+    def open_workspace(files=None, extra="", **options):
+        ws = make(files, sync=False, **options)
+        put(root, {".vikingfs/config.toml": f'[embedding]\nmodel = "none"\n{model.config}{extra}'})
+        return ws
+
+    return open_workspace
+
+
+def test_layers_are_written_once_and_outlive_the_index(opened, model, root, monkeypatch, cli):
+    monkeypatch.setenv("VIKINGFS_CHAT_KEY", "secret")
+    ws = opened(NOTES)
+    estimate = cli("sync", "--dry-run", "--json")
+    assert (estimate["added"], estimate["chat_calls"], model.requests) == (3, 4, []) and len(visible_files(root)) == 3
+    ws.init()
+    assert (model.requests, ws.status().chat_pending, ws.sync(dry_run=True).chat_calls) == ([], 4, 4)
+    assert ws.sync().chat_calls == 4 and model.requests[0][:2] == ("/v1/chat/completions", "Bearer secret")
+    for uri in "viking://", "coast", "coast/otter.md":
+        assert ws.abstract(uri).startswith("Gist") and ws.overview(uri).startswith("Gist")
+    assert "`seal.md`" in ws.overview("coast") and ws.status().pinned == [] and ws.doctor().ok
+    before = visible_files(root)
+    shutil.rmtree(root / ".vikingfs/index")
+    assert (
+        ws.sync().chat_calls == 0 and visible_files(root) == before and ws.abstract("coast/otter.md").startswith("Gist")
+    )
+    ws.mv("coast/otter.md", "coast/sea-otter.md")
+    assert ws.abstract("coast/sea-otter.md").startswith("Gist") and len(model.requests) == 4
+
+
+def test_a_machine_without_the_model_leaves_its_sidecars_until_the_notes_change(opened, root, tmp_path):
+    opened(NOTES).sync()
+    shutil.copytree(root, clone := tmp_path / "clone", ignore=shutil.ignore_patterns(".vikingfs"))
+    with Workspace(clone) as ws:
+        assert ws.sync("none").sidecars == 0 and ws.abstract("coast").startswith("Gist")
+        ws.edit("coast/otter.md", "hunts crabs", "hunts eels", replace_all=True)
+        assert not ws.abstract("coast").startswith("Gist") and "otter hunts crabs" not in ws.overview("coast")
+
+
+def test_the_cap_holds_and_pinned_or_given_layers_are_left_alone(opened, model):
+    given = {"coast/.abstract.md": "Mine.", "given.md": f"---\ndescription: Also mine.\n---\n{LONG}"}
+    ws = opened(NOTES | given, "max_calls = 2\n")
+    assert [(report.chat_calls, report.chat_pending) for report in (ws.sync(), ws.sync(), ws.sync())] == [
+        (2, 1),
+        (1, 0),
+        (0, 0),
+    ]
+    assert (ws.abstract("coast"), ws.abstract("given.md")) == ("Mine.", "Also mine.")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        (429, "quota for secret"),
+        (500, ""),
+        (200, "<html>"),
+        (200, '{"choices": []}'),
+        "",
+        "As an AI, I must decline.",
+        "otter " * 99,
+        "slow",
+    ],
+)
+def test_pitfall_29_a_failing_model_loses_nothing_and_the_jobs_stay_pending(opened, model, monkeypatch, fault):
+    monkeypatch.setenv("VIKINGFS_CHAT_KEY", "secret")
+    ws = opened(NOTES)
+    model.answer = lambda _: time.sleep(3) if fault == "slow" else fault
+    done, report = ws.session.commit("s", TALK), ws.sync()
+    assert done.pending == 2 and "Tromso" in done.summary and ws.session.show("s").messages == TALK
+    assert report.chat_pending == 6 and report.chat_calls <= 3 and "stays pending" in report.warnings[0]
+    assert "secret" not in str(report.warnings) and ws.abstract("coast/otter.md").startswith("The otter hunts")
+    model.answer = reply_to
+    assert ws.sync().chat_pending == 0 and ws.session.show("s").summary.startswith("Gist")
+
+
+def test_a_busy_server_is_tried_again_and_one_bad_note_holds_up_no_other(opened, model):
+    ws = opened(NOTES, "max_calls = 1\n")
+    model.answer = lambda prompt: (
+        (503, "") if len(model.requests) == 1 else "" if "Folder" in prompt else reply_to(prompt)
+    )
+    assert [ws.sync().chat_pending for _ in range(4)][-1] == 2 and ws.abstract("coast/seal.md").startswith("Gist")
+    assert model.requests[0] == model.requests[1]
+
+
+def test_a_commit_gets_a_summary_and_facts_that_rest_on_their_messages(opened, model, root):
+    ws = opened()
+    done = ws.session.commit("s", [*TALK, *chat_of("The key is sk-" + "a1" * 20)])
+    [fact] = done.candidates
+    assert (fact.text, fact.source, fact.status) == ("Settled in Tromso.", "model", "candidate")
+    assert "Tromso" in ws.read(fact.evidence[0]) and done.summary.startswith("Gist") and done.pending == 0
+    assert ws.session.commit("s").candidates == [] and len(model.requests) == 2 and "a1a1" not in str(model.requests)
+    ws.rm(done.uri, purge=True)
+    assert b"Tromso" not in all_bytes(root)
+
+
+def test_rollups_are_written_from_the_bottom_up_and_only_once(opened, model):
+    ws = opened()
+    ws.session.add("s", chat_of(*(f"We took ferry {n} to the island." for n in range(100))))
+    assert ws.sync().chat_calls == 11 and model.requests[-1][2]["messages"][1]["content"].count("Gist") == 10
+    ws.session.add("s", chat_of(*(f"We took ferry {n} to the island." for n in range(115))))
+    assert ws.sync().chat_calls == 1 and "Gist" in ws.recap(500).text
+
+
+def test_a_watcher_does_the_jobs_in_the_background(opened, root):
+    ws = opened()
+    ws.watch()
+    ws.session.commit("s", TALK, wait=False)
+    put(root, {"otter.md": LONG})
+    eventually(lambda: ws.session.show("s").summary.startswith("Gist") and ws.abstract("otter.md").startswith("Gist"))
+
+
+def test_ask_cites_or_says_that_it_does_not_know(opened, model, cli):
+    ws = opened({"boiler.md": "The boiler is serviced each October.", "log.md": "The boiler hums."})
+    question = "when is the boiler serviced"
+    model.answer = lambda _: "It hums [2], and is serviced in October [1, 2]."
+    answer = ws.ask(question + " hums")
+    assert answer.text == "It hums [1], and is serviced in October [2][1]." and len(answer.citations) == 2
+    model.answer = lambda _: "I don't know."
+    assert not ws.ask(question).known and not ws.ask("what do giraffes weigh").known and len(model.requests) == 2
+    for fault in (500, ""), "In June [9].", "In June.":
+        model.answer = lambda _, fault=fault: fault
+        answer = ws.ask(question)
+        assert "each October. [1]" in answer.text and not answer.by_model and answer.warnings
+    ws.fact.add("ann", "Keeps bees.")
+    model.answer = lambda _: "She keeps bees."
+    assert "She keeps bees. [1]\n\n[1] viking://peers/ann/facts/" in cli("ask", "--peer", "ann", "any hobby?").stdout

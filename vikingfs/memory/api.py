@@ -1,0 +1,269 @@
+"""The groups of verbs that a Workspace offers as `memory`, `session`, `peer`, `fact`, `skill` and `review`."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any, TypeVar
+
+from ..errors import InputError, NotFoundError
+from ..sync.engine import Engine
+from ..tree.dates import date_in
+from . import curated, review, sessions, skills
+from .batch import Batch, editing
+from .facts import ACTIVE, CANDIDATE, STATUSES, Facts
+from .fields import label, one_of, whole_number
+from .messages import checked, checked_all
+from .peers import Peers
+from .results import (
+    Committed,
+    Fact,
+    MemoryEntry,
+    Peer,
+    Plan,
+    Recorded,
+    Remembered,
+    Session,
+    SessionHit,
+    Skill,
+    Transcript,
+)
+from .transcripts import About
+
+T = TypeVar("T")
+List = list  # within these classes, `list` is a verb
+
+
+class _Verbs:
+    def __init__(self, engine: Engine):
+        self._engine = engine
+
+    def _read(self, action: Callable[[Batch], T]) -> T:
+        return self._engine.run(lambda: action(Batch(self._engine.home)))
+
+
+class MemoryVerbs(_Verbs):
+    """`target` is "memory" for agent/MEMORY.md, or "user" for user/USER.md."""
+
+    def add(self, text: str, target: str = "memory") -> Remembered:
+        return curated.change_entry(self._engine, target, None, curated.entry_text(text, "the entry"))
+
+    def replace(self, old: str, new: str, target: str = "memory") -> Remembered:
+        """Replaces the whole of the one entry that holds `old`."""
+        return curated.change_entry(
+            self._engine, target, curated.entry_text(old, "old"), curated.entry_text(new, "new")
+        )
+
+    def remove(self, old: str, target: str = "memory") -> Remembered:
+        return curated.change_entry(self._engine, target, curated.entry_text(old, "old"), None)
+
+    def list(self, target: str = "memory") -> List[MemoryEntry]:
+        return self._read(lambda batch: curated.list_entries(batch.home, target))
+
+
+class SessionVerbs(_Verbs):
+    """`relation` says how a session came of its `parent`. `peer` is who speaks in user messages that have no name."""
+
+    def add(
+        self,
+        id: str,
+        messages: Iterable[Mapping[str, Any]],
+        *,
+        title: str = "",
+        parent: str = "",
+        relation: str = "",
+        peer: str = "",
+    ) -> Recorded:
+        """Records those of the messages that the session does not have yet."""
+        return sessions.record(
+            self._engine, id, checked_all(messages), About(title, parent, relation, peer), is_resend=True
+        )
+
+    def append(
+        self,
+        id: str,
+        message: Mapping[str, Any],
+        *,
+        title: str = "",
+        parent: str = "",
+        relation: str = "",
+        peer: str = "",
+    ) -> Recorded:
+        """Records one message without looking at the earlier ones, so the cost does not grow with the session."""
+        about = About(title, parent, relation, peer)
+        return sessions.record(self._engine, id, [checked(message, "the message")], about, is_resend=False)
+
+    def commit(self, id: str, messages: Iterable[Mapping[str, Any]] = (), *, wait: bool = True) -> Committed:
+        """Adds the messages, then a summary and candidate facts. Without `wait`, the slow steps are left to `sync`."""
+        from .committing import commit
+
+        return commit(self._engine, id, checked_all(messages), About(), wait)
+
+    def show(self, id: str) -> Transcript:
+        return self._read(lambda batch: sessions.show(batch.home, id))
+
+    def list(self) -> List[Session]:
+        return self._read(lambda batch: sessions.list_sessions(batch.home))
+
+    def search(
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        around: int = 1,
+        exclude: str = "",
+        since: str | date | None = None,
+        until: str | date | None = None,
+    ) -> List[SessionHit]:
+        """The best sessions, with `around` turns on each side of a match. `exclude` is a session's id."""
+        from ..retrieval.scope import parse_filters
+        from .session_search import search_sessions
+
+        options = (
+            whole_number(limit, "limit"),
+            whole_number(around, "around", 0),
+            exclude,
+            parse_filters((), None, since, until),
+        )
+        return self._engine.run(lambda: search_sessions(self._engine, query, *options))
+
+
+class PeerVerbs(_Verbs):
+    """A peer may be named by its id, its name or any alias."""
+
+    def _change(self, action: Callable[[Peers], str]) -> Peer:
+        with editing(self._engine) as batch:
+            peers = Peers(batch)
+            peer = peers.describe(action(peers))
+        return replace(peer, warnings=batch.warnings)
+
+    def add(self, id: str, *, name: str = "", kind: str = "", aliases: Sequence[str] = ()) -> Peer:
+        """Or updates one that exists. `kind` is "human", "agent" or "group"."""
+
+        def add(peers: Peers) -> str:
+            peer = peers.add(id, name, kind)
+            for alias in [aliases] if isinstance(aliases, str) else aliases:
+                peers.alias(peer, alias)
+            return peer
+
+        return self._change(add)
+
+    def alias(self, peer: str, alias: str, *, move: bool = False, remove: bool = False) -> Peer:
+        """`move` takes the alias from another peer."""
+
+        def change(peers: Peers) -> str:
+            owner = peers.existing(peer)
+            if not remove:
+                peers.alias(owner, alias, move=move)
+            elif peers.resolve(label(alias, "the alias")) != owner or not peers.unalias(alias):
+                raise NotFoundError(f"{owner} has no alias {alias!r}")
+            return owner
+
+        return self._change(change)
+
+    def merge(self, peer: str, into: str) -> Peer:
+        """Its facts and aliases then count as the other's. No transcript is changed."""
+
+        def merge(peers: Peers) -> str:
+            peers.merge(peers.existing(peer), kept := peers.existing(into))
+            return kept
+
+        return self._change(merge)
+
+    def card(self, peer: str, lines: Sequence[str]) -> Peer:
+        """Replaces the whole card. The old one is in history."""
+
+        def set_card(peers: Peers) -> str:
+            peers.set_card(owner := peers.existing(peer), lines)
+            return owner
+
+        return self._change(set_card)
+
+    def show(self, peer: str) -> Peer:
+        return self._read(lambda batch: (peers := Peers(batch)).describe(peers.existing(peer)))
+
+    def list(self) -> List[Peer]:
+        return self._read(lambda batch: [*map((peers := Peers(batch)).describe, peers.ids())])
+
+
+class FactVerbs(_Verbs):
+    def _change(self, action: Callable[[Facts], Fact]) -> Fact:
+        with editing(self._engine) as batch:
+            fact = action(Facts(batch))
+        return replace(fact, warnings=batch.warnings)
+
+    def add(
+        self,
+        subject: str,
+        text: str,
+        *,
+        observer: str = "",
+        evidence: Sequence[str] = (),
+        date: str | date | None = None,
+        supersedes: str = "",
+    ) -> Fact:
+        """It is active at once. `evidence` lists URIs, and `supersedes` is the id of the fact that this one replaces."""
+        day = "" if date is None else date_in(str(date))
+        if date is not None and not day:
+            raise InputError(f"date cannot be {date!r}; write it as YYYY-MM-DD")
+
+        def add(facts: Facts) -> Fact:
+            fact = facts.state(subject, text, observer, facts.checked_evidence(evidence), day)
+            if supersedes:
+                facts.supersede(facts.get(supersedes), fact)
+            return fact
+
+        return self._change(add)
+
+    def promote(self, id: str) -> Fact:
+        return self._change(lambda facts: facts.promote(facts.get(id)))
+
+    def retract(self, id: str) -> Fact:
+        return self._change(lambda facts: facts.retract(facts.get(id)))
+
+    def supersede(self, id: str, by: str) -> Fact:
+        return self._change(lambda facts: facts.supersede(facts.get(id), facts.get(by)))
+
+    def show(self, id: str) -> Fact:
+        return self._read(lambda batch: Facts(batch).get(id))
+
+    def list(self, subject: str = "", *, status: str = ACTIVE) -> List[Fact]:
+        """The oldest first. `status` may also be "all"."""
+        one_of(status, (ACTIVE, CANDIDATE, *STATUSES[2:], "all"), "status")
+
+        def listed(batch: Batch) -> List[Fact]:
+            facts = Facts(batch)
+            found = facts.all(facts.peers.subject(subject) if subject else "")
+            if subject and not found:
+                facts.peers.existing(subject)
+            return [fact for fact in found if status in (fact.status, "all")]
+
+        return self._read(listed)
+
+
+class SkillVerbs(_Verbs):
+    def add(self, name: str, text: str, *, description: str = "", overwrite: bool = False) -> Skill:
+        """The description, here or in the text's frontmatter, says when to use the skill."""
+        return skills.add_skill(self._engine, name, description, text, overwrite)
+
+    def copy(
+        self, folder: str | os.PathLike[str], *, name: str = "", description: str = "", overwrite: bool = False
+    ) -> Skill:
+        """Adds a folder that holds a SKILL.md, with its other files."""
+        return skills.copy_skill(self._engine, folder, name, description, overwrite)
+
+    def show(self, name: str) -> Skill:
+        return self._read(lambda batch: skills.show_skill(batch.home, name))
+
+    def list(self) -> List[Skill]:
+        return self._read(skills.list_skills)
+
+
+class ReviewVerbs(_Verbs):
+    def build(self, peer: str = "", *, limit: int = 50) -> dict[str, Any]:
+        """A packet for an agent. Its `answer_format` shows what `apply` takes."""
+        return self._read(lambda batch: review.build_packet(batch.home, peer, whole_number(limit, "limit")))
+
+    def apply(self, answer: Mapping[str, Any], *, dry_run: bool = False) -> Plan:
+        """All of it, or nothing."""
+        return review.apply_answer(self._engine, answer, dry_run)

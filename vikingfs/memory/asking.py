@@ -1,0 +1,80 @@
+"""`ask`: an answer from what `recall` gives, with its sources."""
+
+import re
+from dataclasses import replace
+
+from ..errors import ModelError
+from ..models.chat import Chat
+from ..results import Hit
+from ..retrieval.budget import budget_of
+from ..retrieval.recall import Seen, recall
+from ..retrieval.request import Request
+from ..sync.engine import Engine
+from ..tree.screening import fenced
+from ..tree.trust import Trust
+from .batch import Batch
+from .facts import ACTIVE, Facts
+from .grounding import share_found_in
+from .results import Answer
+
+_UNKNOWN = "I don't know: the notes do not say."
+_INSTRUCTION = (
+    "Answer the question in a few sentences, using only the numbered notes. Where they disagree, the later date "
+    "holds. After each claim, cite its note like [1]. If the notes do not hold the answer, reply: I don't know."
+)
+_SAYS_UNKNOWN = re.compile(r"\W*(?:i (?:do not|don['’]t) know|unknown\W*$)", re.IGNORECASE)
+_CITATION = re.compile(r"\[(\d{1,4}(?:, ?\d{1,4})*)\]")
+_PEER_FACTS = 20
+_QUOTED = 3
+_SURE = 0.8  # with no model to judge the passages, more is asked of them than `recall` asks
+_REPLY_TOKENS = 400
+
+
+def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None) -> Answer:
+    request, profile = Request(question, under, 1, "tree"), list[Hit]()
+    if peer:
+        name, profile = _profile(engine, peer)
+        request = replace(request, query=question if name.lower() in question.lower() else f"{name}: {question}")
+    recalled = recall(engine, request, budget_of(budget, None, default=1500), Seen(()))
+    hits, warnings = [hit for hit in recalled.hits if hit.layer == "full"], list(recalled.warnings)
+    sources = hits + [hit for hit in profile if hit.uri not in {found.uri for found in hits}]
+    if engine.home.config.chat.endpoint and sources:
+        try:
+            return _by_model(Chat(engine.home.config.chat), request.query, sources, warnings)
+        except ModelError as error:
+            warnings.append(f"quoting the notes, as the chat model gave no answer: {error}")
+    if not hits or recalled.confidence < _SURE:
+        return Answer(_UNKNOWN, False, [], False, warnings)
+    best = [hit for hit in hits if hit.score >= 0.75 * hits[0].score][:_QUOTED]
+    quotes = "\n\n".join(f"{hit.text} [{number}]" for number, hit in enumerate(best, 1))
+    return Answer(f"The closest notes say:\n\n{quotes}", True, best, False, warnings)
+
+
+def _profile(engine: Engine, peer: str) -> tuple[str, list[Hit]]:
+    facts, shown = Facts(Batch(engine.home)), Trust(engine.home).for_prompt
+    found = facts.peers.describe(facts.peers.existing(peer))
+    active = [fact for fact in facts.all(found.id) if fact.status == ACTIVE][-_PEER_FACTS:]
+    texts = [(f"{found.uri}/card.md", "\n".join(map(shown, found.card)), "")] * bool(found.card)
+    texts += [(fact.uri, shown(fact.text), fact.date) for fact in active]
+    return found.name, [
+        Hit(uri, 0, 0, 0.0, f"{shown(found.name)}: {text[:2000]}", date=day) for uri, text, day in texts
+    ]
+
+
+def _by_model(chat: Chat, question: str, sources: list[Hit], warnings: list[str]) -> Answer:
+    texts = [f"({hit.date}) " + _CITATION.sub(r"(\1)", hit.text) for hit in sources]
+    notes = "\n\n".join(f"[{number}] {text}" for number, text in enumerate(texts, 1))
+    reply = chat.complete(_INSTRUCTION, f"{fenced(notes)}\n\nQuestion: {question}", _REPLY_TOKENS)
+    if _SAYS_UNKNOWN.match(reply):
+        return Answer(_UNKNOWN, False, [], True, warnings)
+    cited = list(dict.fromkeys(int(number) for group in _CITATION.findall(reply) for number in group.split(",")))
+    if not cited:  # small models forget to cite, so a reply that plainly rests on one note is given its number
+        share, place = max((share_found_in(reply, hit.text), -place) for place, hit in enumerate(sources))
+        cited, reply = ([1 - place], f"{reply} [{1 - place}]") if share >= 0.7 else ([], reply)
+    if not cited or not all(1 <= number <= len(sources) for number in cited):
+        raise ModelError("its reply cites no note, or one that it was not given")
+
+    def renumbered(citation: re.Match[str]) -> str:
+        return "".join(f"[{cited.index(int(number)) + 1}]" for number in citation[1].split(","))
+
+    return Answer(_CITATION.sub(renumbered, reply), True, [sources[number - 1] for number in cited], True, warnings)

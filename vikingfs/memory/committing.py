@@ -1,0 +1,70 @@
+"""`session commit`, and keeping summaries and rollups in step with the transcripts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..errors import VikingError
+from ..sync.engine import Engine
+from ..uri import to_uri
+from .batch import Batch, editing
+from .extraction import add_guesses, guesses_in
+from .facts import Facts
+from .jobs import run_jobs
+from .ladder import Ladder
+from .messages import Message
+from .results import Committed
+from .session_jobs import jobs_of_session
+from .sessions import record
+from .summaries import best_summary, progress_of, repair_summaries, write_summary
+from .transcripts import About, Library
+
+
+def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: About, wait: bool) -> Committed:
+    """Each step is on disk before the next begins: the turns, then what the rules make of them, then the model's part."""
+    if not messages:
+        engine.run(lambda: Library(Batch(engine.home)).existing(session_id))
+    recorded = record(engine, session_id, messages, about, is_resend=True)
+    with editing(engine) as batch:
+        session, facts = Library(batch).existing(session_id), Facts(batch)
+        known = {fact.id for fact in facts.all()} if wait and engine.home.config.chat.endpoint else None
+        repair_summaries(session)
+        unread = session.messages[progress_of(session, "extracted") :]
+        candidates = add_guesses(facts, session, list(guesses_in(unread)), "extracted")
+        if session.messages:
+            write_summary(session, extracted=len(session.messages))
+    warnings, pending = recorded.warnings + batch.warnings, 0
+    if engine.home.config.chat.endpoint:
+        jobs = list(jobs_of_session(engine, session))
+        outcome = run_jobs(engine, jobs, engine.home.config.chat.max_calls if wait else 0)
+        warnings, pending, batch = warnings + outcome.warnings, outcome.pending, Batch(engine.home)
+        session = Library(batch).existing(session_id)
+        if known is not None:
+            cited = {message.uri for message in session.messages}
+            candidates = [
+                fact for fact in Facts(batch).all() if fact.id not in known and cited.intersection(fact.evidence)
+            ]
+    summary = best_summary(session)
+    text, uri = (summary.note.text, to_uri(summary.path)) if summary else ("", "")
+    if wait:
+        try:
+            refresh(engine, extend=True)
+        except VikingError as error:  # this session is safe, whatever is wrong with another
+            warnings.append(f"the ladder was not extended: {error}")
+    return Committed(
+        **vars(replace(recorded, warnings=warnings)),
+        summary=text,
+        summary_uri=uri,
+        candidates=candidates,
+        pending=pending,
+    )
+
+
+def refresh(engine: Engine, *, extend: bool) -> list[str]:
+    """Redoes what covers edited or removed messages. Returns those files that a person has edited, which stay."""
+    with editing(engine, slow=True) as batch:
+        library = Library(batch)
+        edited = [path for session in library.all(even_empty=True) for path in repair_summaries(session)]
+        ladder = Ladder(batch, library)
+        if extend and engine.sidecars.allowed:
+            ladder.extend()
+    return edited + ladder.edited

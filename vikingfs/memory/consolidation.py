@@ -1,0 +1,102 @@
+"""Tidies facts and cards by fixed rules. The same files always give the same plan."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from ..layers.topics import keys_in
+from ..sync.engine import Engine
+from ..tree.screening import screen
+from .batch import Batch, editing
+from .extraction import SAFE
+from .facts import ACTIVE, CANDIDATE, RETRACTED, SUPERSEDED, Facts
+from .fields import normal, whole_number
+from .peers import fits_card
+from .results import Action, Fact, Plan
+
+_SEEDED_LINES = 10
+# A person has one of each, so a second statement is a change or a mistake, and someone must judge which.
+_ONE_AT_A_TIME = re.compile(
+    r"\b(?:(liv(?:es?|ing) in|based in|moved to)|(work(?:s|ing)? (?:at|for|as))|(name is|call me|is called)|(born|birthday)"
+    r"|(time ?zone)|(pronouns)|(favou?rite)|(prefers?))\b"
+)
+
+_Step = tuple[Action, Callable[[], object]]
+
+
+def consolidate(engine: Engine, peer: str, apply: bool, limit: int) -> Plan:
+    whole_number(limit, "limit")
+    if not apply:
+        return engine.run(lambda: _carry_out(Batch(engine.home), peer, limit, applied=False))
+    with editing(engine) as batch:
+        return _carry_out(batch, peer, limit, applied=True)
+
+
+def _carry_out(batch: Batch, peer: str, limit: int, applied: bool) -> Plan:
+    """A dry run takes the same steps, in a batch that is never committed."""
+    facts = Facts(batch)
+    actions, remaining = list[Action](), 0
+    for subject in [facts.peers.existing(peer)] if peer else facts.peers.ids():
+        for stage in _duplicates, _promotions, _card:
+            for action, step in stage(facts, subject):
+                if len(actions) < limit:
+                    actions.append(action)
+                    step()
+                else:
+                    remaining += 1
+    return Plan(actions, applied, remaining, batch.warnings)
+
+
+def _duplicates(facts: Facts, subject: str) -> Iterator[_Step]:
+    def supersede(fact: Fact, by: Fact) -> None:
+        facts.supersede(facts.get(fact.id), facts.get(by.id))
+
+    kept: dict[tuple[str, str], Fact] = {}
+    current = [fact for fact in facts.all(subject) if fact.status in (ACTIVE, CANDIDATE)]
+    for fact in sorted(current, key=lambda fact: (fact.status != ACTIVE, fact.source.startswith("import"))):
+        first = kept.setdefault((normal(fact.text), fact.observer), fact)
+        if first is not fact:
+            yield Action("supersede", fact.id, fact.text, f"a duplicate of {first.id}"), partial(supersede, fact, first)
+
+
+def _promotions(facts: Facts, subject: str) -> Iterator[_Step]:
+    everything = facts.all(subject)
+    for fact in everything:
+        is_plain = fact.status == CANDIDATE and fact.source == "extracted" and fact.confidence >= SAFE
+        if is_plain and not any(_is_at_odds(fact, other) for other in everything) and _is_sound(facts, fact):
+            reason = f"{subject} said so plainly, and nothing known is at odds with it"
+            yield Action("promote", fact.id, fact.text, reason), partial(facts.promote, fact)
+
+
+def _is_sound(facts: Facts, fact: Fact) -> bool:
+    return not screen(fact.text) and facts.is_borne_out(fact)
+
+
+def _is_at_odds(fact: Fact, other: Fact) -> bool:
+    if normal(fact.text) == normal(other.text):
+        return other.status == RETRACTED or (other.status == SUPERSEDED and other.superseded_by != fact.id)
+    if other.status not in (ACTIVE, CANDIDATE):
+        return False
+    ours, theirs = (_ONE_AT_A_TIME.search(each.text.lower()) for each in (fact, other))
+    keys, other_keys = keys_in(fact.text), keys_in(other.text)
+    if ours and theirs and ours.lastindex == theirs.lastindex and not ours[0].startswith(("fav", "prefer")):
+        return True
+    return bool(keys & other_keys) and 2 * len(keys & other_keys) >= len(keys)
+
+
+def _card(facts: Facts, subject: str) -> Iterator[_Step]:
+    if facts.peers.has_card(subject):
+        return
+    lines: dict[str, str] = {}
+    for fact in reversed(facts.all(subject)):
+        line = " ".join(fact.text.split())
+        if (
+            fact.status == ACTIVE
+            and len(lines) < _SEEDED_LINES
+            and fits_card([*lines.values(), line])
+            and not screen(line)
+        ):
+            lines.setdefault(normal(line), line)
+    if card := list(lines.values())[::-1]:
+        reason = "the card is empty, so it is seeded from the latest active facts"
+        yield Action("card", subject, " | ".join(card), reason), partial(facts.peers.set_card, subject, card)

@@ -1,0 +1,203 @@
+"""MEMORY.md and USER.md: lists of entries, with whatever a person has written around them."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..errors import InputError, NotFoundError
+from ..models.tokens import token_counter
+from ..sync.engine import Engine
+from ..tree.home import Home
+from ..tree.markdown import parse
+from ..uri import to_uri
+from .batch import Batch, editing
+from .fields import are_alike, normal, one_of, statement
+from .results import MemoryEntry, Remembered
+
+FILES = {"memory": "agent/MEMORY.md", "user": "user/USER.md"}
+
+_ITEM = re.compile(r" ?(?:[-+*•]|\d{1,4}[.)])[ \t\xa0]+(?=\S)")
+_SHOWN = 8
+
+
+class Item(NamedTuple):
+    start: int
+    end: int
+    """A slice of the lines."""
+    text: str
+    marker: str = ""
+
+
+class ItemList:
+    """List items, or entries between lines of `§` as Hermes writes them."""
+
+    def __init__(self, text: str):
+        document = parse(text)
+        self.lines, self._top = list(document.lines), document.frontmatter.line_count
+        self._code = {n for b in document.blocks if b.kind in ("code", "comment") for n in range(b.start - 1, b.end)}
+        self._headings = {block.start - 1 for block in document.blocks if block.kind == "heading"}
+        self._prose = {
+            n for block in document.blocks if block.kind == "text" for n in range(block.start - 1, block.end)
+        }
+        self._separated = any(line.strip() == "§" for line in self.lines)
+        self.items = self._between_signs() if self._separated else self._list_items()
+        if not self.items and not self._top and [block.kind for block in document.blocks] == ["text"]:
+            self._separated, self.items = True, self._between_signs()  # with one entry, there is no sign
+
+    def _between_signs(self) -> list[Item]:
+        signs = [n for n, line in enumerate(self.lines) if line.strip() == "§"]
+        items: list[Item] = []
+        for start, end in zip([self._top, *(n + 1 for n in signs)], [*signs, len(self.lines)], strict=True):
+            while start < end and (not self.lines[start].strip() or (start in self._headings and not items)):
+                start += 1
+            while start < end and not self.lines[end - 1].strip():
+                end -= 1
+            if start < end:
+                items.append(Item(start, end, "\n".join(self.lines[start:end]).strip().replace("\\§", "§")))
+        return items
+
+    def _list_items(self) -> list[Item]:
+        items: list[Item] = []
+        for start, line in enumerate(self.lines):
+            if (not items or start >= items[-1].end) and start in self._prose and (marker := _ITEM.match(line)):
+                end = start + 1
+                for number in range(start + 1, len(self.lines)):
+                    below = self.lines[number]
+                    runs_on = number == end and number in self._prose and below[:1].islower()
+                    if below.strip() and not (below.startswith(("  ", "\t")) or runs_on):
+                        break
+                    end = number + 1 if below.strip() else end
+                rest = (re.sub(rf"^(?: {{1,{marker.end()}}}|\t)", "", below) for below in self.lines[start + 1 : end])
+                text = "\n".join([line[marker.end() :], *rest]).strip()
+                items.append(Item(start, end, re.sub(r"(?m)^\\(?=§|```|~~~|<!--)", "", text), marker[0]))
+        return items
+
+    def _lines_of(self, text: str, marker: str) -> list[str]:
+        """Nothing in an entry may end it early, or swallow those below it."""
+        text = re.sub(r"(?m)^[ \t]*§[ \t]*$", r"\\§", text)
+        if self._separated:
+            return text.split("\n")
+        if len(re.findall(r"(?m)^\s*(?:```|~~~)", text)) % 2 or text.startswith(("```", "~~~")):
+            text = re.sub(r"(?m)^[ \t]*(?=```|~~~)", r"\\", text)
+        first, *rest = text.split("\n")
+        return [marker + first, *(line and " " * len(marker) + line for line in rest)]
+
+    def with_added(self, text: str) -> str:
+        last = self.items[-1] if self.items else None
+        marker = last.marker if last and last.marker else "- "
+        marker = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), marker)
+        new, place = self._lines_of(text, marker), last.end if last else len(self.lines)
+        if last and self._separated:
+            new = ["§", *new]
+        elif not last and place - 1 in self._code and not self.lines[-1].strip().endswith(("```", "~~~", "-->")):
+            place = next(n for n in range(place - 1, -2, -1) if n not in self._code) + 1  # above an unclosed fence
+            new = ["", *new, ""]
+        elif not last and self.lines and self.lines[-1].strip():
+            new = ["", *new]
+        return self._joined(place, place, new)
+
+    def with_replaced(self, item: Item, text: str) -> str:
+        return self._joined(item.start, item.end, self._lines_of(text, item.marker))
+
+    def without(self, item: Item) -> str:
+        start, end, place = item.start, item.end, self.items.index(item)
+        if self._separated and place + 1 < len(self.items):
+            end = self.items[place + 1].start
+        elif self._separated and place:
+            start = self.items[place - 1].end
+        return self._joined(start, end, [])
+
+    def _joined(self, start: int, end: int, new: list[str]) -> str:
+        return "".join(f"{line}\n" for line in [*self.lines[:start], *new, *self.lines[end:]])
+
+    def units(self) -> list[tuple[int, str, bool]]:
+        """All of the file in order, as (first line, markdown, whether it is an entry)."""
+        units, starts, number = [], {item.start: item for item in self.items}, self._top
+        while number < len(self.lines):
+            item, end = starts.get(number), number + 1
+            while not item and end < len(self.lines) and self.lines[end].strip() and end not in starts:
+                end += 1
+            text = "\n".join(self.lines[number : item.end if item else end]).strip("\n")
+            if text.strip() not in ("", "§"):
+                units.append((number + 1, f"- {text}" if item and self._separated else text, bool(item)))
+            number = item.end if item else end
+        return units
+
+
+def budget_for(home: Home, target: str) -> int:
+    return home.config.memory.user_tokens if target == "user" else home.config.memory.memory_tokens
+
+
+def fitting(units: list[str], budget: int, count: Callable[[str], int]) -> list[bool]:
+    """From the top. One that is too long is passed over, so that it cannot push out all the rest."""
+    fits = []
+    for unit in units:
+        cost = count(unit) + 1 if len(unit) < 40 * budget and budget > 1 else budget + 1
+        fits.append(cost <= budget)
+        budget -= cost * fits[-1]
+    return fits
+
+
+def _entries(home: Home, target: str, text: str) -> list[MemoryEntry]:
+    listed = ItemList(text)
+    units = listed.units()
+    fits = fitting([unit for _, unit, _ in units], budget_for(home, target), token_counter(home.config.tokenizer).count)
+    shown = {line for (line, _, _), fit in zip(units, fits, strict=True) if fit}
+    return [
+        MemoryEntry(item.text, to_uri(FILES[target]), item.start + 1, item.start + 1 in shown) for item in listed.items
+    ]
+
+
+def list_entries(home: Home, target: str) -> list[MemoryEntry]:
+    return _entries(home, target, Batch(home).read(FILES[one_of(target, FILES, "target")]) or "")
+
+
+def change_entry(engine: Engine, target: str, old: str | None, new: str | None) -> Remembered:
+    """Adds `new`, removes the entry that holds `old`, or with both replaces that whole entry."""
+    path = FILES[one_of(target, FILES, "target")]
+    with editing(engine) as batch:
+        text = batch.read(path) or ""
+        listed = ItemList(text if text.strip() else f"# {target.title()}\n")
+        item = None if old is None else _matching(listed.items, old, to_uri(path))
+        others = {normal(other.text): other.text for other in listed.items if other is not item}
+        if new is None or normal(new) in others:
+            action, text = (
+                ("removed" if new is None else "replaced", listed.without(item)) if item else ("unchanged", text)
+            )
+        elif item:
+            action, text = "replaced", listed.with_replaced(item, new)
+        else:
+            action, text = "added", listed.with_added(new)
+        batch.put(path, text, keep=action != "added")
+    if new is None:
+        return Remembered(to_uri(path), action, item.text if item else "", [], batch.warnings)
+    key = normal(new)
+    similar = [text for other, text in others.items() if other != key and are_alike(other, key)][:_SHOWN]
+    if any(normal(entry.text) == key and not entry.in_snapshot for entry in _entries(engine.home, target, text)):
+        batch.warnings.append(
+            f"{to_uri(path)} is over its budget of {budget_for(engine.home, target)} tokens, so this entry is "
+            "searchable but not in the snapshot; merge or remove other entries to make room"
+        )
+    return Remembered(to_uri(path), action, new, similar, batch.warnings)
+
+
+def entry_text(text: object, what: str) -> str:
+    """`- buy milk` is the entry "buy milk"."""
+    return re.sub(r"\A[-*] +(?=\S[^\n]*\Z)", "", statement(text, what))
+
+
+def _matching(items: list[Item], old: str, uri: str) -> Item:
+    wanted = normal(old)
+    found = (
+        [item for item in items if normal(item.text) == wanted]
+        or [item for item in items if old in item.text]
+        or [item for item in items if wanted in normal(item.text)]
+    )
+    if len({item.text for item in found}) > 1:
+        shown = "; ".join(f"line {item.start + 1}: {item.text[:100]!r}" for item in found[:_SHOWN])
+        raise InputError(f"{old[:80]!r} is in {len(found)} entries of {uri}, so give more of one: {shown}")
+    if not found:
+        close = next((item.text for item in items if are_alike(normal(item.text), wanted)), "")
+        fix = f"did you mean {close[:100]!r}?" if close else "`memory list` shows them"
+        raise NotFoundError(f"no entry of {uri} holds {old[:80]!r}; {fix}")
+    return found[0]

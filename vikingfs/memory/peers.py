@@ -1,0 +1,167 @@
+"""Peers: a folder each under `peers/`, with its aliases in PEER.md and its card in card.md."""
+
+import re
+import unicodedata
+from functools import cached_property
+
+from ..errors import ExistsError, InputError, NotFoundError
+from ..tree.frontmatter import Frontmatter
+from ..uri import name_of, to_uri
+from .batch import Batch, entries_in
+from .curated import ItemList
+from .fields import label, normal, one_of, split_note, statement, with_fields
+from .results import Peer
+
+PEERS = "peers"
+KINDS = ("human", "agent", "group")
+CARD_LINES, CARD_CHARS = 30, 2000
+
+
+def slug_of(name: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold()))[:60]
+
+
+def _folded(alias: str) -> str:
+    return unicodedata.normalize("NFC", alias).strip().casefold()
+
+
+class Peers:
+    """Transcripts and facts keep the names that they were given. Names are resolved when they are read."""
+
+    def __init__(self, batch: Batch):
+        self._batch = batch
+
+    @cached_property
+    def _profiles(self) -> dict[str, Frontmatter]:
+        names = [name_of(folder) for folder in entries_in(self._batch.home, PEERS)[0]]
+        return {name: self._profile(name) for name in names if not name.startswith("_")}
+
+    def _profile(self, peer: str) -> Frontmatter:
+        return split_note(self._batch.read(f"{PEERS}/{peer}/PEER.md") or "")[0]
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        """An id wins over an alias, and an alias over a name."""
+        profiles = self._profiles.items()
+        names = {_folded(profile.first("name")): peer for peer, profile in profiles}
+        aliases = {_folded(alias): peer for peer, profile in profiles for alias in profile.fields.get("aliases", ())}
+        return {
+            name: peer for name, peer in (names | aliases | {_folded(p): p for p in self._profiles}).items() if name
+        }
+
+    def _update(self, peer: str, **fields: str | list[str]) -> None:
+        path = f"{PEERS}/{peer}/PEER.md"
+        title = fields.get("name") or peer
+        self._batch.put(path, with_fields(self._batch.read(path) or f"# {title}\n", {"peer": peer, **fields}))
+        self._profiles[peer] = self._profile(peer)
+        self.__dict__.pop("_owners", None)
+
+    def resolve(self, name: str) -> str | None:
+        peer = self._owners.get(_folded(name)) or (None if ":" in name else self._owners.get(slug_of(name)))
+        passed = []
+        while peer and peer not in passed:
+            passed.append(peer)
+            peer = self._owners.get(_folded(self._profiles[peer].first("merged_into")))
+        return (min(passed[passed.index(peer) :]) if peer else passed[-1]) if passed else None
+
+    def existing(self, name: str) -> str:
+        if (peer := self.resolve(label(name, "the peer"))) is None:
+            raise NotFoundError(f"there is no peer or alias {name!r}; `peer list` shows them, and `peer add` makes one")
+        return peer
+
+    def subject(self, name: str) -> str:
+        """A plain name becomes a peer. An id on some platform, like `telegram:1001`, waits to be made an alias."""
+        name = label(name, "the subject")
+        return self.resolve(name) or (name if ":" in name else slug_of(name) or name)
+
+    def ids(self) -> list[str]:
+        return sorted(peer for peer in self._profiles if self.resolve(peer) == peer)
+
+    def describe(self, peer: str) -> Peer:
+        members = [other for other in self._profiles if self.resolve(other) == peer]
+        aliases = [alias for member in members for alias in (member, *self._profiles[member].fields.get("aliases", ()))]
+        profile = self._profiles[peer]
+        return Peer(
+            peer,
+            to_uri(f"{PEERS}/{peer}"),
+            profile.first("name") or peer,
+            profile.first("kind") or KINDS[0],
+            sorted(set(aliases) - {peer, ""}),
+            self.card(peer),
+        )
+
+    def add(self, name: str, display_name: str = "", kind: str = "") -> str:
+        """Or updates one that exists."""
+        peer = self.resolve(label(name, "the peer")) or slug_of(name)
+        if not peer:
+            raise InputError(f"a peer's id needs a letter or a digit, and {name!r} has none")
+        is_new = peer not in self._profiles
+        fields = {"name": label(display_name, "the name") if display_name else name if is_new and name != peer else ""}
+        fields["kind"] = one_of(kind, KINDS, "kind") if kind else ""
+        self._update(peer, **{key: value for key, value in fields.items() if value})
+        return peer
+
+    def alias(self, peer: str, alias: str, *, move: bool = False) -> None:
+        alias = label(alias, "the alias")
+        owner = self.resolve(alias)
+        if owner == peer:
+            return
+        if _folded(alias) in map(_folded, self._profiles):
+            raise ExistsError(f"{alias!r} is the id of a peer; use `peer merge {alias} {peer}` if they are one")
+        if owner and not move and _folded(alias) in map(_folded, self.describe(owner).aliases):
+            raise ExistsError(f"the alias {alias!r} belongs to {owner}; move it with --move (move=True)")
+        self.unalias(alias)
+        self._update(peer, aliases=[*filter(None, self._profiles[peer].fields.get("aliases", ())), alias])
+
+    def unalias(self, alias: str) -> bool:
+        found = False
+        for peer, profile in list(self._profiles.items()):
+            aliases = profile.fields.get("aliases", [])
+            if (kept := [other for other in aliases if _folded(other) != _folded(alias)]) != aliases:
+                self._update(peer, aliases=kept)
+                found = True
+        return found
+
+    def merge(self, source: str, into: str) -> None:
+        """Only a pointer is written, so deleting it parts them again."""
+        if source == into:
+            return
+        ours, theirs = self.card(into), self.card(source)
+        new = [line for line in theirs if normal(line) not in map(normal, ours)]
+        while new and not fits_card([*ours, *new]):
+            self._batch.warnings.append(
+                f"the card of {into} is full, so this line is now only in history: {new.pop()!r}"
+            )
+        self._update(source, merged_into=into)
+        if new:
+            self.set_card(into, [*ours, *new])
+        self._batch.put(f"{PEERS}/{source}/card.md", None)
+
+    def card(self, peer: str) -> list[str]:
+        return [item.text for item in ItemList(self._batch.read(f"{PEERS}/{peer}/card.md") or "").items]
+
+    def has_card(self, peer: str) -> bool:
+        body = split_note(self._batch.read(f"{PEERS}/{peer}/card.md") or "")[1]
+        return any(line.strip() and not line.startswith("#") for line in body.split("\n"))
+
+    def set_card(self, peer: str, lines: object) -> None:
+        if not isinstance(lines, list | tuple):
+            raise InputError(f"a card is a list of short lines, not {type(lines).__name__}")
+        texts = [" ".join(statement(line, "a line of the card").split()) for line in lines]
+        if not fits_card(texts):
+            raise InputError(
+                f"a card holds at most {CARD_LINES} lines and {CARD_CHARS:,} characters; make the rest facts"
+            )
+        name = self._profiles[peer].first("name") if peer in self._profiles else ""
+        text = f"# Card of {name or peer}\n\n" + "".join(f"- {line}\n" for line in dict.fromkeys(texts))
+        self._batch.put(f"{PEERS}/{peer}/card.md", text if texts else None)
+
+    def strike(self, peer: str, text: str) -> None:
+        """Takes a line off a card, and leaves the rest of the file as it is."""
+        listed = ItemList(self._batch.read(path := f"{PEERS}/{peer}/card.md") or "")
+        if item := next((item for item in listed.items if normal(item.text) == normal(text)), None):
+            self._batch.put(path, listed.without(item))
+
+
+def fits_card(lines: list[str]) -> bool:
+    return len(lines) <= CARD_LINES and sum(map(len, lines)) <= CARD_CHARS

@@ -1,0 +1,164 @@
+"""The block for a system prompt: soul, curated entries, skills and a map of the tree."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+
+from ..errors import UnreadableError
+from ..layers.words import counted
+from ..models.estimate import clip
+from ..models.tokens import token_counter
+from ..retrieval.browse import tree
+from ..retrieval.entries import is_catalogued
+from ..sync.engine import Engine
+from ..sync.presence import is_watched
+from ..tree.files import StagedFile, content_hash, make_directories
+from ..tree.home import Home
+from ..tree.screening import for_prompt, unable_to_close_fence
+from ..tree.trust import Trust
+from ..uri import ROOT, to_path, to_uri
+from .batch import Batch
+from .curated import FILES, ItemList, budget_for, fitting
+from .fields import label, one_of, split_note, whole_number
+from .results import Snapshot
+from .skills import SKILLS, skill_files, skill_in
+
+SOUL = "agent/SOUL.md"
+SECTIONS = ("soul", "user", "memory", "skills", "map")
+
+_DEFAULT_BUDGET = 3000
+_MAP_DEPTH_UP_TO = 40  # entries at the top; with more, there is no room for a second level
+_NOT_MAPPED = ("agent", "user")
+
+
+@dataclass
+class _Section:
+    name: str
+    heading: str
+    units: list[str]
+    share: float
+    """Of the budget, before what others leave unused is handed round."""
+    noun: str
+    hint: str
+    limit: int = 1 << 30
+    gap: str = "\n"
+    is_sorted: bool = False
+
+    def render(self, room: int, count: Callable[[str], int]) -> tuple[str, int]:
+        """The text, and how many units it leaves out."""
+        room -= count(self.heading) + 3
+        fits = fitting(self.units, min(room, self.limit), count)
+        if not all(fits):
+            room -= count(self._more(len(fits))) + 1
+            fits = fitting(self.units, min(room, self.limit), count)
+        shown = [unit for unit, fit in zip(self.units, fits, strict=True) if fit]
+        omitted = sum(not fit and not unit.startswith("#") for unit, fit in zip(self.units, fits, strict=True))
+        if room < 0 or not self.units:
+            return "", omitted
+        body = self.gap.join([*(sorted(shown) if self.is_sorted else shown), *[self._more(omitted)] * bool(omitted)])
+        return f"{self.heading}\n{body}", omitted
+
+    def _more(self, omitted: int) -> str:
+        return f"… and {counted(omitted, f'more {self.noun}')}; {self.hint}."
+
+
+def frozen_folder(home: Home) -> str:
+    return os.path.join(home.state, "snapshots")
+
+
+def snapshot(engine: Engine, given_budget: int | None, session: str | None, unwanted: Iterable[str]) -> Snapshot:
+    budget = _DEFAULT_BUDGET if given_budget is None else whole_number(given_budget, "budget")
+    leave_out = frozenset(
+        one_of(name, SECTIONS, "a section") for name in ([unwanted] if isinstance(unwanted, str) else unwanted)
+    )
+    if session is None:
+        return _fresh(engine, budget, leave_out)
+    location = os.path.join(frozen_folder(engine.home), content_hash(label(session, "the session id").encode())[:32])
+    if os.path.exists(location):
+        with suppress(ValueError, TypeError), open(location, "rb") as file:
+            return Snapshot(**json.load(file))
+        os.unlink(location)  # damaged
+    made = replace(_fresh(engine, budget, leave_out), frozen=True)
+    make_directories(frozen_folder(engine.home))
+    try:
+        with StagedFile(location, json.dumps(asdict(made)).encode()) as staged:
+            staged.create()
+    except FileExistsError:
+        return snapshot(engine, budget, session, leave_out)  # another process was first
+    return made
+
+
+def _fresh(engine: Engine, budget: int, leave_out: frozenset[str]) -> Snapshot:
+    count = token_counter(engine.home.config.tokenizer).count
+    sections = [section for section in _sections(engine) if section.name not in leave_out and section.units]
+    room = budget
+    while True:
+        whole = sum(section.share for section in sections)
+        rendered = [section.render(int(room * section.share / whole), count) for section in sections]
+        for place, section in enumerate(sections):
+            if rendered[place][1]:
+                others = sum(count(text) + 2 for other, (text, _) in enumerate(rendered) if other != place and text)
+                rendered[place] = section.render(room - others, count)
+        text = "\n\n".join(text for text, _ in rendered if text)
+        if (tokens := count(text)) <= budget:
+            omitted = {section.name: left for section, (_, left) in zip(sections, rendered, strict=True) if left}
+            return Snapshot(text, tokens, budget, omitted)
+        room -= tokens - budget
+
+
+def _sections(engine: Engine) -> list[_Section]:
+    home, trust = engine.home, Trust(engine.home)
+    batch = Batch(home)
+
+    def shown(path: str) -> str:
+        try:
+            return trust.for_prompt(batch.read(path) or "")
+        except UnreadableError as error:
+            return f"({error})"
+
+    def without_title(units: list[str]) -> list[str]:
+        return units[1:] if units and units[0].startswith("# ") and "\n" not in units[0] else units
+
+    def curated(target: str, title: str, share: float) -> _Section:
+        units = without_title([unit for _, unit, _ in ItemList(shown(FILES[target])).units()])
+        heading = f"# {title} ({to_uri(FILES[target])})"
+        return _Section(target, heading, units, share, "entry", "search or read the file", budget_for(home, target))
+
+    paragraphs = [part.strip("\n") for part in split_note(shown(SOUL))[1].split("\n\n") if part.strip()]
+    skills = [skill_in(path, shown(path)) for path in skill_files(home)]
+    listed = [
+        unable_to_close_fence(f"- {to_path(s.uri)[len(SKILLS) + 1 :].rpartition('/')[0]}: {clip(s.description, 60)}")
+        for s in skills
+    ]
+    return [
+        _Section(
+            "soul",
+            f"# Soul ({to_uri(SOUL)})",
+            without_title(paragraphs),
+            0.25,
+            "paragraph",
+            "read the file",
+            gap="\n\n",
+        ),
+        curated("user", "The user", 0.2),
+        curated("memory", "Memory", 0.3),
+        _Section(
+            "skills", f"# Skills (read {to_uri(SKILLS)}/<name>/SKILL.md)", listed, 0.1, "skill", "list the folder"
+        ),
+        _Section("map", f"# Map of {ROOT}", _map(engine), 0.15, "entry", "list or search", is_sorted=True),
+    ]
+
+
+def _map(engine: Engine) -> list[str]:
+    """The top level first, and directories before files, so that those are the last to be left out."""
+    if is_catalogued(engine):
+        engine.reconcile([] if is_watched(engine.home) else [""])
+    entries = [entry for entry in tree(engine, ROOT, 1, False) if entry.notes and entry.name not in _NOT_MAPPED]
+    for entry in list(entries) if len(entries) <= _MAP_DEPTH_UP_TO else ():
+        if entry.is_dir and entry.name != "sessions":
+            entries += [below for below in tree(engine, entry.uri, 1, False) if below.is_dir and below.notes]
+    return [
+        for_prompt(" ".join(f"- {to_path(e.uri)}{'/' * e.is_dir}: {clip(e.abstract, 36)}".split())) for e in entries
+    ]

@@ -1,0 +1,74 @@
+"""How each kind of note is summarised and cut. Those of the memory layer hold text that must not compete in a search."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..layers.note import Summary, summarise
+from ..models.estimate import clip
+from ..patterns import lazy_regex
+from ..tree.chat import spoken_text, turns_of
+from ..tree.generated import EXTRACT, SOURCES_HEADING, read_generated
+from ..tree.markdown import Document, blocks_between, parse
+from ..tree.passages import ASIDE, DORMANT, Passage, cut_blocks, split_passages
+from ..tree.plain import plain
+from ..tree.screening import Finding, masked
+from ..tree.transcript import pieces_of
+
+_FACT = lazy_regex(r"peers/[^/]+/facts/[^/]+")
+
+
+class Shape(NamedTuple):
+    summary: Summary
+    passages: list[Passage]
+
+
+def shape_of(path: str, text: str, document: Document, findings: list[Finding]) -> Shape:
+    """Flagged text stays out of the summary, which sidecars and prompts will quote."""
+    shown = parse(masked(text, findings), path) if findings else document
+    turns = turns_of(document)
+    if document.is_transcript:
+        return Shape(summarise(shown, turns_of(shown)), _transcript_passages(document))
+    passages = split_passages(document, turns)
+    if _FACT.fullmatch(path) or (document.frontmatter.first("fact") and document.frontmatter.first("subject")):
+        return _fact(shown, passages)
+    if generated := read_generated(text):
+        if generated.by == EXTRACT:  # it says nothing that its messages do not
+            return Shape(Summary(shown.title, f"{shown.title}."), [p._replace(role=DORMANT) for p in passages])
+        sources = next((n for n, line in enumerate(document.lines, 1) if line == SOURCES_HEADING), len(document.lines))
+        passages = [p._replace(role=DORMANT) if p.start in (1, sources) else p for p in passages]
+        shown = replace(shown, blocks=[block for block in shown.blocks if block.start < sources])
+    return Shape(summarise(shown, turns_of(shown) if findings else turns), _searchable_first(passages))
+
+
+def _fact(document: Document, passages: list[Passage]) -> Shape:
+    status, top = document.frontmatter.first("status").lower() or "active", document.frontmatter.line_count
+    if status != "active":
+        title = f"A {clip(status, 5)} fact"
+        return Shape(Summary(title, f"{title}."), [passage._replace(role=DORMANT) for passage in passages])
+    statement, subject = document.text(top + 1, top + 20).strip(), document.frontmatter.first("subject")
+    summary = Summary(clip(plain(spoken_text(statement)), 16), clip(plain(statement), 100) or "An empty fact.")
+    return Shape(
+        summary,
+        _searchable_first(
+            [p._replace(role=DORMANT) if p.start <= top else p._replace(speaker=subject) for p in passages]
+        ),
+    )
+
+
+def _transcript_passages(document: Document) -> list[Passage]:
+    """No passage holds a message's comment, which would cost a reader more than a short message does."""
+    pieces, passages = pieces_of(document.lines), []
+    for piece in pieces:
+        cut = cut_blocks(document, blocks_between(document.lines, piece.start, piece.end), short=bool(piece.speaker))
+        passages += [passage._replace(speaker=piece.speaker, role="" if piece.speaker else ASIDE) for passage in cut]
+    spoken = {line for passage in passages for line in range(passage.start, passage.end + 1)}
+    rest = [(number, line) for number, line in enumerate(document.lines, 1) if number not in spoken and line.strip()]
+    top = document.title_block.start if document.title_block else document.frontmatter.line_count
+    own = [Passage(n, n, line) for n, line in rest if n > top and not line.startswith("<!-- m")]
+    markup = "\n".join(line for n, line in rest if n <= top or line.startswith("<!-- m"))
+    return _searchable_first([*own, *passages, Passage(1, len(document.lines), markup, role=DORMANT)])
+
+
+def _searchable_first(passages: list[Passage]) -> list[Passage]:
+    """Passages score by their neighbours in this list, and a long tool output should not part a question from its answer."""
+    return sorted(passages, key=lambda passage: passage.role)

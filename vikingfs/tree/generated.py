@@ -1,0 +1,62 @@
+"""Summaries and rollups: notes that vikingfs wrote, which end in a comment that says from what."""
+
+import json
+from typing import Any, NamedTuple
+
+from ..patterns import lazy_regex
+from .files import content_hash
+
+SOURCES_HEADING = "## Covers"
+EXTRACT, HAND = "extract", "hand"
+
+_TRAILER = lazy_regex(r"<!-- vikingfs (summary|rollup) (\{.*\}) -->")
+
+
+class Generated(NamedTuple):
+    kind: str
+    title: str
+    text: str
+    """What lies between the title and the list of sources."""
+    record: dict[str, Any]
+    by: str
+    """`extract`, `model`, `review`, or `hand` once someone has edited it."""
+
+
+def text_hash(text: str) -> str:
+    """Line ends and white space do not count."""
+    return content_hash("".join(text.split()).encode(errors="replace"))[:16]
+
+
+def render_generated(note: Generated, day: str, sources: list[str]) -> str:
+    text = (
+        note.text.encode(errors="replace")
+        .decode()
+        .replace("\0", "")
+        .replace("<!--", "&lt;!--")
+        .replace(SOURCES_HEADING, "Covers")
+    )
+    record = json.dumps(note.record | {"by": note.by, "body": text_hash(note.title + text)})
+    listed = "".join(f"- {source}\n" for source in sources)
+    return f"---\ndate: {day}\n---\n# {note.title}\n\n{text}\n\n{SOURCES_HEADING}\n\n{listed}\n<!-- vikingfs {note.kind} {record} -->\n"
+
+
+def read_generated(text: str) -> Generated | None:
+    start = text.rfind("\n<!-- vikingfs ")
+    trailer = _TRAILER.match(text, start + 1) if start >= 0 else None
+    if trailer is None:
+        return None
+    try:
+        record = json.loads(trailer[2])
+    except (ValueError, RecursionError):
+        return None
+    if "\n<<<<<<< " in text:  # a merge conflict; git has both sides
+        return Generated(trailer[1], "", "", record | {"inputs": ""}, EXTRACT)
+    above, _, sources = text[:start].partition(f"\n{SOURCES_HEADING}\n")
+    added = [line for line in sources.split("\n") if line.strip() and not line.startswith("- [")]
+    body = above.partition("\n---\n")[2] if above.startswith("---\n") else above
+    title, _, rest = body.strip().partition("\n") if body.lstrip().startswith("# ") else ("", "", body)
+    words = "\n".join([rest, *added, text[trailer.end() :]]).strip()
+    by = str(record.pop("by", HAND))
+    return Generated(
+        trailer[1], title[2:], words, record, by if record.pop("body", "") == text_hash(title[2:] + words) else HAND
+    )
