@@ -6,7 +6,7 @@ HIT := viking://projects/billing/incidents/2026-03-10-double-charges.md
 
 .PHONY: test demo
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -29,4 +29,13 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[all,dev]"
+	touch $@
+
+# The agents that the tests run against. Each pins its own dependencies, so each has its own environment.
+PACKAGES_hermes := hermes-agent==0.19.0 hermes-local-memory==0.3.1
+PACKAGES_nanobot := nanobot-ai==0.3.5
+
+$(VENV)/runtimes/%/.ready: Makefile | $(BIN)/python
+	$(BIN)/python -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile $(PACKAGES_$*)
 	touch $@

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from vikingfs import VikingError, Workspace
-from vikingfs.errors import InputError, NotFoundError, UnreadableError
+from vikingfs.errors import ConfigError, InputError, NotFoundError, UnreadableError
 from vikingfs.tree.home import Home, find_root
 from vikingfs.tree.paths import resolve
 from vikingfs.tree.scan import Scanner
@@ -63,11 +63,18 @@ class Place:
         return root
 
 
-def open_workspace(context: typer.Context, root: str | None = None) -> Workspace:
+def open_workspace(context: typer.Context, root: str | None = None, *, quiet: bool = False) -> Workspace:
     place: Place = context.obj
-    bars = context.with_resource(ProgressBars())
+    bars = None if quiet else context.with_resource(ProgressBars())
     workspace = Workspace(root or place.find(), sidecars=place.sidecars, state_dir=place.state_dir, progress=bars)
     return context.with_resource(workspace)
+
+
+def require_extra(module: str, extra: str) -> None:
+    from importlib.util import find_spec
+
+    if find_spec(module) is None:
+        raise ConfigError(f"this command needs more packages; run `pip install 'vikingfs[{extra}]'`")
 
 
 def home_of(context: typer.Context) -> Home:

@@ -51,6 +51,12 @@ def ask_watcher(home: Home, verb: str, arguments: dict[str, Any]) -> Any:
     return None
 
 
+def _on_hook(workspace: Workspace, event: dict[str, Any]) -> str:
+    from vikingfs.agents.claude_code import on_hook
+
+    return on_hook(workspace, event)
+
+
 @contextmanager
 def answering(home: Home, workspace: Workspace) -> Iterator[None]:
     address, server = _address(home, create=True), None
@@ -65,8 +71,10 @@ def answering(home: Home, workspace: Workspace) -> Iterator[None]:
         def handle(self) -> None:
             with suppress(VikingError, OSError, ValueError, TypeError):
                 verb, arguments = json.loads(self.rfile.readline(_LARGEST_REQUEST))
-                if verb in _VERBS:
-                    result = getattr(workspace, verb)(**arguments)
+                if verb in (*_VERBS, "hook"):
+                    result = (
+                        _on_hook(workspace, **arguments) if verb == "hook" else getattr(workspace, verb)(**arguments)
+                    )
                     self.wfile.write(json.dumps(result, default=dataclasses.asdict).encode())
 
     with suppress(OSError):

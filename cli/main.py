@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -12,7 +13,7 @@ import typer
 from vikingfs import VikingError
 from vikingfs.errors import from_os_error
 
-from . import browse, history, memory, people, search, sessions, upkeep, write  # noqa: F401 - importing them registers their commands
+from . import agents, browse, history, memory, people, search, sessions, upkeep, write  # noqa: F401 - importing them registers their commands
 from .common import Json, Place, app, examples
 from .output import print_json, say, wants_json
 from .startup import run
@@ -82,6 +83,17 @@ def _protect_list_items(arguments: list[str]) -> list[str]:
 
 
 def main() -> None:
+    if ("hook", "claude-code") not in pairwise(sys.argv) and sys.argv[1:2] != ["hook"]:
+        return _main()
+    try:
+        return _main()
+    except SystemExit:  # any other code would block the user's prompt, or show as an error on each one
+        return None
+    except Exception as error:  # noqa: BLE001
+        return say(f"error: {error!r}")
+
+
+def _main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -84,10 +84,11 @@ def snapshot(
         list[str] | None,
         typer.Option("--leave-out", metavar="SECTION", help="soul, user, memory, skills or map. Repeatable."),
     ] = None,
+    peer: Annotated[str, typer.Option("--peer", metavar="ID", help="Add this peer's card.")] = "",
     json: Json = False,
 ) -> None:
     """Print the block for a system prompt, in 3,000 tokens by default."""
-    made = open_workspace(context).snapshot(session, budget=budget, leave_out=leave_out or ())
+    made = open_workspace(context).snapshot(session, budget=budget, leave_out=leave_out or (), peer=peer)
     show(made, lambda _: print_text(made.text))
 
 

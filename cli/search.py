@@ -31,16 +31,17 @@ Since = Annotated[
 ]
 Until = Annotated[str | None, typer.Option("--until", metavar="DATE", help="Only notes dated then or earlier.")]
 Recent = Annotated[bool, typer.Option("--recent", help="Prefer newer notes.")]
+Project = Annotated[str, typer.Option("--project", metavar="NAME", help="Prefer notes of this project.")]
 
 
-def _filters(tags: Tags, where: Where, since: Since, until: Until, recent: bool) -> dict[str, Any]:
+def _filters(tags: Tags, where: Where, since: Since, until: Until, recent: bool, project: str) -> dict[str, Any]:
     fields: dict[str, str] = {}
     for condition in where or ():
         key, equals, value = condition.partition("=")
         if not equals or not key.strip() or key in fields:
             raise typer.BadParameter(f"write KEY=VALUE, once for each key, not {condition!r}", param_hint="--where")
         fields[key] = value
-    return {"tags": tags or [], "where": fields, "since": since, "until": until, "recent": recent}
+    return {"tags": tags or [], "where": fields, "since": since, "until": until, "recent": recent, "project": project}
 
 
 def _ask(context: typer.Context, verb: str, /, **arguments: Any) -> Any:
@@ -75,13 +76,14 @@ def find(
     since: Since = None,
     until: Until = None,
     recent: Recent = False,
+    project: Project = "",
     trace: Annotated[
         bool, typer.Option("--trace", help="Draw the walk: what was opened or passed over, and why.")
     ] = False,
     json: Json = False,
 ) -> None:
     """Search by keywords and meaning, from the top directory down."""
-    filters = _filters(tags, where, since, until, recent)
+    filters = _filters(tags, where, since, until, recent, project)
     found = _ask(context, "find", query=" ".join(query), under=under, limit=limit, mode=mode, layer=layer, **filters)
     warn(found.warnings)
     show(found, lambda _: _print_found(found, trace))
@@ -158,6 +160,7 @@ def recall(
     since: Since = None,
     until: Until = None,
     recent: Recent = False,
+    project: Project = "",
     fence: Annotated[bool, typer.Option("--fence", help="Wrap the text in <memory-context>.")] = False,
     json: Json = False,
 ) -> None:
@@ -170,7 +173,7 @@ def recall(
         _mention_pending(recalled)
 
     options = {"budget": budget, "context_window": window, "exclude": exclude or [], "mode": mode, "fence": fence}
-    filters = _filters(tags, where, since, until, recent)
+    filters = _filters(tags, where, since, until, recent, project)
     recalled = _ask(context, "recall", query=" ".join(query), under=under, **options, **filters)
     warn(recalled.warnings)
     show(recalled, as_text)

@@ -155,3 +155,20 @@ def chat_of(*texts, **details):
 def all_bytes(root):
     """Every file, the hidden ones too."""
     return b"\n".join(path.read_bytes() for path in root.rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def runtime(tmp_path):
+    """Runs a script of tests/runtimes/ in the environment that `make test` made for that agent, with a home of its own."""
+
+    def run(name, script, *arguments):
+        python = Path(sys.prefix, "runtimes", name, "bin", "python")
+        assert python.exists(), "run `make test`, which installs the agents"
+        environment = os.environ | {"HOME": str(tmp_path), "HERMES_HOME": str(tmp_path / "hermes")}
+        environment.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))
+        command = [python, Path(__file__).parent / "runtimes" / script, *arguments]
+        result = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=180)
+        assert result.returncode == 0, result.stderr
+        return result
+
+    return run

@@ -5,7 +5,7 @@ from pathlib import Path
 from conftest import run_command
 
 from vikingfs import Workspace
-from vikingfs.config import ChatConfig, Config, EmbeddingConfig, MemoryConfig
+from vikingfs.config import CaptureConfig, ChatConfig, Config, EmbeddingConfig, MemoryConfig
 
 TOP = Path(__file__).parent.parent
 
@@ -14,12 +14,21 @@ def test_every_command_is_documented_and_has_a_method():
     commands = re.findall(r"^  ([a-z]+)  ", run_command("--help").stdout.partition("Commands:")[2], re.MULTILINE)
     manual = (TOP / "docs/commands.md").read_text()
     assert len(commands) > 20
-    assert [name for name in commands if f"`{name}`" not in manual or not hasattr(Workspace, name)] == []
+    assert [
+        name
+        for name in commands
+        if f"`{name}`" not in manual
+        or not hasattr(Workspace, {"import": "import_from", "mcp": "tools", "hook": "install"}.get(name, name))
+    ] == []
 
 
 def test_every_setting_is_documented():
     manual = (TOP / "docs/workspaces.md").read_text()
-    names = [field.name for section in (Config, EmbeddingConfig, ChatConfig, MemoryConfig) for field in fields(section)]
+    names = [
+        field.name
+        for section in (Config, EmbeddingConfig, ChatConfig, MemoryConfig, CaptureConfig)
+        for field in fields(section)
+    ]
     assert [name for name in names if f"`{name}`" not in manual and f"`[{name}]`" not in manual] == []
 
 

@@ -2,8 +2,8 @@
 
 import tomllib
 from collections.abc import Collection
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any
 
 from .errors import ConfigError
 
@@ -56,6 +56,12 @@ class MemoryConfig:
 
 
 @dataclass(frozen=True)
+class CaptureConfig:
+    exclude_projects: tuple[str, ...] = ()
+    exclude_tools: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Config:
     format: int = FORMAT
     include: tuple[str, ...] = ()
@@ -65,9 +71,9 @@ class Config:
     embedding: EmbeddingConfig = field(default_factory=EmbeddingConfig)
     chat: ChatConfig = field(default_factory=ChatConfig)
     memory: MemoryConfig = field(default_factory=MemoryConfig)
+    capture: CaptureConfig = field(default_factory=CaptureConfig)
 
 
-_Section = TypeVar("_Section", Config, EmbeddingConfig, ChatConfig, MemoryConfig)
 _CHOICES: dict[str, tuple[str, ...]] = {
     "language": LANGUAGES,
     "pooling": ("mean", "cls", "last"),
@@ -85,13 +91,13 @@ def parse_config(text: str, source: str) -> Config:
     version = table.get("format")
     if isinstance(version, int) and version > FORMAT:
         raise ConfigError(f"{source} has format {version}, but this program reads up to {FORMAT}; upgrade vikingfs")
-    config = _read_section(Config(), table, source)
+    config: Config = _read_section(Config(), table, source)
     if bool(config.chat.endpoint) != bool(config.chat.model):
         raise ConfigError(f"{source} [chat] needs both `endpoint` and `model`")
     return config
 
 
-def _read_section(defaults: _Section, table: dict[str, Any], source: str) -> _Section:
+def _read_section(defaults: Any, table: dict[str, Any], source: str) -> Any:
     known = [setting.name for setting in fields(defaults)]
     values = {}
     for key, value in table.items():
@@ -102,11 +108,10 @@ def _read_section(defaults: _Section, table: dict[str, Any], source: str) -> _Se
 
 
 def _read_value(key: str, value: Any, default: Any, source: str) -> Any:
-    if isinstance(default, EmbeddingConfig | ChatConfig | MemoryConfig):
+    if is_dataclass(default):
         if not isinstance(value, dict):
             raise ConfigError(f"{source}: {key} must be a section; write [{key}] with its settings below")
-        section: Any = default
-        return _read_section(section, value, f"{source} [{key}]")
+        return _read_section(default, value, f"{source} [{key}]")
     if isinstance(default, tuple):
         items = [value] if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):

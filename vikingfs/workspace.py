@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from .results import (
     Change,
@@ -33,6 +33,10 @@ from .tree.edits import Editor
 from .uri import ROOT
 
 if TYPE_CHECKING:
+    from .agents.install import Installed
+    from .agents.tools import Tools
+    from .importers.documents import Paths
+    from .importers.items import Imported
     from .memory.api import FactVerbs, MemoryVerbs, PeerVerbs, ReviewVerbs, SessionVerbs, SkillVerbs
     from .memory.results import Answer, Plan, Recap, Snapshot
     from .retrieval.upper_layers import UpperLayers
@@ -101,15 +105,20 @@ class Workspace:
         return self._engine.run(lambda: sync(self._engine, embed, rehash, chat, dry_run))
 
     def watch(
-        self, embed: str = "all", *, poll: bool = False, on_sync: Callable[[SyncReport], None] | None = None
+        self,
+        embed: str = "all",
+        *,
+        poll: bool = False,
+        on_sync: Callable[[SyncReport], None] | None = None,
+        wait: bool = True,
     ) -> None:
-        """Catch up, then follow the files in the background until `close`."""
+        """Catch up, then follow the files in the background until `close`. Without `wait`, it catches up there too."""
         from .sync.watcher import Watcher
         from .upkeep.background import WhenIdle
 
         if self._watcher is None:
             watcher = Watcher(self._engine, embed, poll, on_sync, WhenIdle(self._engine))
-            watcher.start()
+            watcher.start() if wait else watcher.start_in_background()
             self._watcher = watcher
 
     def status(self) -> Status:
@@ -182,16 +191,17 @@ class Workspace:
         since: str | date | None = None,
         until: str | date | None = None,
         recent: bool = False,
+        project: str = "",
     ) -> Found:
         """The best passages, or with `layer` "abstract" or "overview" the best nodes, and the walk that found them.
 
-        `tags`, `where`, `since` and `until` must all hold. `recent` prefers newer notes.
+        `tags`, `where`, `since` and `until` must all hold. `recent` prefers newer notes, and `project` its own.
         """
         from .retrieval.find import find
         from .retrieval.request import Request
         from .retrieval.scope import parse_filters
 
-        request = Request(query, under, limit, mode, layer, parse_filters(tags, where, since, until), recent)
+        request = Request(query, under, limit, mode, layer, parse_filters(tags, where, since, until), recent, project)
         return self._engine.run(lambda: find(self._engine, request))
 
     def recall(
@@ -208,6 +218,7 @@ class Workspace:
         since: str | date | None = None,
         until: str | date | None = None,
         recent: bool = False,
+        project: str = "",
         fence: bool = False,
     ) -> Recalled:
         """Context for a prompt in at most `budget` tokens (1,000, or a twentieth of `context_window`), or a refusal.
@@ -219,7 +230,7 @@ class Workspace:
         from .retrieval.request import Request
         from .retrieval.scope import parse_filters
 
-        request = Request(query, under, 1, mode, "full", parse_filters(tags, where, since, until), recent)
+        request = Request(query, under, 1, mode, "full", parse_filters(tags, where, since, until), recent, project)
         tokens, seen = budget_of(budget, context_window), Seen(exclude or ())
         return self._engine.run(lambda: recall(self._engine, request, tokens, seen, fence))
 
@@ -280,15 +291,22 @@ class Workspace:
         return ReviewVerbs(self._engine)
 
     def snapshot(
-        self, session: str | None = None, *, budget: int | None = None, leave_out: Iterable[str] = ()
+        self,
+        session: str | None = None,
+        *,
+        budget: int | None = None,
+        leave_out: Iterable[str] = (),
+        peer: str = "",
+        known: Iterable[str] = (),
     ) -> "Snapshot":
         """The block for a system prompt, in at most `budget` tokens (3,000). A session always gets its first one again.
 
-        `leave_out` names sections: "soul", "user", "memory", "skills" or "map".
+        `leave_out` names sections: "soul", "user", "memory", "skills" or "map". `peer` adds that peer's card. `known`
+        lists entries that are in the prompt already.
         """
         from .memory.snapshot import snapshot
 
-        return self._engine.run(lambda: snapshot(self._engine, budget, session, leave_out))
+        return self._engine.run(lambda: snapshot(self._engine, session, budget, leave_out, peer, known))
 
     def recap(
         self, budget: int | None = None, *, context_window: int | None = None, messages: Lines | None = None
@@ -315,6 +333,47 @@ class Workspace:
         from .upkeep.flags import set_trust
 
         return self._engine.run(lambda: set_trust(self._engine, uri, line, revoke))
+
+    # Agents
+
+    def tools(self, *, read_only: bool = False, under: str = ROOT, prefix: str = "") -> "Tools":
+        """Schemas for a model, and a dispatcher for its calls. `under` confines them to a directory."""
+        from .agents.tools import Tools
+
+        return Tools(self, read_only=read_only, under=under, prefix=prefix)
+
+    def install(
+        self, runtime: str, *, folder: str | None = None, uninstall: bool = False, dry_run: bool = False
+    ) -> "Installed":
+        """Connect "hermes" or "claude-code". `folder` is Hermes's home, or the one project that Claude Code uses it in."""
+        from .agents.install import install
+
+        return self._engine.run(lambda: install(self._engine, runtime, folder, dry_run, uninstall))
+
+    def mcp_entry(self) -> dict[str, Any]:
+        """The `command` and `args` by which an MCP client starts the server for this workspace."""
+        from .agents.install import mcp_entry
+
+        return mcp_entry(self._engine)
+
+    def import_from(
+        self,
+        kind: str,
+        source: str | os.PathLike[str],
+        *,
+        identities: Mapping[str, str] | None = None,
+        dry_run: bool = False,
+    ) -> "Imported":
+        """Add another agent's memory. `identities` maps names in the source to peers."""
+        from .importers.importing import import_from
+
+        return import_from(self._engine, kind, source, identities, dry_run)
+
+    def add(self, paths: "Paths", to: str = "viking://resources", *, dry_run: bool = False) -> "Imported":
+        """Copy files and folders in, with PDF, DOCX and HTML as markdown. A copy that was edited here is kept."""
+        from .importers.documents import add_documents
+
+        return add_documents(self._engine, paths, to, dry_run)
 
     # Writing
 

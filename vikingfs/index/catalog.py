@@ -85,6 +85,10 @@ class Catalog:
         )
         return ids
 
+    def directories_named(self, name: str) -> list[str]:
+        sql = "SELECT path FROM nodes WHERE is_dir AND lower(substr('/' || path, -length(?1))) = lower(?1)"
+        return self._db.column(sql, f"/{name}")
+
     def files_within(self, path: str) -> list[str]:
         return self._db.column(
             f"SELECT path FROM nodes WHERE {_WITHIN} AND NOT is_dir ORDER BY path", path, *below(path)

@@ -123,7 +123,8 @@ def _with_gaps(stored: Sequence[Stored]) -> list[_Mark | None]:
     """None stands for a message that its owner has deleted. One that a crash cut short counts as absent."""
     known: list[_Mark | None] = []
     number = 0
-    for message in stored:
+    for before, message in zip([None, *stored], stored, strict=False):
+        number = number if before and before.session == message.session else 0
         known += [None] * min(max(message.number - number - 1, 0), _LONGEST_GAP)
         number = max(number, message.number)
         if message is not stored[-1] or len(message.pieces) >= message.expected_pieces:

@@ -66,6 +66,11 @@ class Batch:
         self._generated: set[str] = set()
         self._directories: set[str] = set()
 
+    @property
+    def pending(self) -> int:
+        """How many files it will change."""
+        return len(self._texts)
+
     def _target(self, path: str) -> Target:
         if (directory := path.rpartition("/")[0]) not in self._directories:
             resolve(self.home, directory)  # refuses a link on the way; reading refuses one at the end

@@ -110,6 +110,15 @@ class ItemList:
     def _joined(self, start: int, end: int, new: list[str]) -> str:
         return "".join(f"{line}\n" for line in [*self.lines[:start], *new, *self.lines[end:]])
 
+    def statements(self) -> list[str]:
+        """The entries, and the paragraphs between them."""
+        entries = {item.start + 1: item.text for item in self.items}
+        texts = (
+            entries.get(line) or re.sub(r"(?m)^(?:#{1,6} .*|-{3,})$", "", unit).strip()
+            for line, unit, _ in self.units()
+        )
+        return list(filter(None, texts))
+
     def units(self) -> list[tuple[int, str, bool]]:
         """All of the file in order, as (first line, markdown, whether it is an entry)."""
         units, starts, number = [], {item.start: item for item in self.items}, self._top

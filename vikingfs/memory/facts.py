@@ -56,6 +56,12 @@ class Facts:
         facts = (self._resolved(fact) for fact in self._facts.values())
         return sorted((fact for fact in facts if subject in ("", fact.subject)), key=lambda fact: (fact.date, fact.id))
 
+    def has(self, subject: str, text: str) -> bool:
+        wanted = normal(text)
+        return any(
+            self._resolved(fact).subject == subject for fact in self._facts.values() if normal(fact.text) == wanted
+        )
+
     def get(self, fact_id: str) -> Fact:
         """By id or by URI."""
         fact = self._facts.get(label(fact_id, "the fact's id"))

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from ..errors import InputError
 from ..tree.frontmatter import Frontmatter, parse_frontmatter
@@ -72,6 +73,7 @@ def whole_number(value: object, what: str, least: int = 1) -> int:
     return value
 
 
+@lru_cache(maxsize=50_000)
 def normal(text: str) -> str:
     """Equal for duplicates: case, spacing and the punctuation around words do not count."""
     words = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split()

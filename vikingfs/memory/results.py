@@ -55,6 +55,7 @@ class Session:
     relation: str
     """`compaction`, `branch` or `delegation`, if it has a parent."""
     peer: str
+    project: str
     started: str
     ended: str
     count: int

@@ -1,5 +1,6 @@
 """Recording and reading sessions."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ..errors import InputError
@@ -7,7 +8,7 @@ from ..sync.engine import Engine
 from ..tree.home import Home
 from .alignment import new_messages
 from .batch import Batch, editing
-from .messages import Message, moment_of
+from .messages import Message, Stored, moment_of
 from .results import Recorded, Session, Transcript
 from .summaries import best_summary, summary_text
 from .transcripts import About, Library, SessionFiles
@@ -15,22 +16,60 @@ from .transcripts import About, Library, SessionFiles
 
 def record(engine: Engine, session_id: str, messages: Sequence[Message], about: About, *, is_resend: bool) -> Recorded:
     """A single message leaves its directories to be described later, as that takes longer the more they hold."""
-    about = about.checked()
     with editing(engine, describe=is_resend) as batch:
         library = Library(batch)
         session = library.get(session_id)
-        if about.parent and about.parent != session.about.parent:
-            if session.id in library.lineage(library.existing(about.parent, "parent session")):
-                raise InputError(f"{about.parent!r} cannot be the parent of {session.id!r}, as it descends from it")
-        elif not messages and not session.parts:
-            raise InputError(f"there are no messages to begin the session {session.id!r} with")
-        new = new_messages(session.messages, messages) if is_resend else messages
-        session.add(new, about)
-    if odd := [m["timestamp"] for m in new if m.get("timestamp") is not None and not moment_of(m["timestamp"])]:
+        added = add_to(library, session, messages, about, is_resend=is_resend)
+    odd = [m["timestamp"] for m in messages if m.get("timestamp") is not None and not moment_of(m["timestamp"])]
+    if odd and added:
         batch.warnings.append(
             f"the timestamp {odd[0]!r} is not a date; it is kept, but its message is filed under today"
         )
-    return Recorded(session.id, session.uri, len(new), len(messages) - len(new), batch.warnings)
+    return Recorded(session.id, session.uri, added, len(messages) - added, batch.warnings)
+
+
+def add_to(
+    library: Library,
+    session: SessionFiles,
+    messages: Sequence[Message],
+    about: About,
+    *,
+    is_resend: bool = True,
+    inherits: bool = False,
+) -> int:
+    """Returns how many were new. With `inherits`, a branch or continuation leaves out what it carries over."""
+    about = about.checked()
+    if about.parent and about.parent != session.about.parent:
+        if session.id in library.lineage(library.existing(about.parent, "parent session")):
+            raise InputError(f"{about.parent!r} cannot be the parent of {session.id!r}, as it descends from it")
+    elif not messages and not session.parts:
+        raise InputError(f"there are no messages to begin the session {session.id!r} with")
+    if is_resend and inherits:
+        link, known = about if about.parent else session.about, session.messages
+        for ancestor in reversed(library.lineage(library.get(link.parent))) if link.parent else ():
+            if link.relation != "delegation":
+                link, known = library.get(ancestor).about, library.get(ancestor).messages + known
+        messages = new_messages(known, _with_stored_tool_text(known, messages))
+    elif is_resend:
+        messages = new_messages(session.messages, messages)
+    session.add(messages, about)
+    return len(messages)
+
+
+def _with_stored_tool_text(stored: Sequence[Stored], messages: Sequence[Message]) -> list[Message]:
+    """A runtime cuts old tool calls and results to save room. They are still the same messages."""
+
+    def call_of(message: Message) -> str:
+        calls = message.get("tool_calls")
+        ids = [call.get("id") for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+        return f"{message['role']} {ids}" if any(ids := ids or [message.get("tool_call_id")]) else ""
+
+    originals = [
+        each.message() for each in stored if each.role == "tool" or any(field == "data" for field, *_ in each.pieces)
+    ]
+    counts = Counter(map(call_of, originals)) | Counter(map(call_of, messages))  # some models use one id for every call
+    by_call = {call: original for original in originals if (call := call_of(original)) and counts[call] == 1}
+    return [by_call.get(call_of(message), message) if "id" not in message else message for message in messages]
 
 
 def describe(session: SessionFiles) -> Session:

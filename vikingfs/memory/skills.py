@@ -85,28 +85,34 @@ def _put_skill(batch: Batch, name: str, description: str, text: str, overwrite: 
     )
     old = _named(batch, name)
     path = to_path(old.uri) if old else f"{SKILLS}/{name}/SKILL.md"
-    if old and not overwrite and batch.read(path) != text:
-        raise ExistsError(f"the skill {name} exists; use --overwrite (overwrite=True), or edit {old.uri}")
+    if not overwrite and batch.read(path) not in (None, text):
+        raise ExistsError(f"the skill {name} exists; use --overwrite (overwrite=True), or edit {to_uri(path)}")
     batch.put(path, text)
     return path
 
 
 def copy_skill(engine: Engine, folder: str | os.PathLike[str], name: str, description: str, overwrite: bool) -> Skill:
     """A folder from elsewhere, with its scripts and other files."""
-    source = location_of(folder)
-    source = os.path.dirname(source) if os.path.basename(source).lower() == "skill.md" else source
     with editing(engine) as batch:
-        if not os.path.isfile(main := os.path.join(source, "SKILL.md")):
-            raise NotFoundError(f"{folder} holds no SKILL.md")
-        text = decode(read_file(os.path.realpath(main)).data).text.strip()
-        name = name or split_note(text)[0].first("name") or os.path.basename(source)
-        path = _put_skill(batch, name, description, text, overwrite)
-        for relative, location in files_below(source, batch.warnings):
-            if relative != "SKILL.md":
-                target = resolve(engine.home, f"{parent_of(path)}/{relative}")
-                if target.info is None or overwrite:
-                    batch.copy(target.path, read_file(location))
+        name = put_skill_folder(batch, location_of(folder), name, description, overwrite)
     return replace(engine.run(lambda: show_skill(engine.home, name)), warnings=batch.warnings)
+
+
+def put_skill_folder(batch: Batch, source: str, name: str, description: str, overwrite: bool) -> str:
+    source = os.path.dirname(source) if os.path.basename(source).lower() == "skill.md" else source
+    if not os.path.isfile(main := os.path.join(source, "SKILL.md")):
+        raise NotFoundError(f"{source} holds no SKILL.md")
+    text = decode(read_file(os.path.realpath(main)).data).text.strip()
+    given = split_note(text)[0].first("name")
+    name = name or (given if _NAME.fullmatch(given) else os.path.basename(source))
+    others = [
+        (relative, read_file(at)) for relative, at in files_below(source, batch.warnings) if relative != "SKILL.md"
+    ]
+    folder = parent_of(_put_skill(batch, name, description or skill_in("", text).description, text, overwrite))
+    for relative, content in others:
+        if (target := resolve(batch.home, f"{folder}/{relative}")).info is None or overwrite:
+            batch.copy(target.path, content)
+    return name
 
 
 def files_below(folder: str, warnings: list[str]) -> Iterator[tuple[str, str]]:

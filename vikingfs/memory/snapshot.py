@@ -21,7 +21,8 @@ from ..tree.trust import Trust
 from ..uri import ROOT, to_path, to_uri
 from .batch import Batch
 from .curated import FILES, ItemList, budget_for, fitting
-from .fields import label, one_of, split_note, whole_number
+from .fields import label, normal, one_of, split_note, whole_number
+from .peers import Peers
 from .results import Snapshot
 from .skills import SKILLS, skill_files, skill_in
 
@@ -68,32 +69,55 @@ def frozen_folder(home: Home) -> str:
     return os.path.join(home.state, "snapshots")
 
 
-def snapshot(engine: Engine, given_budget: int | None, session: str | None, unwanted: Iterable[str]) -> Snapshot:
-    budget = _DEFAULT_BUDGET if given_budget is None else whole_number(given_budget, "budget")
-    leave_out = frozenset(
-        one_of(name, SECTIONS, "a section") for name in ([unwanted] if isinstance(unwanted, str) else unwanted)
+@dataclass(frozen=True)
+class _Wish:
+    budget: int
+    leave_out: frozenset[str]
+    peer: str
+    known: frozenset[str]
+
+
+def _frozen_file(home: Home, session: str) -> str:
+    return os.path.join(frozen_folder(home), content_hash(label(session, "the session id").encode())[:32])
+
+
+def _frozen(home: Home, session: str) -> Snapshot | None:
+    with suppress(FileNotFoundError):
+        with suppress(ValueError, TypeError), open(_frozen_file(home, session), "rb") as file:
+            return Snapshot(**json.load(file))
+        os.unlink(_frozen_file(home, session))  # damaged
+    return None
+
+
+def frozen_text(home: Home, session: str) -> str:
+    return found.text if (found := _frozen(home, session)) else ""
+
+
+def snapshot(
+    engine: Engine, session: str | None, budget: int | None, leave_out: Iterable[str], peer: str, known: Iterable[str]
+) -> Snapshot:
+    wish = _Wish(
+        _DEFAULT_BUDGET if budget is None else whole_number(budget, "budget"),
+        frozenset(
+            one_of(name, SECTIONS, "a section") for name in ([leave_out] if isinstance(leave_out, str) else leave_out)
+        ),
+        peer,
+        frozenset(map(normal, known)),
     )
     if session is None:
-        return _fresh(engine, budget, leave_out)
-    location = os.path.join(frozen_folder(engine.home), content_hash(label(session, "the session id").encode())[:32])
-    if os.path.exists(location):
-        with suppress(ValueError, TypeError), open(location, "rb") as file:
-            return Snapshot(**json.load(file))
-        os.unlink(location)  # damaged
-    made = replace(_fresh(engine, budget, leave_out), frozen=True)
-    make_directories(frozen_folder(engine.home))
-    try:
-        with StagedFile(location, json.dumps(asdict(made)).encode()) as staged:
-            staged.create()
-    except FileExistsError:
-        return snapshot(engine, budget, session, leave_out)  # another process was first
+        return _fresh(engine, wish)
+    while not (made := _frozen(engine.home, session)):
+        data = json.dumps(asdict(replace(_fresh(engine, wish), frozen=True))).encode()
+        make_directories(frozen_folder(engine.home))
+        with suppress(FileExistsError), StagedFile(_frozen_file(engine.home, session), data) as staged:
+            staged.create()  # unless another process was first
     return made
 
 
-def _fresh(engine: Engine, budget: int, leave_out: frozenset[str]) -> Snapshot:
+def _fresh(engine: Engine, wish: _Wish) -> Snapshot:
     count = token_counter(engine.home.config.tokenizer).count
-    sections = [section for section in _sections(engine) if section.name not in leave_out and section.units]
-    room = budget
+    sections = [section for section in _sections(engine, wish) if section.name not in wish.leave_out and section.units]
+    room = budget = wish.budget
     while True:
         whole = sum(section.share for section in sections)
         rendered = [section.render(int(room * section.share / whole), count) for section in sections]
@@ -108,7 +132,7 @@ def _fresh(engine: Engine, budget: int, leave_out: frozenset[str]) -> Snapshot:
         room -= tokens - budget
 
 
-def _sections(engine: Engine) -> list[_Section]:
+def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
     home, trust = engine.home, Trust(engine.home)
     batch = Batch(home)
 
@@ -122,11 +146,18 @@ def _sections(engine: Engine) -> list[_Section]:
         return units[1:] if units and units[0].startswith("# ") and "\n" not in units[0] else units
 
     def curated(target: str, title: str, share: float) -> _Section:
-        units = without_title([unit for _, unit, _ in ItemList(shown(FILES[target])).units()])
+        listed = ItemList(shown(FILES[target]))
+        known = {item.start + 1 for item in listed.items if normal(item.text) in wish.known}
+        units = without_title([unit for line, unit, _ in listed.units() if line not in known])
         heading = f"# {title} ({to_uri(FILES[target])})"
         return _Section(target, heading, units, share, "entry", "search or read the file", budget_for(home, target))
 
     paragraphs = [part.strip("\n") for part in split_note(shown(SOUL))[1].split("\n\n") if part.strip()]
+    paragraphs = [] if wish.known >= set(map(normal, ItemList(shown(SOUL)).statements())) else paragraphs
+    peers = Peers(batch)
+    peer = peers.describe(peers.existing(wish.peer)) if wish.peer else None
+    card = [f"- {trust.for_prompt(line)}" for line in peer.card] if peer else []
+    talking_to = for_prompt(f"# You are talking with {peer.name} ({peer.uri})") if peer else ""
     skills = [skill_in(path, shown(path)) for path in skill_files(home)]
     listed = [
         unable_to_close_fence(f"- {to_path(s.uri)[len(SKILLS) + 1 :].rpartition('/')[0]}: {clip(s.description, 60)}")
@@ -143,6 +174,7 @@ def _sections(engine: Engine) -> list[_Section]:
             gap="\n\n",
         ),
         curated("user", "The user", 0.2),
+        _Section("card", talking_to, card, 0.1, "line", "read the card"),
         curated("memory", "Memory", 0.3),
         _Section(
             "skills", f"# Skills (read {to_uri(SKILLS)}/<name>/SKILL.md)", listed, 0.1, "skill", "list the folder"

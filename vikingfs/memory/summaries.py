@@ -65,7 +65,7 @@ def _brought_up_to_date(summary: Summary | None, messages: Sequence[Stored]) -> 
     """The text, and who wrote it. What a person or a reviewing agent wrote is added to, not replaced."""
     if summary and summary.count >= len(messages):
         return summary.note.text, summary.note.by
-    if summary and summary.note.by in (HAND, "review"):
+    if summary and summary.note.by in (HAND, "review", "import"):
         return f"{summary.note.text}\n\nLater:\n\n{_extract(messages[summary.count :])}", summary.note.by
     return _extract(messages), EXTRACT
 

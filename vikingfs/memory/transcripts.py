@@ -36,6 +36,7 @@ class About:
     parent: str = ""
     relation: str = ""
     peer: str = ""
+    project: str = ""
 
     def checked(self) -> "About":
         for name, value in vars(self).items():
@@ -44,7 +45,7 @@ class About:
         if self.relation and not self.parent:
             raise InputError("a relation needs a parent session")
         relation = one_of(self.relation or RELATIONS[0], RELATIONS, "relation") if self.parent else ""
-        return About(self.title.strip(), self.parent.strip(), relation, self.peer.strip())
+        return About(self.title.strip(), self.parent.strip(), relation, self.peer.strip(), self.project.strip())
 
 
 def key_of(session_id: str) -> str:
@@ -72,9 +73,7 @@ class SessionFiles:
     @cached_property
     def _last_fields(self) -> dict[str, str]:
         frontmatter = parse_frontmatter(split_lines(self.batch.read(self.parts[-1]) or "") if self.parts else [])
-        return {key: frontmatter.first(key) for key in ("session", "topic", "parent", "relation", "peer")} | {
-            "date": frontmatter.date
-        }
+        return {key: frontmatter.first(key) for key in ("session", *_fields(About()))} | {"date": frontmatter.date}
 
     @property
     def id(self) -> str:
@@ -86,7 +85,7 @@ class SessionFiles:
 
     @property
     def about(self) -> About:
-        return About(*(self._last_fields[key] for key in ("topic", "parent", "relation", "peer")))
+        return About(*(self._last_fields[key] for key in _fields(About())))
 
     @property
     def day(self) -> str:
@@ -154,6 +153,8 @@ class SessionFiles:
                 pending.append(piece)
                 size += len(piece.encode())
         close()
+        for cached in "messages", "_last_fields":
+            self.__dict__.pop(cached, None)
 
     def _last_number(self) -> int:
         parts = (pieces_of(split_lines(self.batch.read(path) or "")) for path in reversed(self.parts))
@@ -162,7 +163,7 @@ class SessionFiles:
 
 def _fields(about: About) -> dict[str, str]:
     """Not `title`: that would replace the heading, with its date, as the note's title."""
-    return {"topic": about.title, "parent": about.parent, "relation": about.relation, "peer": about.peer}
+    return {"topic" if name == "title" else name: value for name, value in vars(about).items()}
 
 
 class Library:

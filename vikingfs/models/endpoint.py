@@ -1,4 +1,4 @@
-"""JSON over HTTP to an OpenAI-compatible server, with timeouts and backoff."""
+"""JSON over HTTP to a service that the user has named, with timeouts and backoff."""
 
 import json
 import os
@@ -34,6 +34,9 @@ class Endpoint:
         self._pool = urllib3.PoolManager(retries=retry, timeout=urllib3.Timeout(connect=3, read=timeout))
 
     def post(self, payload: dict[str, Any]) -> Any:
+        return self.request("POST", "", payload)
+
+    def request(self, method: str, path: str, payload: dict[str, Any] | None) -> Any:
         """None if the answer is not JSON."""
         from urllib3.exceptions import HTTPError
 
@@ -43,7 +46,11 @@ class Endpoint:
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
         try:
             response = self._pool.request(
-                "POST", self.url, body=json.dumps(payload), headers=headers, preload_content=False
+                method,
+                self.url + path,
+                body=None if payload is None else json.dumps(payload),
+                headers=headers,
+                preload_content=False,
             )
             data, deadline = b"", time.monotonic() + self._timeout
             while chunk := response.read1(1 << 20):  # the socket's timeout alone would let a slow drip go on for ever

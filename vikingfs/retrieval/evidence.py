@@ -35,6 +35,7 @@ class Context:
     scope: Scope
     question: Question
     recent: bool
+    favoured: frozenset[int]
     embedding: Embedding | None = None
     node_keywords: dict[int, Signals] = field(default_factory=dict)
 
@@ -61,13 +62,15 @@ class Probe:
 
 
 def probed_scopes(context: Context) -> list[Scope]:
-    """Notes that their date favours are probed apart, so that the rest cannot crowd them out."""
+    """Notes that their date or project favours are probed apart, so that the rest cannot crowd them out."""
     scopes, catalog = [context.scope], context.index.catalog
     if context.question.dates:
         days = [day for day in catalog.dates() if context.question.date_match(day) > 0.3]
         scopes.append(context.scope.narrowed(catalog.ids_dated(days)))
     if context.recent:
         scopes.append(context.scope.narrowed(catalog.ids_dated(sorted(catalog.dates())[-_NEWEST_DAYS:])))
+    if context.favoured:
+        scopes.append(context.scope.narrowed(list(context.favoured)))
     return scopes
 
 
@@ -139,6 +142,8 @@ def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals
         own.setdefault("meaning", 0.3 * min(own.get("name", 0), 1))  # a guess, until it is embedded
         if context.question.dates and not place.is_dir:
             own["date"] = context.question.date_match(place.date)
+        if place.id in context.favoured and not place.is_dir:
+            own["project"] = 1
         if context.recent and not place.is_dir:
             age = (date.fromisoformat(newest) - date.fromisoformat(place.date)).days
             own["recent"] = 1 / (1 + age / _RECENT_HALF_LIFE_DAYS)

@@ -99,9 +99,13 @@ class Packer:
                 hit = replace(last, end_line=hit.end_line, text=text, score=max(last.score, hit.score))
             self.hits.append(hit)
         self.hits += self._abstracts
-        self.text = "\n\n".join(map(_block, self.hits))
+        self.text = render_hits(self.hits)
         self.text = fenced(self.text) if self._fence and self.text else self.text
         self.tokens = self._count(self.text)
+
+
+def render_hits(hits: list[Hit]) -> str:
+    return "\n\n".join(map(_block, hits))
 
 
 def _runs(text: str) -> frozenset[tuple[str, ...]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from .. import limits
 from ..errors import InputError
+from ..uri import is_unicode
 from .scope import Filters
 
 MODES = ("tree", "flat", "deep")
@@ -19,10 +20,13 @@ class Request:
     layer: str = "full"
     filters: Filters = field(default_factory=Filters)
     recent: bool = False
+    project: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.query, str):
             raise InputError(f"the query must be text, not {type(self.query).__name__}")
+        if not isinstance(self.project, str) or not is_unicode(self.project):
+            raise InputError(f"project must be a name, not {self.project!r}")
         if len(self.query) > limits.QUERY_CHARS:
             raise InputError(f"the query is longer than the limit of {limits.QUERY_CHARS:,} characters; shorten it")
         if not isinstance(self.limit, int) or self.limit < 1:

@@ -88,3 +88,11 @@ def scope_of(catalog: Catalog, view: View, path: str, filters: Filters) -> Scope
         days = [day for day in catalog.dates() if day >= filters.since and day[: len(filters.until)] <= filters.until]
         scope = scope.narrowed(catalog.ids_dated(days))
     return scope
+
+
+def ids_of_project(catalog: Catalog, name: str) -> frozenset[int]:
+    """Notes whose frontmatter names the project, and those in a directory of that name."""
+    if not name:
+        return frozenset()
+    below = (node for path in catalog.directories_named(name) for node in catalog.ids_within(path))
+    return frozenset([*catalog.ids_with("project", fold_value(name)), *below])

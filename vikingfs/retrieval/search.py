@@ -12,7 +12,7 @@ from .confidence import confidence
 from .evidence import Context, match_nodes, places_on_the_way, probe_keywords, probe_meaning, probed_scopes
 from .question import parse_question
 from .request import Request
-from .scope import scope_of
+from .scope import ids_of_project, scope_of
 from .scoring import Scored, rank_files, rank_flat
 from .walk import Visit, Walker
 
@@ -51,7 +51,7 @@ def search(index: Index, path: str, request: Request, embedding: Callable[[], Em
     with index.reading() as view:
         scope = scope_of(index.catalog, view, path, request.filters)
         question = parse_question(request.query, index.language, view.passages, scope.among)
-        context = Context(index, view, scope, question, request.recent)
+        context = Context(index, view, scope, question, request.recent, ids_of_project(index.catalog, request.project))
         scopes = [scope] if is_flat else probed_scopes(context)
         probe = probe_keywords(context, scopes, depth, nodes=not is_flat)
         if not is_flat:

@@ -27,6 +27,7 @@ _REASONS = {
     "meaning": "its abstract's meaning",
     "date": "its date",
     "recent": "being recent",
+    "project": "its project",
     "directory": "its directory",
     "passage words": "words in a passage",
     "passage meaning": "a passage's meaning",

@@ -6,7 +6,16 @@ SCALE = 20.0
 LABELS = {"name": 0.5, "folder": 1.0, "abstract": 0.15}
 """The fields that make up a node's "name" signal."""
 
-NODE = {"text": 1.6, "name": 1.4, "meaning": 2.5, "date": 3.0, "recent": 2.5, "directory": 1.5, "link": 1.0}
+NODE = {
+    "text": 1.6,
+    "name": 1.4,
+    "meaning": 2.5,
+    "date": 3.0,
+    "recent": 2.5,
+    "project": 2.5,
+    "directory": 1.5,
+    "link": 1.0,
+}
 DIRECTORY = {"name": 2.0, "meaning": 1.0}
 PROBE = {"passage words": 4.0, "passage meaning": 6.0}
 """Stands in for the passages' scores until a file is opened."""

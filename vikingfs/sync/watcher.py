@@ -62,6 +62,7 @@ class Watcher(events.FileSystemEventHandler):
         self._busy = threading.Lock()
         self._cleanup = ExitStack()
         self._observer: BaseObserver | None = None
+        self._starter: threading.Thread | None = None
         self._last_complaint = ""
 
     def start(self) -> None:
@@ -71,7 +72,7 @@ class Watcher(events.FileSystemEventHandler):
             self._engine.sidecars.turn_on()
             cleanup.callback(self._stop_observing)
             self._observe()
-            self._report(self._engine.run(self._engine.reconcile))
+            self._report(self._engine.run(lambda: self._engine.reconcile(progress=self._while_catching_up)))
             cleanup.enter_context(announced(self._engine.home))
             for work in self._follow, self._embed_when_idle, self._tend:
                 thread = threading.Thread(target=work, name="vikingfs-watcher", daemon=True)
@@ -79,9 +80,30 @@ class Watcher(events.FileSystemEventHandler):
                 cleanup.callback(thread.join, _IDLE_SECONDS if work == self._tend else None)  # a model may take minutes
             self._cleanup = cleanup.pop_all()
 
+    def start_in_background(self) -> None:
+        def start() -> None:
+            while not self._stopping.is_set():
+                try:
+                    return self.start()
+                except _Stopped:
+                    return None
+                except VikingError as error:
+                    self._complain(error)
+                    self._stopping.wait(_POLL_SECONDS)
+            return None
+
+        self._starter = threading.Thread(target=start, name="vikingfs-watcher", daemon=True)
+        self._starter.start()
+
+    def _while_catching_up(self, stage: str, done: int, total: int) -> None:
+        self._check_stopping(stage, done, total)
+        self._engine.progress(stage, done, total)
+
     def stop(self) -> None:
         for signal in self._stopping, self._woken, self._may_embed:
             signal.set()
+        if self._starter:
+            self._starter.join()
         self._cleanup.close()
 
     def _observe(self) -> None:

@@ -19,7 +19,7 @@ class Generated(NamedTuple):
     """What lies between the title and the list of sources."""
     record: dict[str, Any]
     by: str
-    """`extract`, `model`, `review`, or `hand` once someone has edited it."""
+    """`extract`, `model`, `review`, `import`, or `hand` once someone has edited it."""
 
 
 def text_hash(text: str) -> str:

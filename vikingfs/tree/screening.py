@@ -138,10 +138,10 @@ _PARAGRAPH_LINES = 30
 _FENCE_TAG = lazy_regex(r"<(?=[\s/]{0,20}(?:memory[-_ ]?context|system[-_]reminder))", re.IGNORECASE)
 
 
-def screen(text: str) -> list[Finding]:
+def screen(text: str, *, only_credentials: bool = False) -> list[Finding]:
     """In order, and without overlaps."""
     lower = text.lower()
-    spans = [*_intents(text, lower), *_secrets(text, lower), *_hidden(text)]
+    spans = [*_secrets(text, lower), *(() if only_credentials else (*_intents(text, lower), *_hidden(text)))]
     findings: list[Finding] = []
     line, counted = 1, 0
     for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):

@@ -1,8 +1,11 @@
 """What `sync` and `watch` do once the index is level: repair summaries and rollups, and give the chat model its jobs."""
 
 import logging
+import os
 import time
 from itertools import zip_longest
+
+from filelock import Timeout
 
 from ..errors import UnreadableError, UnsafePathError
 from ..memory.batch import Batch
@@ -16,6 +19,7 @@ from ..sync.engine import Engine
 from ..sync.progress import Progress
 from ..sync.status import count_unsynced
 from ..sync.survey import Surveyor
+from ..tree.locks import file_lock
 from ..uri import is_within
 from .layer_jobs import layer_jobs, likely_jobs
 
@@ -109,7 +113,13 @@ class WhenIdle:
         if now - self._run_began > _RUN_SECONDS:
             self._run_began, self._calls = now, 0
         cpu = time.thread_time()
-        report = finish_sync(engine, SyncReport(), engine.home.config.chat.max_calls - self._calls, check_stopping)
+        try:  # several watchers may share a workspace, and must not each pay for the same job
+            with file_lock(os.path.join(engine.home.locks, "idle.lock")).acquire(blocking=False):
+                report = finish_sync(
+                    engine, SyncReport(), engine.home.config.chat.max_calls - self._calls, check_stopping
+                )
+        except Timeout:
+            return
         self._calls, self._failures = self._calls + report.chat_calls, (self._failures + 1) * bool(report.warnings)
         for warning in report.warnings[:1]:
             log.warning("%s", warning)

@@ -1,0 +1,176 @@
+"""Claude Code itself is not run here. The hooks' input and the transcripts follow its documentation."""
+
+import json
+import subprocess
+
+import pytest
+from conftest import KEYWORDS_ONLY, all_bytes, eventually, git, put, run_command, visible_files
+
+KEY = "sk-ant-" + "a1B2c3D4" * 5
+
+
+def line(number, kind, content, **more):
+    fields = {"type": kind, "uuid": f"u{number}", "timestamp": f"2026-03-01T10:00:{number:02}Z", "cwd": "/code/shop"}
+    return json.dumps(fields | {"message": {"role": kind, "content": content}} | more) + "\n"
+
+
+def tool_use(number, name, given, result):
+    call = line(number, "assistant", [{"type": "tool_use", "id": f"t{number}", "name": name, "input": given}])
+    return call + line(number + 1, "user", [{"type": "tool_result", "tool_use_id": f"t{number}", "content": result}])
+
+
+TRANSCRIPT = "".join(
+    [
+        '{"type": "file-history-snapshot"}\n',
+        line(1, "user", "<command-name>/clear</command-name>"),
+        line(2, "user", "Caveat.", isMeta=True),
+        line(3, "user", f"My kayak is called Puffin. Use {KEY}.<system-reminder>Recalled: October</system-reminder>"),
+        line(4, "assistant", [{"type": "thinking", "thinking": "A boat."}, {"type": "text", "text": "Noted."}]),
+        tool_use(5, "Bash", {"command": f"export KEY=\n{KEY}", "password": "hunter2222"}, "done"),
+        tool_use(7, "mcp__vikingfs__recall", {"query": "boiler"}, [{"type": "text", "text": "Recalled: October"}]),
+        tool_use(9, "Read", {"file_path": "salaries.csv"}, "Bob earns plenty"),
+        line(11, "user", "Summary of it all.", isCompactSummary=True),
+    ]
+)
+
+
+@pytest.fixture
+def hook(cli, tmp_path):
+    (transcript := tmp_path / "t.jsonl").write_text(TRANSCRIPT)
+
+    def run(event, session="s1", cwd="/code/shop", **more):
+        given = {
+            "hook_event_name": event,
+            "session_id": session,
+            "cwd": cwd,
+            "transcript_path": str(transcript),
+            **more,
+        }
+        result = cli("hook", "claude-code", stdin=json.dumps(given))
+        assert result.stderr == ""
+        return json.loads(result.stdout)["hookSpecificOutput"]["additionalContext"] if result.stdout else ""
+
+    return run
+
+
+def test_a_session_from_start_to_end(make, root, hook, tmp_path):
+    notes = {"boiler.md": "The boiler is serviced each May.", "user/USER.md": "# User\n\n- Drinks oolong tea.\n"}
+    ws = make(notes, config='capture.exclude_tools = ["Read"]\n')
+    assert "Drinks oolong tea." in hook("SessionStart", source="startup")
+    assert "each May" in hook("UserPromptSubmit", prompt="when is the boiler serviced")
+    for prompt in "when is the boiler serviced", "oolong tea", "what do giraffes weigh":
+        assert hook("UserPromptSubmit", prompt=prompt) == ""
+    ws.edit("boiler.md", "May", "June")
+    assert "each June" in hook("UserPromptSubmit", prompt="when is the boiler serviced")
+
+    with (tmp_path / "t.jsonl").open("a") as file:
+        file.write('{"type": "user", "half a li')
+    assert hook("Stop") == hook("Stop") == ""
+    messages = ws.session.show("s1").messages
+    assert len(messages) == 8 and messages[0]["content"] == "My kayak is called Puffin. Use (masked credential)."
+    assert messages[1]["reasoning"] == "A boat." and messages[3]["content"] == "done"
+    assert not any(text in all_bytes(root) for text in (KEY.encode(), b"hunter2", b"October", b"salaries", b"plenty"))
+
+    assert hook("UserPromptSubmit", prompt="my kayak") == "" and "Puffin" in hook(
+        "UserPromptSubmit", "s2", prompt="my kayak"
+    )
+    assert hook("PreCompact") == "" and ws.session.show("s1").committed
+    assert "Puffin" in hook("UserPromptSubmit", prompt="my kayak") and "June" in hook(
+        "UserPromptSubmit", prompt="boiler"
+    )
+    (tmp_path / "t.jsonl").write_text(TRANSCRIPT + line(20, "user", "Goodbye."))
+    hook("SessionEnd")
+    eventually(lambda: (shown := ws.session.show("s1")).committed and shown.count == 9)
+
+
+def test_the_project_in_cwd_is_favoured_and_can_be_excluded(make, root, hook):
+    notes = {f"projects/{name}/deploy.md": f"Deploy with make {name}-release." for name in ("blog", "shop")}
+    ws = make(notes, config='capture.exclude_projects = ["/code/sh*"]\n')
+    for name in "blog", "shop":
+        assert (
+            f"make {name}"
+            in hook("UserPromptSubmit", name, f"/code/{name}", prompt="how to deploy").split("[viking")[1]
+        )
+    hook("Stop", cwd="/code/shop/src")
+    hook("Stop", cwd="/elsewhere")
+    assert ws.session.list() == []
+
+
+def test_a_hook_keeps_to_its_size_and_always_exits_0(make, root, hook, tmp_path):
+    make({"agent/SOUL.md": "\n\n".join(["Internationalization responsibilities " * 20] * 99)})
+    assert (
+        2000 < len(hook("SessionStart")) < 10_000
+        and len(hook("UserPromptSubmit", prompt="responsibilities " * 9000)) < 10_000
+    )
+    event = '{"hook_event_name": "Stop", "session_id": "s"}'
+    cases = [
+        (["-C", root], "{"),
+        (["-C", root], "[1]"),
+        (["-C", root], "{}"),
+        (["-C", tmp_path / "gone"], event),
+        (["--bad"], event),
+        ([], event),
+    ]
+    for options, given in cases:
+        result = run_command(*options, "hook", "claude-code", stdin=given, cwd=tmp_path)
+        assert (result.returncode, result.stdout) == (0, "") and result.stderr and "Traceback" not in result.stderr
+
+
+def test_install_merges_backs_up_and_can_be_undone(make, root, cli, tmp_path):
+    make({"boiler.md": "The boiler is serviced each May."})
+    theirs = {"model": "x", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
+    put(
+        tmp_path,
+        {
+            "dotfiles/settings.json": json.dumps(theirs),
+            "claude/.claude.json": '{"token": "secret", "mcpServers": {"other": {}}}',
+        },
+    )
+    (settings := tmp_path / "claude/settings.json").symlink_to(tmp_path / "dotfiles/settings.json")
+    env, before = {"CLAUDE_CONFIG_DIR": str(tmp_path / "claude")}, visible_files(tmp_path / "claude")
+    planned = cli("install", "claude-code", "--dry-run", env=env).stdout
+    assert "SessionStart" in planned and "secret" not in planned and visible_files(tmp_path / "claude") == before
+
+    git(root, "init", "-q")
+    done = cli("install", "claude-code", "--json", env=env)
+    assert "git would commit" in done["warnings"][0] and len(done["backups"]) == 2 and settings.is_symlink()
+    put(root, {".gitignore": "sessions/\n"})
+    again = cli("install", "claude-code", "--json", env=env)
+    assert again["changed"] == again["warnings"] == []
+    hooks = json.loads(settings.read_text())["hooks"]
+    assert hooks["Stop"][0] == theirs["hooks"]["Stop"][0] and len(hooks) == 5
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "boiler"})
+    command = hooks["UserPromptSubmit"][0]["hooks"][0]["command"]
+    assert (
+        "each May" in subprocess.run(command, shell=True, input=event, text=True, capture_output=True, cwd="/").stdout
+    )
+    servers = json.loads((tmp_path / "claude/.claude.json").read_text())["mcpServers"]
+    assert servers["vikingfs"]["args"] == cli("install", "--print", "--json")["mcpServers"]["vikingfs"]["args"]
+
+    cli("install", "claude-code", "--uninstall", env=env)
+    assert json.loads(settings.read_text()) == theirs
+    assert json.loads((tmp_path / "claude/.claude.json").read_text()) == {
+        "token": "secret",
+        "mcpServers": {"other": {}},
+    }
+    put(tmp_path, {"claude/.claude.json": "{oops"})
+    assert (
+        "not valid JSON" in cli("install", "claude-code", env=env, code=1).stderr
+        and json.loads(settings.read_text()) == theirs
+    )
+
+
+def test_transcripts_are_imported_once_even_if_a_hook_has_captured_them(make, root, hook, tmp_path):
+    ws = make()
+    hook("Stop")
+    files = {
+        "s1.jsonl": TRANSCRIPT + "oops\n",
+        "s1/subagents/agent-a.jsonl": line(1, "user", "Count the otters."),
+        "memory/MEMORY.md": "- Uses pnpm.\n",
+    }
+    put(tmp_path, {f"claude/projects/-code-shop/{name}": text for name, text in files.items()})
+    report = ws.import_from("claude-code", tmp_path / "claude")
+    assert report.added == {"sessions": 1, "messages": 1, "notes": 1} and "line 13" in report.skipped[0].what
+    assert (ws.session.show("s1/agent-a").parent, ws.session.show("s1").project) == ("s1", "shop")
+    put(root, {".vikingfs/config.toml": 'capture.exclude_projects = ["shop"]\n' + KEYWORDS_ONLY})
+    assert ws.import_from("claude-code", tmp_path / "claude").unchanged == {}

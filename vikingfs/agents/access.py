@@ -1,0 +1,103 @@
+"""The one guard between a caller who is not the owner and a workspace: read-only, or confined to a subtree."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypeVar
+
+from ..errors import AccessError, InputError, NotFoundError
+from ..results import Change, Found, Links, Recalled, Version
+from ..tree.ignore import SIDECAR_NAMES
+from ..tree.paths import composed, resolve
+from ..tree.scan import Scanner
+from ..uri import ROOT, is_within, to_path, to_uri
+from ..workspace import Workspace
+
+Searched = TypeVar("Searched", Found, Recalled)
+
+
+class Access:
+    def __init__(self, workspace: Workspace, *, read_only: bool = False, under: str = ROOT):
+        self.workspace, self.read_only = workspace, read_only
+        top = resolve(workspace._engine.home, under)
+        if top.info is not None and not top.is_dir:
+            raise InputError(f"{top.uri} is a file; access is confined to a directory")
+        self.top = top.path
+
+    def sees(self, uri: str) -> bool:
+        return is_within(composed(to_path(uri)), composed(self.top))
+
+    def place(self, uri: str | None) -> str:
+        """For reading. The root stands for the top of what may be seen."""
+        return self._inside(uri) if uri and to_path(uri) else to_uri(self.top)
+
+    def _inside(self, uri: str) -> str:
+        if not self.sees(uri):
+            raise AccessError(f"{to_uri(to_path(uri))} is outside {to_uri(self.top)}, to which this access is confined")
+        hidden = [
+            name for name in to_path(uri).split("/") if name.startswith(".") and name not in SIDECAR_NAMES.values()
+        ]
+        above = to_path(uri).rpartition(hidden[-1])[0] + hidden[-1] if hidden else ""
+        if hidden and not Scanner(self.workspace._engine.home).item(above):  # `.env`, or another program's settings
+            raise AccessError(f"{to_uri(above)} is hidden, and only the owner's own commands reach it")
+        return uri
+
+    def target(self, uri: str, *, removes: bool = False) -> str:
+        """For writing."""
+        self.require_writing()
+        if removes and self.top and composed(to_path(uri)) == composed(self.top):
+            raise AccessError(f"{to_uri(self.top)} itself cannot be moved or removed; name something in it")
+        return self._inside(uri)
+
+    def require_writing(self) -> None:
+        if self.read_only:
+            raise AccessError("this access is read-only")
+
+    def require(self, path: str = "", *, writes: bool = False) -> Workspace:
+        """For a verb that works on all of a path."""
+        if writes:
+            self.require_writing()
+        if not self.sees(path):
+            raise AccessError(f"that needs all of {to_uri(path)}, and this access is confined to {to_uri(self.top)}")
+        return self.workspace
+
+    @contextmanager
+    def discreetly(self) -> Iterator[None]:
+        """The suggestion for a missing path may name a place outside."""
+        try:
+            yield
+        except NotFoundError as error:
+            cause, _, suggestion = str(error).rpartition("; ")
+            if self.top and ROOT in suggestion and f"{to_uri(self.top)}/" not in suggestion:
+                raise NotFoundError(
+                    f"{cause.partition(' was moved')[0].removesuffix(' does not exist')} does not exist"
+                ) from None
+            raise
+
+    def _own(self, warnings: list[str]) -> list[str]:
+        return [text for text in warnings if not self.top or ROOT not in text or f"{to_uri(self.top)}/" in text]
+
+    def searched(self, result: Searched) -> Searched:
+        return replace(result, warnings=self._own(result.warnings))
+
+    def changed(self, change: Change) -> Change:
+        """Without the place of the kept version, which is a path on this machine."""
+        return replace(change, kept=change.kept and change.kept.rpartition("@")[2], warnings=self._own(change.warnings))
+
+    def links(self, uri: str) -> Links:
+        found = self.workspace.links(self.place(uri))
+        outgoing = [link for link in found.outgoing if self.sees(link.target)]
+        return replace(found, outgoing=outgoing, incoming=[link for link in found.incoming if self.sees(link.source)])
+
+    def history(self, uri: str) -> list[Version]:
+        """A note that was moved in has versions from outside."""
+        versions = self.workspace.history(self.place(uri))
+        return [replace(v, kept="") for v in versions if self.sees(v.uri) and self.sees(v.moved_from or v.uri)]
+
+    def version(self, uri: str, version: str) -> str:
+        """The id of a version that may be seen, and that brings none from outside with it."""
+        found = [v.id for place, v in enumerate(self.history(uri), 1) if version in (str(place), v.id)]
+        hidden = (v for v in self.workspace.history(self.place(uri)) if not self.sees(v.uri) and not v.moved_from)
+        if not found or any(v.id >= found[0] for v in hidden):
+            raise NotFoundError(f"{self.place(uri)} has no version {version!r}")
+        return found[0]

@@ -1,0 +1,171 @@
+"""What each step of Hermes's memory lifecycle does. `hermes_shim.py` forwards them here."""
+
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+from ..errors import InputError, NotFoundError, VikingError
+from ..memory.curated import ItemList
+from ..memory.peers import slug_of
+from ..memory.transcripts import About
+from ..results import Hit
+from ..workspace import Workspace
+from .live import LiveContext
+from .recording import capture, commit_if_recorded
+from .tool_table import INSTRUCTIONS
+from .tools import Tools
+
+_BUDGET = 800
+_PREFETCH_SECONDS = 6  # Hermes waits for 8
+_BUILT_IN = {"memory_enabled": "MEMORY.md", "user_profile_enabled": "USER.md"}
+_RELATIONS = {"compression": "compaction", "branch": "branch", "": "branch"}
+
+
+class Shared:
+    def __init__(self, workspace: Workspace):
+        self.workspace, self.tools = workspace, Tools(workspace, prefix="vikingfs_")
+        self.recalls: dict[str, tuple[str, Future[tuple[str, list[Hit]]]]] = {}
+        self.lock = threading.Lock()
+        self.is_watching = False
+
+
+class HermesAgent:
+    """Made for each call, so that a process which was started again goes on where the last one ended."""
+
+    def __init__(self, shared: Shared, context: dict[str, Any]):
+        self._shared, self._workspace, self._context = shared, shared.workspace, context
+        self._session = str(context.get("session_id") or "")
+        self._alias = f"{context.get('platform') or 'cli'}:{context['user_id']}" if context.get("user_id") else ""
+        self._captures = bool(self._session) and context.get("agent_context", "primary") == "primary"
+        with shared.lock:
+            if self._session and not shared.is_watching:
+                shared.is_watching = True
+                shared.workspace.watch(wait=False)
+
+    def tool_schemas(self) -> list[dict[str, Any]]:
+        return self._shared.tools.schemas()
+
+    def tool(self, name: str, given: dict[str, Any]) -> dict[str, str]:
+        result = self._shared.tools.call(name, given)
+        return {"error" if result.is_error else "result": result.text}
+
+    def initialize(self) -> None:
+        """A new user gets a peer of their own. Anyone can pick a display name, so it never joins them to another."""
+        threading.Thread(target=self.warm_up, daemon=True).start()
+        if self._alias and self._captures and not self._is_peer(self._alias):
+            name = "".join(filter(str.isprintable, str(self._context.get("user_name") or "")))[:60].strip()
+            is_free = slug_of(name) not in ("", "user", "agent") and not self._is_peer(name)
+            self._workspace.peer.add(
+                slug_of(name if is_free else self._alias), name=name * is_free, aliases=[self._alias]
+            )
+
+    def _is_peer(self, name: str) -> bool:
+        with suppress(NotFoundError):
+            return bool(self._workspace.peer.show(name))
+        return False
+
+    def warm_up(self) -> None:
+        with suppress(VikingError):
+            self._workspace.find("memory", limit=1)
+
+    def _built_in(self) -> Iterator[str]:
+        """The texts that Hermes puts into the prompt itself."""
+        home, config = self._context.get("hermes_home") or "", {}
+        with (
+            suppress(OSError, yaml.YAMLError, ValueError, TypeError, LookupError),
+            open(os.path.join(home, "config.yaml"), "rb") as file,
+        ):
+            config = dict(yaml.safe_load(file)["memory"])
+        names = [f"memories/{name}" for key, name in _BUILT_IN.items() if config.get(key, True)]
+        for name in [*names, "SOUL.md"] if home else ():
+            with suppress(OSError), open(os.path.join(home, name), encoding="utf-8", errors="replace") as text:
+                yield from ItemList(text.read()).statements()
+
+    def system_prompt_block(self) -> str:
+        peer = self._alias if self._alias and self._is_peer(self._alias) else ""
+        made = self._workspace.snapshot(self._session or None, budget=2000, peer=peer, known=list(self._built_in()))
+        return f"{INSTRUCTIONS} Its tools start with vikingfs_.\n\n{made.text}".strip()
+
+    def begin_recall(self, query: str) -> None:
+        future = Future[tuple[str, list[Hit]]]()
+
+        def recall() -> None:
+            try:
+                future.set_result(
+                    LiveContext(self._workspace, self._session).recall(query, _BUDGET, known=self._built_in())
+                )
+            except Exception as error:  # noqa: BLE001 - it is raised again in `prefetch`
+                future.set_exception(error)
+
+        self._shared.recalls[self._session] = query, future
+        threading.Thread(target=recall, daemon=True).start()
+
+    def prefetch(self, query: str) -> str:
+        if self._shared.recalls.get(self._session, ("",))[0] != query or not query:
+            self.begin_recall(query)
+        try:
+            text, hits = self._shared.recalls.pop(self._session)[1].result(_PREFETCH_SECONDS)
+        except TimeoutError:
+            return ""
+        LiveContext(self._workspace, self._session).injected(hits)
+        return text
+
+    def _capture(self, messages: list[Any], session: str = "", *, is_resend: bool = True) -> None:
+        """Without Hermes's timestamps, which only some messages have, and which a compaction changes."""
+        session, context = session or self._session, self._context
+        if self._captures:
+            title = "".join(filter(str.isprintable, str(context.get("session_title") or "")))[:120].strip()
+            given = [{**message, "timestamp": None, "id": None} for message in messages if isinstance(message, dict)]
+            kept = capture(self._workspace, session, given, About(title, peer=self._alias), is_resend=is_resend)
+            if is_resend and kept:
+                LiveContext(self._workspace, session).holds(kept)
+
+    def sync_turn(self, user: str, assistant: str, session_id: str, messages: list[Any] | None) -> None:
+        turn = [{"role": "user", "content": user}, {"role": "assistant", "content": assistant}]
+        self._capture(messages or turn, session_id, is_resend=bool(messages))
+
+    def session_end(self, messages: list[Any] | None) -> str:
+        self._capture(messages or [])
+        return commit_if_recorded(self._workspace, self._session) if self._captures else ""
+
+    def pre_compress(self, messages: list[Any] | None) -> str:
+        if not self.session_end(messages):
+            return ""
+        LiveContext(self._workspace, self._session).compacted()
+        return "These turns are stored whole in vikingfs. Say in the summary that vikingfs_session_search finds their details."
+
+    def switch(self, session_id: str, parent: str, reason: str) -> dict[str, Any]:
+        """Returns the context for later calls. On a resume, Hermes gives the session being left as the parent."""
+        if session_id == self._session:
+            return self._context
+        if self._captures:
+            commit_if_recorded(self._workspace, self._session)
+        relation = _RELATIONS.get(reason, "") if parent and parent != session_id else ""
+        if relation and self._captures:
+            with suppress(NotFoundError, InputError):  # the parent had no turns, or descends from it
+                self._workspace.session.add(session_id, [], parent=parent, relation=relation, peer=self._alias)
+        return self._context | {"session_id": session_id, "session_title": ""}
+
+    def mirror(self, action: str, target: str, text: str, old: str) -> None:
+        memory = self._workspace.memory
+        try:
+            if action == "remove":
+                memory.remove(old or text, target)
+            elif action == "replace" and old:
+                memory.replace(old, text, target)
+            else:
+                memory.add(text, target)
+        except (NotFoundError, InputError):  # the old entry was never mirrored, or two here hold its words
+            if action != "remove":
+                memory.add(text, target)
+
+    def delegation(self, task: str, result: str, child: str) -> None:
+        if self._captures:
+            messages = [{"role": "user", "content": task}, {"role": "assistant", "content": result}]
+            about = About(parent=self._session, relation="delegation", peer="agent")
+            capture(self._workspace, child or f"{self._session}/{os.urandom(4).hex()}", messages, about)

@@ -1,0 +1,213 @@
+"""`install`: writes what a runtime needs to find a workspace, and takes it out again."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from difflib import unified_diff
+from importlib.util import find_spec
+from typing import Any
+
+from ..errors import ConfigError, UnreadableError
+from ..memory.fields import one_of
+from ..sync.engine import Engine
+from ..tree.files import StagedFile, make_directories
+from ..tree.home import HOME_NAME, location_of
+from ..tree.text import decode
+
+_HOOK_SECONDS = {"SessionStart": 30, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 30, "SessionEnd": 5}
+
+
+@dataclass
+class Installed:
+    changed: list[str] = field(default_factory=list)
+    """The files that were written or removed; in a dry run, that would be."""
+    backups: list[str] = field(default_factory=list)
+    diff: str = ""
+    next_step: str = ""
+    warnings: list[str] = field(default_factory=list)
+    dry_run: bool = False
+
+
+def _own_state(engine: Engine) -> str | None:
+    home = engine.home
+    return None if home.directory == os.path.join(home.root, HOME_NAME) else home.directory
+
+
+def command_for(engine: Engine) -> list[str]:
+    """By absolute paths, since a runtime's PATH is seldom the shell's."""
+    script = shutil.which("vikingfs", path=os.path.dirname(sys.executable))
+    command = [script] if script else [sys.executable, "-P", "-m", "vikingfs_cli"]
+    state = ["--state-dir", directory] if (directory := _own_state(engine)) else []
+    return [*command, "-C", engine.home.root, *state, *["--no-sidecars"] * (not engine.sidecars.allowed)]
+
+
+def mcp_entry(engine: Engine) -> dict[str, Any]:
+    program, *arguments = command_for(engine)
+    return {"command": program, "args": [*arguments, "mcp"]}
+
+
+def _git_warnings(engine: Engine) -> list[str]:
+    with suppress(OSError, subprocess.TimeoutExpired):
+        asked = ["git", "-C", engine.home.root, "check-ignore", "-q", "sessions/2000/01/a/0001.md"]
+        if subprocess.run(asked, capture_output=True, timeout=10, check=False).returncode == 1:
+            return [
+                f"git would commit {engine.home.locate('sessions')}/, and transcripts can hold secrets; consider adding `sessions/` to .gitignore"
+            ]
+    return []
+
+
+def _read(location: str) -> str | None:
+    try:
+        with open(location, "rb") as file:
+            return decode(file.read()).text
+    except FileNotFoundError:
+        return None
+    except UnreadableError as error:
+        raise ConfigError(f"{location} is not text ({error}); nothing was changed") from None
+
+
+def _carry_out(files: dict[str, str | None], report: Installed, *, backs_up: bool) -> Installed:
+    for location, text in files.items():
+        if (old := _read(location)) == text:
+            continue
+        report.changed.append(location)
+        if backs_up:  # with no context lines, as settings hold secrets
+            before, after = (_as_we_would_write(side).splitlines(keepends=True) for side in (old, text))
+            report.diff += "".join(unified_diff(before, after, location, location, n=0))
+        if report.dry_run:
+            continue
+        real = os.path.realpath(location)  # settings are often links into a dotfiles repository
+        if old is not None and backs_up:
+            report.backups.append(f"{location}.vikingfs-backup-{time.strftime('%Y%m%dT%H%M%S')}-{os.urandom(2).hex()}")
+            shutil.copy2(real, report.backups[-1])
+        if text is None:
+            os.unlink(location)
+            continue
+        make_directories(os.path.dirname(real))
+        with StagedFile(
+            real, text.encode(errors="backslashreplace"), like=None if old is None else os.stat(real)
+        ) as staged:
+            staged.replace()
+    return report
+
+
+def _as_we_would_write(text: str | None) -> str:
+    return json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n" if text and text.strip() else ""
+
+
+def install(engine: Engine, runtime: str, folder: str | None, dry_run: bool, uninstall: bool) -> Installed:
+    installers: dict[str, Callable[[Engine, str | None, bool, bool], Installed]] = {
+        "hermes": install_hermes,
+        "claude-code": install_claude_code,
+    }
+    return installers[one_of(runtime, installers, "the runtime")](engine, folder, dry_run, uninstall)
+
+
+def install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall: bool) -> Installed:
+    default = os.path.join(os.environ.get("LOCALAPPDATA", "~"), "hermes") if os.name == "nt" else "~/.hermes"
+    home = location_of(given or os.environ.get("HERMES_HOME") or default)
+    plugin, skill, here = (
+        os.path.join(home, "plugins", "vikingfs"),
+        os.path.join(home, "skills", "vikingfs-maintenance"),
+        os.path.dirname(__file__),
+    )
+    settings = {
+        "python": sys.executable,
+        "root": engine.home.root,
+        "state_dir": _own_state(engine),
+        "sidecars": engine.sidecars.allowed,
+    }
+    files = {
+        os.path.join(plugin, "__init__.py"): _read(os.path.join(here, "hermes_shim.py")),
+        os.path.join(
+            plugin, "plugin.yaml"
+        ): "name: vikingfs\nversion: 1.0.0\ndescription: Long-term memory in a folder of markdown\n",
+        os.path.join(plugin, "vikingfs.json"): json.dumps(settings, indent=2) + "\n",
+        os.path.join(skill, "SKILL.md"): (_read(os.path.join(here, "maintenance_skill.md")) or "").replace(
+            "VIKINGFS", shlex.join(command_for(engine))
+        ),
+    }
+    if not uninstall:
+        report = Installed(
+            next_step="hermes config set memory.provider vikingfs", warnings=_git_warnings(engine), dry_run=dry_run
+        )
+        return _carry_out(files, report, backs_up=False)
+    report = _carry_out(dict.fromkeys(files), Installed(next_step="hermes memory off", dry_run=dry_run), backs_up=False)
+    if not dry_run:
+        shutil.rmtree(plugin, ignore_errors=True)
+        with suppress(OSError):
+            os.rmdir(skill)
+    return report
+
+
+def install_claude_code(engine: Engine, project: str | None, dry_run: bool, uninstall: bool) -> Installed:
+    """For the user, or for one project."""
+    config = os.environ.get("CLAUDE_CONFIG_DIR")
+    folder = os.path.join(location_of(project), ".claude") if project else os.path.expanduser(config or "~/.claude")
+    hooks_file = os.path.join(folder, "settings.json")
+    servers_file = (
+        os.path.join(location_of(project), ".mcp.json")
+        if project
+        else os.path.expanduser(f"{config or '~'}/.claude.json")
+    )
+    command = shlex.join([*command_for(engine), "hook", "claude-code"])
+
+    def merge_hooks(hooks: dict[str, Any]) -> None:
+        for event, seconds in _HOOK_SECONDS.items():
+            wanted = [] if uninstall else [{"hooks": [{"type": "command", "command": command, "timeout": seconds}]}]
+            groups = hooks.get(event, [])
+            if [group for group in groups if any(map(_is_ours, group.get("hooks", [])))] != wanted:
+                for group in groups[:]:
+                    if (others := [hook for hook in group.get("hooks", []) if not _is_ours(hook)]) != group.get(
+                        "hooks", []
+                    ):
+                        group.update(hooks=others) if others else groups.remove(group)
+                hooks.update({event: groups + wanted}) if groups + wanted else hooks.pop(event)
+
+    def merge_server(servers: dict[str, Any]) -> None:
+        if uninstall:
+            servers.pop("vikingfs", None)
+        else:
+            servers["vikingfs"] = servers.get("vikingfs", {}) | {"type": "stdio", **mcp_entry(engine)}
+
+    files = {
+        hooks_file: _merged(hooks_file, "hooks", merge_hooks),
+        servers_file: _merged(servers_file, "mcpServers", merge_server),
+    }
+    warnings = (
+        []
+        if uninstall
+        else _git_warnings(engine) + ["the MCP entry needs `pip install 'vikingfs[mcp]'`"] * (not find_spec("mcp"))
+    )
+    return _carry_out(
+        files, Installed(next_step="restart Claude Code", warnings=warnings, dry_run=dry_run), backs_up=True
+    )
+
+
+def _is_ours(hook: dict[str, Any]) -> bool:
+    command = str(hook.get("command"))
+    return "vikingfs" in command and "hook claude-code" in command
+
+
+def _merged(location: str, key: str, merge: Callable[[dict[str, Any]], None]) -> str | None:
+    """The file's text, byte for byte, if there is nothing to change."""
+    text = _read(location)
+    try:
+        before, after = (json.loads((text or "").strip() or "{}") for _ in range(2))
+        merge(after.setdefault(key, {}))
+    except ValueError as error:
+        raise ConfigError(f"{location} is not valid JSON ({error}); nothing was changed") from None
+    except (AttributeError, TypeError):
+        raise ConfigError(
+            f"{location} has no `{key}` of the form that Claude Code reads; nothing was changed"
+        ) from None
+    if not after[key] and before.get(key) != {}:
+        del after[key]
+    return text if after == before else _as_we_would_write(json.dumps(after))

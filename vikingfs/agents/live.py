@@ -1,0 +1,135 @@
+"""What a running agent has in its context already, so that recall brings only what is new to it."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+from ..errors import VikingError
+from ..memory.batch import Batch
+from ..memory.curated import FILES, ItemList
+from ..memory.fields import normal
+from ..memory.messages import Message, fingerprint
+from ..memory.snapshot import SOUL, frozen_text
+from ..memory.transcripts import Library
+from ..results import Hit
+from ..retrieval.packing import render_hits
+from ..tree.files import content_hash, make_directories, write_file
+from ..tree.locks import Lock
+from ..tree.text import split_lines
+from ..tree.transcript import pieces_of
+from ..uri import to_path, to_uri
+from ..workspace import Workspace
+
+_CURATED = (SOUL, *FILES.values())
+_REMEMBERED = 300
+_QUERY_CHARS = 2000
+
+
+class LiveContext:
+    """It is kept on disk, since each of Claude Code's hooks is a process of its own. It holds places and hashes only."""
+
+    def __init__(self, workspace: Workspace, session: str):
+        self._workspace, self._session, self._home = workspace, session, workspace._engine.home
+        self._location = os.path.join(self._home.state, "live", content_hash(session.encode(errors="replace"))[:32])
+
+    def _load(self) -> dict[str, Any]:
+        with suppress(FileNotFoundError, ValueError, TypeError), open(self._location, "rb") as file:
+            return dict(json.load(file))
+        return {}
+
+    @contextmanager
+    def _changing(self) -> Iterator[dict[str, Any]]:
+        with Lock(self._home.locks, "live").held():
+            state = self._load()
+            yield state
+            make_directories(os.path.dirname(self._location))
+            write_file(self._location, json.dumps(state).encode(), durable=False)
+
+    def compacted(self) -> None:
+        """All that was said or injected so far has left the context."""
+        messages = Library(Batch(self._home)).get(self._session).messages
+        with self._changing() as state:
+            state |= {"after": len(messages), "injected": [], "kept": []}
+
+    def holds(self, messages: Sequence[Message]) -> None:
+        """For a runtime that shows its whole context, which may keep some messages through a compaction."""
+        with self._changing() as state:
+            state["kept"] = [fingerprint(message) for message in messages]
+
+    def recall(self, query: str, budget: int, *, project: str = "", known: Iterable[str] = ()) -> tuple[str, list[Hit]]:
+        """The text, which may be empty, and the hits to pass to `injected` once it is delivered.
+
+        `known` are texts that the runtime puts into the prompt itself.
+        """
+        batch, state = Batch(self._home), self._load()
+        shown = {
+            normal(line.removeprefix("- "))
+            for text in (frozen_text(self._home, self._session), *known)
+            for line in text.split("\n")
+        }
+        exclude = [*self._live_turns(batch, state), *self._still_true(batch, state.get("injected", ()))]
+        exclude += [path for path in _CURATED if not _unseen(batch.read(path) or "", shown)]
+        query = query if len(query) <= _QUERY_CHARS else f"{query[: _QUERY_CHARS // 2]} {query[-_QUERY_CHARS // 2 :]}"
+        hits = []
+        for hit in self._workspace.recall(query, budget=budget, exclude=exclude, project=project).hits:
+            if to_path(hit.uri) in _CURATED:
+                hit = replace(hit, text=_unseen(hit.text, shown) if hit.layer == "full" else "")
+            hits += [hit] * bool(hit.text)
+        return render_hits(hits), hits
+
+    def injected(self, hits: Sequence[Hit]) -> None:
+        batch = Batch(self._home)
+        spans = [(hit.uri, hit.start_line, hit.end_line) if hit.layer == "full" else (hit.uri, 0, 0) for hit in hits]
+        with self._changing() as state:
+            state["injected"] = [*state.get("injected", ()), *((*span, _digest(batch, *span)) for span in spans)][
+                -_REMEMBERED:
+            ]
+
+    def _still_true(self, batch: Batch, injected: Iterable[Any]) -> Iterator[str]:
+        """Lines that have changed since they were injected are news again."""
+        return (
+            f"{uri}#L{first}-L{last}"
+            for uri, first, last, digest in injected
+            if digest == _digest(batch, uri, first, last)
+        )
+
+    def _live_turns(self, batch: Batch, state: dict[str, Any]) -> Iterator[str]:
+        library, kept = Library(batch), set(state.get("kept", ()))
+        own = library.get(self._session)
+        is_new_branch = "kept" not in state and own.about.relation == "branch"
+        for session in map(library.get, library.lineage(own)[-3:]):
+            after = state.get("after", 0) if session is own else 0 if is_new_branch else 1 << 40
+            if not after:
+                yield from session.folders
+                continue
+            live = {
+                (m.path, m.number)
+                for place, m in enumerate(session.messages)
+                if place >= after or m.fingerprint in kept
+            }
+            for path in {path for path, _ in live}:
+                pieces = pieces_of(split_lines(batch.read(path) or ""))
+                spans = [f"{to_uri(path)}#L{p.start}-L{p.end}" for p in pieces if (path, p.number) in live]
+                yield from [path] if len(spans) == len(pieces) else spans
+
+
+def _digest(batch: Batch, uri: str, first: int, last: int) -> str:
+    with suppress(VikingError, OSError):
+        lines = split_lines(batch.read(to_path(uri)) or "")
+        return content_hash("\n".join(lines[max(first - 1, 0) : last]).encode())[:16]
+    return ""
+
+
+def _unseen(text: str, shown: set[str]) -> str:
+    """A curated file's text without its headings, and without what is in the prompt already."""
+    listed = ItemList(text)
+    entries = {item.start + 1: item.text for item in listed.items}
+    return "\n".join(
+        unit
+        for line, unit, _ in listed.units()
+        if not unit.startswith("#")
+        and any(normal(part.strip().removeprefix("- ")) not in shown for part in entries.get(line, unit).split("\n"))
+    )

@@ -1,0 +1,36 @@
+"""Turn capture, for both runtimes."""
+
+from collections.abc import Iterable
+
+from ..errors import NotFoundError
+from ..memory.batch import editing
+from ..memory.capture import Cleaner
+from ..memory.messages import Message, checked_all
+from ..memory.sessions import add_to
+from ..memory.transcripts import About, Library
+from ..workspace import Workspace
+
+
+def capture(
+    workspace: Workspace, session_id: str, given: Iterable[object], about: About, *, is_resend: bool = True
+) -> list[Message]:
+    """Records what is new of a conversation, and returns all of it as it is kept."""
+    engine = workspace._engine
+    engine.reload_config()
+    messages = checked_all(Cleaner(engine.home.config.capture.exclude_tools).clean_all(given))
+    if messages:
+        with editing(engine, describe=False) as batch:
+            library = Library(batch)
+            session = library.get(session_id)
+            if about.parent and not (parent := library.get(about.parent)).parts:
+                parent.add([], About())  # a subagent can finish before its parent's first turn is stored
+            add_to(library, session, messages, about, is_resend=is_resend, inherits=True)
+    return messages
+
+
+def commit_if_recorded(workspace: Workspace, session_id: str) -> str:
+    """Returns the summary. Nothing waits for a chat model; a watcher or the next sync does its part."""
+    try:
+        return workspace.session.commit(session_id, wait=False).summary
+    except NotFoundError:
+        return ""

@@ -1,0 +1,1 @@
+"""Brings in documents, and the memory of other agents. No source is ever changed."""

@@ -1,0 +1,127 @@
+"""`add`: copies files and folders in, and turns PDF, DOCX and HTML into markdown."""
+
+import io
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from ..errors import InputError, NotFoundError, UnreadableError, VikingError, reason_of
+from ..memory.fields import with_fields
+from ..memory.skills import files_below
+from ..models.endpoint import first_line
+from ..sync.engine import Engine
+from ..tree.files import Content, read_file
+from ..tree.home import Home, location_of
+from ..tree.paths import require_file, resolve
+from ..tree.text import decode
+from ..uri import join, to_uri
+from .items import Imported, Skipped
+from .ledger import Ledger, digest, step
+
+_CONVERTERS = {".pdf": "PdfConverter", ".docx": "DocxConverter", ".html": "HtmlConverter", ".htm": "HtmlConverter"}
+_FILES_A_STEP = 40
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+def add_documents(engine: Engine, paths: Paths, to: str, dry_run: bool) -> Imported:
+    report, kept = Imported(dry_run=dry_run), list[Ledger]()
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    found = iter(engine.run(lambda: list(_files(engine.home, given, to, report))))
+    while chunk := list(islice(found, _FILES_A_STEP)):
+        with step(engine, report, kept) as ledger:
+            known = ledger.entries
+        prepared = [
+            ready for path, location in chunk if (ready := _prepare(engine.home, path, location, known, report))
+        ]
+        with step(engine, report, kept) as ledger:  # converting is slow, so it was done outside the lock
+            for path, content, source_hash in prepared:
+                _store(ledger, path, content, source_hash, report)
+    if not dry_run:
+        engine.run(lambda: engine.reconcile([]))
+    return report
+
+
+def _files(home: Home, given: list[str | os.PathLike[str]], to: str, report: Imported) -> Iterator[tuple[str, str]]:
+    folder = resolve(home, to)
+    if folder.info is not None and not folder.is_dir:
+        raise InputError(f"{folder.uri} is a file; name a directory to add to")
+    taken: dict[str, str] = {}
+    for source in given:
+        if not os.path.exists(location := location_of(source)):
+            raise NotFoundError(f"{source} does not exist")
+        if os.path.join(home.root, "").startswith(os.path.join(location, "")):
+            raise InputError(f"{source} holds the workspace itself; name the folders in it that you want")
+        name = os.path.basename(os.path.abspath(os.path.expanduser(source)))
+        is_dir = os.path.isdir(location)
+        for below, at in files_below(location, report.warnings) if is_dir else [("", location)]:
+            path = join(folder.path, f"{name}/{below}" if is_dir else name)
+            path += ".md" * (os.path.splitext(path)[1].lower() in _CONVERTERS)
+            if taken.setdefault(path, at) == at:
+                yield path, at
+            else:
+                report.failed.append(Skipped(at, f"{taken[path]} goes to the same place; add it with another --to"))
+
+
+def _prepare(
+    home: Home, path: str, location: str, known: dict[str, str], report: Imported
+) -> tuple[str, Content, str] | None:
+    try:
+        target, content = require_file(resolve(home, path)), read_file(location)
+        source_hash = digest(content.data)
+        written, _, rest = known.get(digest(target.path), "").partition(" ")
+        last_source, _, origin = rest.partition(" ")
+        if target.info is not None and last_source == source_hash:
+            report.count("unchanged", "files")
+            return None
+        if target.info is not None and written and origin != digest(location):
+            raise InputError(f"{target.uri} came from another file; remove it first, or use another --to")
+        if (
+            converter := _CONVERTERS.get(os.path.splitext(path.removesuffix(".md"))[1].lower())
+            if not location.endswith(".md")
+            else None
+        ):
+            content = content._replace(data=_converted(converter, content.data, location))
+        return target.path, content, f"{source_hash} {digest(location)}"
+    except (OSError, VikingError) as error:
+        report.failed.append(Skipped(location, reason_of(error)))
+        return None
+
+
+def _store(ledger: Ledger, path: str, content: Content, source_hash: str, report: Imported) -> None:
+    ours, written = None, ledger.entries.get(digest(path), "").partition(" ")[0]
+    with suppress(FileNotFoundError):
+        ours = read_file(ledger.batch.home.locate(path)).data
+    if ours not in (None, content.data) and digest(ours) != written:
+        report.skipped.append(
+            Skipped(to_uri(path), "it was edited here, and is kept; remove it to take the new version")
+        )
+        return
+    report.count("added" if ours is None else "unchanged" if ours == content.data else "updated", "files")
+    ledger.batch.copy(path, content)
+    ledger.entries[digest(path)] = f"{digest(content.data)} {source_hash}"
+
+
+def _converted(converter: str, data: bytes, location: str) -> bytes:
+    """By the one converter for its kind: markitdown's own choice would pass a damaged PDF through as text."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # markitdown imports onnxruntime
+    try:
+        from markitdown import StreamInfo, converters
+    except ImportError:
+        raise UnreadableError("converting it needs `pip install 'vikingfs[documents]'`") from None
+    logging.getLogger("pdfminer").setLevel(logging.ERROR)
+    try:
+        charset = None
+        if converter == "HtmlConverter":
+            source = decode(data)
+            is_declared = source.has_stray_bytes and b"charset" in data[:2000].lower()
+            data, charset = (data, "") if is_declared else (source.text.encode(), "utf-8")
+        result = getattr(converters, converter)().convert(io.BytesIO(data), StreamInfo(charset=charset))
+    except Exception as error:  # each library below it has errors of its own
+        raise UnreadableError(f"it cannot be converted: {first_line(error)}") from error
+    if not (text := result.markdown.replace("\0", "").strip()):
+        raise UnreadableError("it holds no text; a scan needs OCR first")
+    head = with_fields("", {"source": location, "title": " ".join(str(result.title or "").split())})
+    return f"{head}{text}\n".encode(errors="replace")

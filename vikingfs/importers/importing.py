@@ -1,0 +1,41 @@
+"""`import`: picks the reader for a kind of source."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+
+from ..errors import InputError, NotFoundError, VikingError, from_os_error
+from ..memory.fields import label, one_of
+from ..sync.engine import Engine
+from ..tree.home import location_of
+from . import claude_code, headlong, hermes, honcho, local_memory, workspaces
+from .items import Imported, Item
+from .storing import store
+
+
+def import_from(
+    engine: Engine, kind: str, source: str | os.PathLike[str], identities: Mapping[str, str] | None, dry_run: bool
+) -> Imported:
+    engine.reload_config()
+    readers: dict[str, Callable[[str], Iterator[Item]]] = {
+        "hermes": hermes.read,
+        "nanobot": workspaces.read_nanobot,
+        "openclaw": workspaces.read_openclaw,
+        "claude-code": lambda at: claude_code.read(at, engine.home.config.capture.exclude_projects),
+        "headlong": headlong.read,
+        "hermes-local-memory": local_memory.read,
+        "honcho": honcho.read,
+    }
+    read = readers[one_of(kind, readers, "the kind")]
+    if not isinstance(identities or {}, Mapping):
+        raise InputError("the identity map must map names in the source to peers, such as {'telegram:7': 'ann'}")
+    mapped = {
+        label(alias, "a name in the identity map"): label(peer, "a peer in the identity map")
+        for alias, peer in (identities or {}).items()
+    }
+    location = str(source) if kind == "honcho" else location_of(source)
+    if kind != "honcho" and not os.path.exists(location):
+        raise NotFoundError(f"{source} does not exist")
+    try:
+        return store(engine, kind, read(location), mapped, dry_run)
+    except OSError as error:
+        raise (error if isinstance(error, VikingError) else from_os_error(error)) from None

@@ -1,0 +1,52 @@
+"""What was brought in before. It tells a hand edit from an old copy, and keeps what was deleted from coming back."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ..memory.batch import Batch, editing
+from ..sync.engine import Engine
+from ..tree.files import content_hash, make_directories, write_file
+from .items import Imported
+
+
+def digest(*parts: str | bytes) -> str:
+    return content_hash(repr(parts).encode())[:24]
+
+
+class Ledger:
+    """It holds hashes only, so a purge leaves nothing in it."""
+
+    def __init__(self, batch: Batch):
+        self.batch = batch
+        self._location = os.path.join(batch.home.state, "imported.json")
+        self.entries: dict[str, str] = {}
+        with suppress(FileNotFoundError, ValueError, TypeError), open(self._location, "rb") as file:
+            self.entries = dict(json.load(file))
+        self._before = dict(self.entries)
+
+    def is_new(self, *parts: str) -> bool:
+        """True only the first time."""
+        key = digest(*parts)
+        was_known, self.entries[key] = key in self.entries, ""
+        return not was_known
+
+    def save(self) -> None:
+        if changes := {key: value for key, value in self.entries.items() if self._before.get(key) != value}:
+            make_directories(self.batch.home.state)
+            write_file(self._location, json.dumps(Ledger(self.batch).entries | changes).encode())
+
+
+@contextmanager
+def step(engine: Engine, report: Imported, kept: list[Ledger]) -> Iterator[Ledger]:
+    """One commit. A dry run commits nothing, and goes on with the ledger and batch in `kept`."""
+    if report.dry_run:
+        kept[:] = kept or [Ledger(Batch(engine.home))]
+        yield kept[0]
+        return
+    with editing(engine, describe=False) as batch:
+        ledger = Ledger(batch)
+        yield ledger
+    ledger.save()
+    report.warnings += batch.warnings

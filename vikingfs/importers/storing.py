@@ -1,0 +1,230 @@
+"""Writes what a reader found into the workspace. It only adds, and a second run adds only what is new."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from ..errors import ExistsError, InputError, NotFoundError, UnreadableError, reason_of
+from ..memory.capture import Cleaner, redacted
+from ..memory.curated import FILES, ItemList
+from ..memory.facts import CANDIDATE, Facts
+from ..memory.fields import normal, split_note
+from ..memory.messages import checked_all
+from ..memory.peers import fits_card
+from ..memory.sessions import add_to
+from ..memory.skills import put_skill_folder
+from ..memory.summaries import best_summary, write_summary
+from ..memory.transcripts import Library
+from ..sync.engine import Engine
+from ..tree.paths import resolve
+from ..uri import name_of, to_uri
+from .items import (
+    Card,
+    Conversation,
+    Curated,
+    Imported,
+    Item,
+    JournalEntry,
+    Note,
+    Person,
+    SkillFolder,
+    Skipped,
+    Statement,
+)
+from .ledger import Ledger, digest, step
+
+_ITEMS_A_STEP = 100
+
+
+def store(engine: Engine, kind: str, items: Iterable[Item], identities: Mapping[str, str], dry_run: bool) -> Imported:
+    """The source is read outside the lock, a step at a time. An import that was interrupted is finished by the next."""
+    report, kept, uris = Imported(dry_run=dry_run), list[Ledger](), dict[str, str]()
+    found = iter(items)
+    chunk, writer = list(islice(found, _ITEMS_A_STEP)), None  # a source that cannot be read changes nothing
+    while chunk or not writer:
+        with step(engine, report, kept) as ledger:
+            writer = writer if writer and dry_run else _Writer(ledger, kind, report, uris, identities)
+            for item in chunk:
+                writer.take(item)
+        chunk = list(islice(found, _ITEMS_A_STEP))
+    if not dry_run:
+        engine.run(lambda: engine.reconcile([]))
+    return report
+
+
+class _Writer:
+    def __init__(
+        self, ledger: Ledger, kind: str, report: Imported, uris: dict[str, str], identities: Mapping[str, str]
+    ):
+        self._ledger, self._batch, self._kind, self._report, self._uris = ledger, ledger.batch, kind, report, uris
+        self._facts, self._library = Facts(ledger.batch), Library(ledger.batch)
+        peers = self._facts.peers
+        for alias, peer in identities.items():
+            owner = peers.resolve(peer) or peers.add(peer)
+            if (other := peers.resolve(alias)) and other.casefold() == alias.casefold():
+                peers.merge(other, owner)
+            else:
+                peers.alias(owner, alias)
+
+    def take(self, item: Item) -> None:
+        try:
+            match item:
+                case Skipped():
+                    self._report.skipped.append(item)
+                case Curated():
+                    self._curated(item)
+                case Note():
+                    self._note(item)
+                case JournalEntry():
+                    self._journal(item)
+                case SkillFolder():
+                    self._skill(item)
+                case Conversation():
+                    self._conversation(item)
+                case Person():
+                    self._person(item)
+                case Statement():
+                    self._statement(item)
+                case Card():
+                    self._card(item)
+        except (InputError, ExistsError, NotFoundError) as error:
+            name = next(
+                getattr(item, key) for key in ("id", "path", "location", "subject", "target") if hasattr(item, key)
+            )
+            self._report.skipped.append(Skipped(f"{type(item).__name__.lower()} {name}", reason_of(error)))
+
+    def _counted(self, kind: str, is_new: bool) -> bool:
+        self._report.count("added" if is_new else "unchanged", kind)
+        return is_new
+
+    def _curated(self, item: Curated) -> None:
+        """A paragraph of a free-form file becomes an entry too."""
+        path = FILES[item.target]
+        for entry in ItemList(_storable(item.text)).statements():
+            ours = ItemList(self._batch.read(path) or f"# {item.target.title()}\n")
+            is_new = self._ledger.is_new(path, normal(entry)) and normal(entry) not in map(normal, ours.statements())
+            if self._counted("entries", is_new):
+                self._batch.put(path, ours.with_added(entry), keep=False)
+
+    def _note(self, item: Note) -> None:
+        path, text = resolve(self._batch.home, item.path).path, _storable(item.text)
+        ours, last = self._batch.read(path), self._ledger.entries.get(digest(path))
+        is_blank = ours is not None and "\n" not in split_note(ours)[1] and ours.startswith("# ") and last is None
+        if ours == text or last == digest(text):
+            self._report.count("unchanged", "notes")
+        elif ours is None or is_blank or last == digest(ours):
+            self._report.count("updated" if last and ours else "added", "notes")
+            self._batch.put(path, text)
+        elif item.spare_path:
+            self._report.skipped.append(
+                Skipped(to_uri(path), f"it holds other text, so the copy is {to_uri(item.spare_path)}")
+            )
+            return self._note(Note(item.spare_path, text))
+        else:
+            return self._report.skipped.append(Skipped(to_uri(path), "it was edited here, and is kept"))
+        self._ledger.entries[digest(path)] = digest(text)
+        return None
+
+    def _journal(self, item: JournalEntry) -> None:
+        entry = _storable(redacted(f"## {item.heading}\n\n{item.text.strip()}\n"))
+        ours = (
+            self._batch.read(resolve(self._batch.home, item.path).path)
+            or f"# {name_of(item.path).removesuffix('.md')}\n"
+        )
+        if self._counted("journal entries", self._ledger.is_new(item.path, entry) and entry not in ours):
+            self._batch.put(item.path, f"{ours}\n{entry}", keep=False)
+
+    def _skill(self, item: SkillFolder) -> None:
+        try:
+            with open(os.path.join(item.location, "SKILL.md"), "rb") as file:
+                key = digest("skill", file.read())
+            if key in self._ledger.entries:
+                return self._report.count("unchanged", "skills")
+            before = self._batch.pending
+            put_skill_folder(self._batch, item.location, "", "", overwrite=False)
+        except ExistsError:
+            return self._report.skipped.append(
+                Skipped(item.location, "another skill of that name is here, and is kept")
+            )
+        except (OSError, UnreadableError) as error:
+            return self._report.skipped.append(Skipped(item.location, reason_of(error)))
+        self._ledger.entries[key] = ""
+        self._counted("skills", self._batch.pending > before)
+        return None
+
+    def _conversation(self, item: Conversation) -> None:
+        messages = checked_all(Cleaner(self._batch.home.config.capture.exclude_tools).clean_all(item.messages))
+        session, about = self._library.get(item.id), item.about
+        if not self._ledger.is_new("session", item.id) and not session.parts:
+            return self._report.skipped.append(
+                Skipped(f"session {item.id}", "it was imported before, and has been removed")
+            )
+        if not messages:
+            del self._ledger.entries[digest("session", item.id)]
+            return self._report.skipped.append(Skipped(f"session {item.id}", "it has no messages to keep"))
+        if about.parent and not self._library.get(about.parent).parts:
+            about = replace(about, parent="", relation="")
+        title = " ".join("".join(filter(str.isprintable, " ".join(redacted(about.title).split()))).split())[:120]
+        self._counted("sessions", not session.parts)
+        added = add_to(
+            self._library, session, messages, replace(about, title=title * (not session.about.title)), inherits=True
+        )
+        self._report.count("added", "messages", added)
+        self._report.count("unchanged", "messages", len(messages) - added)
+        self._uris |= {
+            str(message.details["id"]): message.uri for message in session.messages if "id" in message.details
+        }
+        summary = best_summary(session)
+        if item.summary and session.messages and self._ledger.is_new("summary", item.id, item.summary) and not summary:
+            write_summary(session, redacted(item.summary), "import")
+        return None
+
+    def _person(self, item: Person) -> None:
+        peers = self._facts.peers
+        known = next(filter(None, map(peers.resolve, (item.id, *item.aliases))), None)
+        peer = known or peers.add(item.id, item.name, item.kind)
+        self._counted("peers", not known)
+        for alias in item.id, *item.aliases:
+            if self._ledger.is_new("alias", alias):
+                try:
+                    peers.alias(peer, alias)
+                except ExistsError as error:
+                    self._report.skipped.append(Skipped(f"alias {alias}", str(error)))
+
+    def _statement(self, item: Statement) -> None:
+        subject, text = self._facts.peers.subject(item.subject), _storable(redacted(item.text))
+        is_new = self._ledger.is_new("fact", item.subject, item.observer, item.status, text)
+        if self._counted("facts", is_new and not self._facts.has(subject, text)):
+            self._facts.add(
+                subject,
+                text,
+                status=item.status,
+                observer=item.observer,
+                evidence=[self._uris[message] for message in item.evidence if message in self._uris],
+                day=item.day,
+                source=f"import:{self._kind}",
+                confidence=item.confidence,
+            )
+
+    def _card(self, item: Card) -> None:
+        """A peer has one card. The lines of any other become candidates."""
+        peers = self._facts.peers
+        peer, lines = (
+            peers.resolve(item.subject) or peers.add(item.subject),
+            [_storable(redacted(line)) for line in item.lines if line.strip()],
+        )
+        if not lines or not self._counted("cards", self._ledger.is_new("card", item.subject, item.observer, *lines)):
+            return
+        if not peers.has_card(peer):
+            with suppress(StopIteration):
+                peers.set_card(peer, next(lines[:size] for size in range(len(lines), 0, -1) if fits_card(lines[:size])))
+        on_card = set(map(normal, peers.card(peer)))
+        for line in lines:
+            if normal(line) not in on_card:
+                self._statement(Statement(peer, line, CANDIDATE, item.observer))
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", "")
