@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from .memory.api import FactVerbs, MemoryVerbs, PeerVerbs, ReviewVerbs, SessionVerbs, SkillVerbs
     from .memory.results import Answer, Plan, Recap, Snapshot
     from .retrieval.upper_layers import UpperLayers
+    from .server.tokens import TokenVerbs
     from .sync.watcher import Watcher
 
 
@@ -374,6 +375,27 @@ class Workspace:
         from .importers.documents import add_documents
 
         return add_documents(self._engine, paths, to, dry_run)
+
+    def serve(
+        self,
+        host: str = "127.0.0.1",
+        port: int = 8793,
+        *,
+        allow_hosts: Sequence[str] = (),
+        embed: str = "all",
+        on_ready: Callable[[str], object] | None = print,
+    ) -> None:
+        """Serve over HTTP until interrupted. `on_ready` gets the link, which holds the token unless VIKINGFS_TOKEN is set."""
+        from .server.app import serve
+
+        serve(self, host, port, allow_hosts, embed, on_ready)
+
+    @cached_property
+    def token(self) -> "TokenVerbs":
+        """The server's further tokens: add, list, revoke."""
+        from .server.tokens import TokenVerbs
+
+        return TokenVerbs(self._engine)
 
     # Writing
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ..errors import AccessError, InputError, NotFoundError
+from ..memory.results import Answer
 from ..results import Change, Found, Links, Recalled, Version
 from ..tree.ignore import SIDECAR_NAMES
 from ..tree.paths import composed, resolve
@@ -13,7 +14,7 @@ from ..tree.scan import Scanner
 from ..uri import ROOT, is_within, to_path, to_uri
 from ..workspace import Workspace
 
-Searched = TypeVar("Searched", Found, Recalled)
+Searched = TypeVar("Searched", Found, Recalled, Answer)
 
 
 class Access:

@@ -1,0 +1,78 @@
+"""Commands for the HTTP server."""
+
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from vikingfs.uri import ROOT
+
+from .common import Group, Json, command, home_of, open_workspace, require_extra
+from .handoff import answering
+from .output import paint, safe, say, show
+from .upkeep import Embed
+
+token = Group("token", "Give others limited access to the server.")
+Name = Annotated[str, typer.Argument(help="Whose token it is.")]
+
+
+@command("serve", "serve", "serve --host 0.0.0.0 --port 8080 --allow-host notes.example.com")
+def serve(
+    context: typer.Context,
+    host: Annotated[str, typer.Option("--host", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option("--port", min=0, max=65535, help="0 picks a free one.")] = 8793,
+    allow_hosts: Annotated[
+        list[str] | None,
+        typer.Option("--allow-host", metavar="NAME", help="A name by which it is reached. Repeatable."),
+    ] = None,
+    embed: Embed = "all",
+    json: Json = False,
+) -> None:
+    """Serve the API, MCP and the page, and watch the workspace. The token is VIKINGFS_TOKEN, or is printed."""
+    for module in "fastapi", "uvicorn", "mcp":
+        require_extra(module, "server")
+    from vikingfs.server.guard import is_loopback
+
+    def on_ready(link: str) -> None:
+        context.with_resource(answering(home_of(context), workspace))
+        show({"url": link}, lambda _: print(link, flush=True))
+        say(f"serving {workspace.root}; press Ctrl-C to stop")
+        if not is_loopback(host):
+            say("warning: HTTP is not encrypted; put a proxy with TLS in front of it")
+
+    workspace = open_workspace(context)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        workspace.serve(host, port, allow_hosts=allow_hosts or (), embed=embed, on_ready=on_ready)
+
+
+@token("add", "token add ci --read-only --under projects")
+def add(
+    context: typer.Context,
+    name: Name,
+    read_only: Annotated[bool, typer.Option("--read-only", help="It may change nothing.")] = False,
+    under: Annotated[
+        str, typer.Option("--under", metavar="URI", help="It sees nothing outside this directory.")
+    ] = ROOT,
+    json: Json = False,
+) -> None:
+    """Make a token and print it. It cannot be shown again."""
+    show(open_workspace(context).token.add(name, read_only=read_only, under=under), lambda made: print(made.secret))
+
+
+@token("list", "token list")
+def list_tokens(context: typer.Context, json: Json = False) -> None:
+    """List the tokens, and what each may do."""
+    tokens = open_workspace(context).token.list()
+    lines = [
+        f"{paint(each.name, 'file')}  {'reads' if each.read_only else 'reads and writes'} {safe(each.under)}"
+        for each in tokens
+    ]
+    show(tokens, lambda _: print("\n".join(lines)) if lines else say("no tokens"))
+
+
+@token("revoke", "token revoke ci")
+def revoke(context: typer.Context, name: Name, json: Json = False) -> None:
+    """End a token at once."""
+    show(open_workspace(context).token.revoke(name), lambda revoked: print(safe(f"revoked {revoked.name}")))

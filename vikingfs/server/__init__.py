@@ -1,0 +1,1 @@
+"""A workspace over HTTP: a JSON API, MCP, and a page."""
