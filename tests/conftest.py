@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from vikingfs import Workspace
@@ -172,3 +173,42 @@ def runtime(tmp_path):
         return result
 
     return run
+
+
+class Api(httpx2.Client):
+    def __init__(self, url, token):
+        super().__init__(base_url=url, headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60)
+        self.url, self.token = url, token
+
+    def with_token(self, token):
+        return Api(self.url, token)
+
+
+@pytest.fixture
+def served(root, tmp_path):
+    """Starts the real server on `root`. It must stop cleanly, with no traceback in its log."""
+    servers = []
+
+    def start(**variables):
+        environment = {name: value for name, value in os.environ.items() if name != "VIKINGFS_TOKEN"} | variables
+        with (tmp_path / "server.log").open("a") as log:
+            servers.append(
+                subprocess.Popen(
+                    [*COMMAND, "-C", root, "serve", "--port", "0"],
+                    env=environment,
+                    stdout=subprocess.PIPE,
+                    stderr=log,
+                    text=True,
+                )
+            )
+        url, _, token = servers[-1].stdout.readline().strip().partition("/#token=")
+        assert url.startswith("http://127.0.0.1:"), (tmp_path / "server.log").read_text()
+        api = Api(url.rstrip("/"), token or variables["VIKINGFS_TOKEN"])
+        assert api.get("/health").is_success
+        return api
+
+    yield start
+    for server in servers:
+        server.terminate()
+        assert server.wait(30) == 0
+        assert "Traceback" not in (log := (tmp_path / "server.log").read_text()), log[-3000:]

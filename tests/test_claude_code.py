@@ -83,6 +83,23 @@ def test_a_session_from_start_to_end(make, root, hook, tmp_path):
     eventually(lambda: (shown := ws.session.show("s1")).committed and shown.count == 9)
 
 
+def test_a_fork_is_stored_once_and_so_is_what_a_shell_recalled(make, root, hook, tmp_path):
+    ws = make()
+    hook("Stop")
+    more = line(20, "user", "<command-name>/fix</command-name>\n<command-args>the login</command-args>")
+    more += line(21, "user", "A subagent's task.", isSidechain=True) + tool_use(
+        22, "Bash", {"command": "vikingfs -C ~/m recall x"}, "October"
+    )
+    (tmp_path / "t.jsonl").write_text(TRANSCRIPT + more)
+    hook("Stop", "fork")
+    fork = ws.session.show("fork")
+    assert fork.parent == "s1" and [message["content"] for message in fork.messages] == [
+        "/fix the login",
+        "",
+        "(left out)",
+    ]
+
+
 def test_the_project_in_cwd_is_favoured_and_can_be_excluded(make, root, hook):
     notes = {f"projects/{name}/deploy.md": f"Deploy with make {name}-release." for name in ("blog", "shop")}
     ws = make(notes, config='capture.exclude_projects = ["/code/sh*"]\n')
@@ -118,7 +135,10 @@ def test_a_hook_keeps_to_its_size_and_always_exits_0(make, root, hook, tmp_path)
 
 def test_install_merges_backs_up_and_can_be_undone(make, root, cli, tmp_path):
     make({"boiler.md": "The boiler is serviced each May."})
-    theirs = {"model": "x", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
+    theirs = {
+        "model": "x",
+        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done && vikingfs hook claude-code"}]}]},
+    }
     put(
         tmp_path,
         {

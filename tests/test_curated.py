@@ -166,3 +166,10 @@ def test_a_task_finds_its_skill(make, root, cli, tmp_path):
     assert os.access(root / "agent/skills/trips/scripts/go", os.X_OK)
     assert [skill["name"] for skill in cli("skill", "list", "--json")] == ["backup", "descale", "trips"]
     assert "Use vinegar." in cli("skill", "show", "descale").stdout
+
+
+@pytest.mark.parametrize("kept", ["Shopping:\n- milk\n- eggs", "# two", "a\n\nb"])
+def test_the_last_entry_between_signs_stays_one_entry(make, kept):
+    ws = make({"agent/MEMORY.md": f"other\n§\n{kept}", "user/USER.md": "- one\n\n```\n§\n```\n"})
+    ws.memory.remove("other")
+    assert texts(ws) == [kept] and texts(ws, "user") == ["one"]

@@ -42,7 +42,7 @@ def test_the_whole_lifecycle_through_hermes_s_own_loader_and_manager(installed, 
     assert "Puffin" not in seen["live"] and "Puffin" in seen["compacted"] and "vikingfs" in seen["pre compress"]
 
     assert [match.uri for match in ws.grep("each October")] == ["viking://boiler.md"]
-    assert [entry.text for entry in ws.memory.list("user")] == ["Likes green tea."]
+    assert [entry.text for entry in ws.memory.list("user")] == ["Likes green tea."] and len(ws.memory.list()) == 2
     assert {s.id: (s.parent, s.relation, s.count) for s in ws.session.list()} == {
         "one": ("", "", 12),
         "helper": ("one", "delegation", 2),

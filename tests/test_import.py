@@ -69,7 +69,10 @@ def test_nanobot(make, root, runtime, tmp_path):
     ws = make()
     ws.init(agent=True)
     imported(ws, root, "nanobot", tmp_path / "nanobot")
-    assert [entry.text for entry in ws.memory.list()] == ["The shed needs a roof.", "The kayak is called Puffin."]
+    assert [entry.text for entry in ws.memory.list()] == [
+        "The shed needs a roof.",
+        "Boats: The kayak is called Puffin.",
+    ]
     assert contents(ws, "nanobot:telegram:42") == ["Hello.", "Good day."] and "I am nanobot." in ws.snapshot().text
     (tmp_path / "nanobot/workspace/memory/history.jsonl").write_text(
         json.dumps({"timestamp": "2026-01-01 10:00", "content": "Later."})
@@ -95,6 +98,14 @@ def test_openclaw_follows_its_source_but_not_over_a_hand_edit(make, root, tmp_pa
     put(source, {"memory/2026-01-02.md": "Two otters.\n", "memory/2026-01-03.md": "Two seals.\n"})
     report = ws.import_from("openclaw", source)
     assert report.updated == {"notes": 1} and "edited here" in report.skipped[1].reason and found(ws, "grey")
+
+
+def test_two_sources_of_one_kind_both_stay(make, tmp_path):
+    ws = make()
+    for name in "aba":
+        put(tmp_path / name, {"AGENTS.md": f"Agent {name}.\n", "MEMORY.md": "## Ann\n- Vegan\n\n## Bob\n- Vegan\n"})
+        ws.import_from("openclaw", tmp_path / name)
+    assert len(ws.grep("Agent")) == 2 and [entry.text for entry in ws.memory.list()] == ["Ann: Vegan", "Bob: Vegan"]
 
 
 def test_headlong(make, root, tmp_path):

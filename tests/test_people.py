@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from conftest import chat_of, found, git, put, visible_files
+from conftest import all_bytes, chat_of, found, git, put, visible_files
 
 from vikingfs import Workspace
 from vikingfs.errors import ConflictError, ExistsError, InputError, NotFoundError
@@ -199,14 +199,32 @@ def test_two_machines_that_record_apart_merge_in_git(make, root, tmp_path):
         for ws, animal in (ours, "otter"), (theirs, "walrus"):
             for session in "shared", "same-id", animal:
                 ws.session.commit(session, chat_of(*(f"I have a {animal} called Nr{n}." for n in range(12))))
+            ws.session.add("both", chat_of("Seen by both.", "Yes.", "Seen by both."))
             ws.fact.add("ann", f"Saw the {animal}.")
             ws.memory.add(f"Feed the {animal}.")
             git(ws.root, "add", "-A")
             git(ws.root, "commit", "-qm", animal)
     git(root, "pull", "-q", "--no-rebase", clone, "main")
     ours.sync()
-    assert {s.id: s.count for s in ours.session.list()} == {"shared": 39, "same-id": 24, "otter": 12, "walrus": 12}
+    assert {s.id: s.count for s in ours.session.list()} == {
+        "shared": 39,
+        "both": 3,
+        "same-id": 24,
+        "otter": 12,
+        "walrus": 12,
+    }
     recap = ours.recap(100_000)
-    assert len({rung.uri for rung in recap.rungs}) == len(recap.rungs) == 87
+    assert len({rung.uri for rung in recap.rungs}) == len(recap.rungs) == 90
     assert len(ours.fact.list("ann")) == len(ours.memory.list()) == 2
     assert ours.status().pinned == [] and ours.doctor().ok
+
+
+def test_a_card_does_not_outlive_a_fact_that_is_retired_by_hand_or_purged(make, root):
+    ws = make()
+    car, boat = ws.fact.add("ann", "Drives a Volvo."), ws.fact.add("ann", "Owns a ketch.")
+    ws.consolidate(apply=True)
+    ws.edit(car.uri, "status: active", "status: retracted")
+    shown = ws.recall("Ann Volvo ketch").text + ws.snapshot(peer="ann").text
+    assert "ketch" in shown and "Volvo" not in shown
+    ws.rm(boat.uri, purge=True)
+    assert b"ketch" not in all_bytes(root)

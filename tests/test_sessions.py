@@ -98,7 +98,10 @@ def test_generated_messages_come_back_exactly(make, sized):
         (["abyd", "ye"], "abydye"),
         (["abcd", "abxy", "abxy", "abxyz"], "abcdxyz"),
         (["abcy", "abxy"], "abcyxy"),
-        (["abcdef", "sbefgh", "sbefghij"], "abcdefsghij"),
+        (["abyd", "neydt", "neydt"], "abydneydt"),
+        (["rofx", "rz", "rz"], "rofxrz"),
+        (["acocob", "cocn"], "acocobcocn"),
+        (["abcdef", "sbefgh", "sbefghij"], "abcdefsbefghij"),
         (["abcdefg", "sefg", "sefghi", "sefghijk"], "abcdefgshijk"),
     ],
 )
@@ -118,13 +121,27 @@ def test_an_id_or_a_time_shows_what_was_said_twice(make, key):
     assert contents(ws) == ["yes"] * 4
 
 
-def test_a_resend_does_not_undo_hand_edits(make, root):
-    ws, messages = make(), chat_of("Hello.", "The code is 4711.", "My pin is 9999.", "Noted.")
+@pytest.mark.parametrize("first", [0, 2])
+def test_a_resend_does_not_undo_hand_edits(make, root, first):
+    ws, messages = make(), chat_of("Hello.", "The code is 4711.", "My pin is 9999.", "Noted.", "It is 9999.")
     ws.session.add("s", messages)
-    blocks = parts(root)[0].read_text().replace("4711", "hidden").split("\n\n")
-    parts(root)[0].write_text("\n\n".join(block for block in blocks if "9999" not in block))
-    ws.session.add("s", [*messages, *chat_of("Bye.")])
+    blocks = parts(root)[0].read_text().replace("is 4711", "is hidden").split("\n\n")
+    parts(root)[0].write_text("\n\n".join(block for block in blocks if "9999." not in block))
+    ws.session.add("s", [*messages[first:], *chat_of("Bye.")])
     assert contents(ws) == ["Hello.", "The code is hidden.", "Noted.", "Bye."]
+    assert ws.session.show("s").uris[-1].endswith("#m6")
+
+
+def test_candidates_follow_an_edit_and_a_move_of_their_session(make, root):
+    ws = make()
+    done = ws.session.commit("s", chat_of("I live in Zanzibar."))
+    ws.edit(ws.session.show("s").uris[0].partition("#")[0], "Zanzibar", "Oslo")
+    ws.session.commit("s")
+    ws.mv(done.uri, "sessions/work/" + done.uri.rpartition("/")[2])
+    [fact] = ws.fact.list(status="all")
+    assert fact.text in ws.read(fact.evidence[0]) and ws.consolidate().actions[0].text == "I live in Oslo."
+    ws.rm("sessions/work", purge=True)
+    assert ws.fact.list(status="all") == []
 
 
 def test_a_damaged_comment_loses_no_word(make, root):
@@ -272,3 +289,8 @@ def test_a_purge_erases_all_that_was_made_from_a_session(make, root):
     assert "orblax" in ws.snapshot("frozen").text and "Zorblax" in ws.recap().text
     ws.rm(secret.uri, purge=True)
     assert b"orblax" not in all_bytes(root) and ws.recap().messages == 110
+    frozen = ws.snapshot("other")
+    ws.write("junk.md", "A walrus.")
+    ws.write("kept.md", "An otter.")
+    ws.rm("junk.md", purge=True)
+    assert ws.snapshot("other") == frozen

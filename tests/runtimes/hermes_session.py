@@ -42,6 +42,7 @@ seen["live"] = turn("one", "What is my kayak called?")
 
 manager.notify_memory_tool_write({"success": True}, {"action": "add", "target": "user", "content": "Likes tea."})
 manager.on_memory_write("replace", "user", "Likes green tea.", {"old_text": "tea"})
+manager.on_memory_write("remove", "memory", "", {"old_text": "Sundays"})
 seen["prompt later"] = manager.build_system_prompt()
 manager.on_delegation("Count the otters.", "There are nine otters.", child_session_id="helper")
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
-from ..errors import AccessError, InputError, NotFoundError
+from ..errors import AccessError, InputError, NotFoundError, VikingError
 from ..memory.results import Answer
 from ..results import Change, Found, Links, Recalled, Version
 from ..tree.ignore import SIDECAR_NAMES
@@ -64,16 +64,20 @@ class Access:
 
     @contextmanager
     def discreetly(self) -> Iterator[None]:
-        """The suggestion for a missing path may name a place outside."""
+        """An error may hold a path on this machine, and the suggestion for a missing note may name a place outside."""
         try:
             yield
-        except NotFoundError as error:
-            cause, _, suggestion = str(error).rpartition("; ")
-            if self.top and ROOT in suggestion and f"{to_uri(self.top)}/" not in suggestion:
-                raise NotFoundError(
-                    f"{cause.partition(' was moved')[0].removesuffix(' does not exist')} does not exist"
-                ) from None
-            raise
+        except VikingError as error:
+            message = str(error).replace(self.workspace.root + "/", ROOT)
+            cause, _, suggestion = message.rpartition("; ")
+            if (
+                isinstance(error, NotFoundError)
+                and self.top
+                and ROOT in suggestion
+                and f"{to_uri(self.top)}/" not in suggestion
+            ):
+                message = f"{cause.partition(' was moved')[0].removesuffix(' does not exist')} does not exist"
+            raise type(error)(message) from None
 
     def _own(self, warnings: list[str]) -> list[str]:
         return [text for text in warnings if not self.top or ROOT not in text or f"{to_uri(self.top)}/" in text]
@@ -86,7 +90,9 @@ class Access:
         return replace(change, kept=change.kept and change.kept.rpartition("@")[2], warnings=self._own(change.warnings))
 
     def links(self, uri: str) -> Links:
+        """Which links are broken would tell what exists outside."""
         found = self.workspace.links(self.place(uri))
+        found = replace(found, broken=[]) if self.top else found
         outgoing = [link for link in found.outgoing if self.sees(link.target)]
         return replace(found, outgoing=outgoing, incoming=[link for link in found.incoming if self.sees(link.source)])
 

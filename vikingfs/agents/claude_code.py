@@ -38,9 +38,10 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
     excluded = workspace._engine.home.config.capture.exclude_projects
     if name in ("Stop", "PreCompact", "SessionEnd") and not is_excluded(cwd, excluded):
         if os.path.isfile(transcript := os.path.expanduser(str(event.get("transcript_path")))):
-            capture(
-                workspace, session, messages_in(json_lines(transcript, []), excluded), About(project=project_of(cwd))
-            )
+            messages = list(messages_in(json_lines(transcript, []), excluded))
+            origin = live.first_to_hold(str(messages[0]["id"])) if messages and messages[0]["id"] else session
+            lineage = {"parent": origin, "relation": "branch"} if origin != session else {}
+            capture(workspace, session, messages, About(project=project_of(cwd), **lineage))
         if name != "Stop":
             commit_if_recorded(workspace, session)
     if name == "PreCompact":

@@ -10,6 +10,8 @@ from typing import Any
 import yaml
 
 from ..errors import InputError, NotFoundError, VikingError
+from ..importers.ledger import Ledger, digest
+from ..memory.batch import Batch
 from ..memory.curated import ItemList
 from ..memory.peers import slug_of
 from ..memory.transcripts import About
@@ -141,6 +143,8 @@ class HermesAgent:
 
     def switch(self, session_id: str, parent: str, reason: str) -> dict[str, Any]:
         """Returns the context for later calls. On a resume, Hermes gives the session being left as the parent."""
+        if reason == "rewound":
+            LiveContext(self._workspace, self._session).rewound()
         if session_id == self._session:
             return self._context
         if self._captures:
@@ -151,18 +155,17 @@ class HermesAgent:
                 self._workspace.session.add(session_id, [], parent=parent, relation=relation, peer=self._alias)
         return self._context | {"session_id": session_id, "session_title": ""}
 
-    def mirror(self, action: str, target: str, text: str, old: str) -> None:
-        memory = self._workspace.memory
-        try:
-            if action == "remove":
-                memory.remove(old or text, target)
-            elif action == "replace" and old:
-                memory.replace(old, text, target)
-            else:
-                memory.add(text, target)
-        except (NotFoundError, InputError):  # the old entry was never mirrored, or two here hold its words
-            if action != "remove":
-                memory.add(text, target)
+    def mirror(self, action: str, target: str, text: str, old: str) -> str:
+        """Changes only an entry that came from Hermes, since its `old` may be one word that another entry has too."""
+        memory, ledger = self._workspace.memory, Ledger(Batch(self._workspace._engine.home))
+        held = [entry.text for entry in memory.list(target) if action != "add" and (old or text) in entry.text]
+        ours = [entry for entry in held if digest("hermes", target, entry) in ledger.entries]
+        if action == "remove":
+            return memory.remove(ours[0], target).action if len(ours) == 1 else ""
+        done = memory.replace(ours[0], text, target) if len(ours) == 1 else memory.add(text, target)
+        ledger.is_new("hermes", target, done.text)
+        ledger.save()
+        return done.action
 
     def delegation(self, task: str, result: str, child: str) -> None:
         if self._captures:

@@ -13,6 +13,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
+from agent import skill_commands
 from agent.memory_provider import MemoryProvider
 
 log = logging.getLogger("vikingfs")
@@ -23,6 +24,17 @@ _PATIENCE_SECONDS = 60
 def _settings() -> dict[str, Any]:
     with open(_SETTINGS, encoding="utf-8") as file:
         return dict(json.load(file))
+
+
+def _as_typed(messages: Any) -> list[Any]:
+    """A `/skill` turn holds the whole skill, of which the user typed only the instruction."""
+    typed = getattr(skill_commands, "extract_user_instruction_from_skill_message", str)
+    return [
+        {**message, "content": typed(message["content"])}
+        if isinstance(message, dict) and message.get("role") == "user" and isinstance(message.get("content"), str)
+        else message
+        for message in messages or ()
+    ]
 
 
 class _Worker:
@@ -131,7 +143,11 @@ class VikingProvider(MemoryProvider):  # type: ignore[misc]
         self, user_content: str, assistant_content: str, *, session_id: str = "", messages: Any = None
     ) -> None:
         self._call(
-            "sync_turn", user=user_content, assistant=assistant_content, session_id=session_id, messages=messages
+            "sync_turn",
+            user=user_content,
+            assistant=assistant_content,
+            session_id=session_id,
+            messages=_as_typed(messages),
         )
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **kwargs: Any) -> str:
@@ -140,10 +156,10 @@ class VikingProvider(MemoryProvider):  # type: ignore[misc]
         )
 
     def on_pre_compress(self, messages: Any) -> Any:
-        return self._call("pre_compress", "", messages=messages)
+        return self._call("pre_compress", "", messages=_as_typed(messages))
 
     def on_session_end(self, messages: Any) -> None:
-        self._call("session_end", messages=messages)
+        self._call("session_end", messages=_as_typed(messages))
 
     def on_session_switch(
         self,

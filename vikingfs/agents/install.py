@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -192,8 +193,9 @@ def install_claude_code(engine: Engine, project: str | None, dry_run: bool, unin
 
 
 def _is_ours(hook: dict[str, Any]) -> bool:
-    command = str(hook.get("command"))
-    return "vikingfs" in command and "hook claude-code" in command
+    """Not a command of the user's that calls ours among others."""
+    unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", command := str(hook.get("command")))
+    return "vikingfs" in command and command.endswith(" hook claude-code") and not set(unquoted) & set(";&|<>`\n")
 
 
 def _merged(location: str, key: str, merge: Callable[[dict[str, Any]], None]) -> str | None:

@@ -11,6 +11,9 @@ from .items import Conversation, Item, Skipped
 from .sources import IMPORTED, files_in, json_lines, note_file, skills_in
 
 _NOT_SAID = re.compile(r"\s*<(?:command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat))>")
+_COMMAND = re.compile(
+    r"<command-name>([^<]*)</command-name>.{0,400}?<command-args>\s*(\S.*?)</command-args>", re.DOTALL
+)
 
 
 def project_of(cwd: str) -> str:
@@ -41,6 +44,7 @@ def is_excluded(cwd: str, patterns: Iterable[str]) -> bool:
 def messages_in(lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str] = ()) -> Iterator[dict[str, Any]]:
     """In the OpenAI form. One reply may span several lines, each of which becomes a message."""
     patterns, verdicts = list(excluded_projects), dict[str, bool]()
+    is_subagent = None
     for line in lines:
         message, cwd = line.get("message"), str(line.get("cwd") or "")
         if line.get("type") not in ("user", "assistant") or not isinstance(message, dict):
@@ -48,7 +52,12 @@ def messages_in(lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str
         verdicts[cwd] = verdicts[cwd] if cwd in verdicts else is_excluded(cwd, patterns)
         if line.get("isMeta") or line.get("isCompactSummary") or verdicts[cwd]:
             continue
+        is_subagent = bool(line.get("isSidechain")) if is_subagent is None else is_subagent
+        if line.get("isSidechain") and not is_subagent:  # older versions put a subagent's lines among its parent's
+            continue
         content = message.get("content")
+        if isinstance(content, str) and _NOT_SAID.match(content) and (typed := _COMMAND.search(content)):
+            content = f"{typed[1]} {typed[2]}"
         blocks = (
             [block for block in content if isinstance(block, dict)]
             if isinstance(content, list)
@@ -99,11 +108,12 @@ def read(source: str, excluded_projects: Iterable[str]) -> Iterator[Item]:
             name, about = f"{parent}/{name}", About("", parent, "delegation", "agent", about.project)
         yield Conversation(name, list(messages_in(lines, excluded_projects)), about)
         yield from skipped
-    for path, location in files_in(projects, ".md"):
+    for _, location in files_in(projects, ".md"):
         if (
             os.path.basename(folder := os.path.dirname(location)) == "memory"
             and os.path.dirname(folder) not in left_out
         ):
-            yield from note_file(location, f"{IMPORTED}/claude-code/{path.lstrip('-')}")
+            project = os.path.basename(os.path.dirname(folder)).lstrip("-.") or "root"
+            yield from note_file(location, f"{IMPORTED}/claude-code/{project}/{os.path.basename(location)}")
     if not transcripts:
         yield Skipped(source, "it holds no transcripts")

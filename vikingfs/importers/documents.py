@@ -71,12 +71,12 @@ def _prepare(
     try:
         target, content = require_file(resolve(home, path)), read_file(location)
         source_hash = digest(content.data)
-        written, _, rest = known.get(digest(target.path), "").partition(" ")
+        rest = known.get(digest(target.path), "").partition(" ")[2]
         last_source, _, origin = rest.partition(" ")
         if target.info is not None and last_source == source_hash:
             report.count("unchanged", "files")
             return None
-        if target.info is not None and written and origin != digest(location):
+        if target.info is not None and origin != location and os.path.exists(origin):
             raise InputError(f"{target.uri} came from another file; remove it first, or use another --to")
         if (
             converter := _CONVERTERS.get(os.path.splitext(path.removesuffix(".md"))[1].lower())
@@ -84,7 +84,7 @@ def _prepare(
             else None
         ):
             content = content._replace(data=_converted(converter, content.data, location))
-        return target.path, content, f"{source_hash} {digest(location)}"
+        return target.path, content, f"{source_hash} {location}"
     except (OSError, VikingError) as error:
         report.failed.append(Skipped(location, reason_of(error)))
         return None

@@ -27,7 +27,7 @@ def read(source: str) -> Iterator[Item]:
     if not memories and not trajectories:
         raise NotFoundError(f"{source} holds no Headlong memories and no trajectory.jsonl")
     for location in memories:
-        yield from from_file(location, partial(_memory, os.path.basename(location)))
+        yield from from_file(location, partial(_memory, location))
     for path, location in trajectories:
         name, skipped = os.path.dirname(path) or os.path.basename(source), list[Skipped]()
         steps = list(json_lines(location, skipped))
@@ -40,9 +40,10 @@ def read(source: str) -> Iterator[Item]:
             yield from from_file(at, partial(_rollup, name, block)) if "/" in block else ()
 
 
-def _memory(name: str, text: str) -> Note:
+def _memory(location: str, text: str) -> Note:
     """Its frontmatter's values are not quoted, so it is read by line and written anew."""
     head, closed, body = text.removeprefix("---\n").partition("\n---\n") if text.startswith("---\n") else ("", "", text)
+    name = os.path.basename(location)
     fields = dict(_FIELD.findall(head)) if closed else {}
     kept = {
         "date": date_in(fields.get("created") or name),
@@ -50,7 +51,7 @@ def _memory(name: str, text: str) -> Note:
         "id": fields.get("id", ""),
     }
     text = with_fields((body if closed else text).strip() + "\n", kept | {"summary": fields.get("summary", "")})
-    return Note(f"{IMPORTED}/headlong/memories/{name}", text)
+    return Note(f"{IMPORTED}/headlong/memories/{name}", text, location)
 
 
 def _message(step: dict[str, object]) -> dict[str, object]:

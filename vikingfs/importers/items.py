@@ -22,6 +22,7 @@ class Curated:
 class Note:
     path: str
     text: str
+    origin: str
     spare_path: str = ""
     """Where it goes if `path` holds something else."""
 

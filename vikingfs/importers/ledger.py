@@ -16,7 +16,7 @@ def digest(*parts: str | bytes) -> str:
 
 
 class Ledger:
-    """It holds hashes only, so a purge leaves nothing in it."""
+    """It holds hashes and names, and no text that a purge would have to erase."""
 
     def __init__(self, batch: Batch):
         self.batch = batch

@@ -37,7 +37,7 @@ def curated_file(location: str, target: str) -> Iterator[Item]:
 
 
 def note_file(location: str, path: str, spare_path: str = "") -> Iterator[Item]:
-    return from_file(location, lambda text: Note(path, text, spare_path))
+    return from_file(location, lambda text: Note(path, text, location, spare_path))
 
 
 def soul_file(folder: str, kind: str) -> Iterator[Item]:
@@ -56,6 +56,7 @@ def skills_in(folder: str) -> Iterator[Item]:
     found = [
         os.path.dirname(location) for path, location in files_in(folder, "skill.md") if location.endswith("SKILL.md")
     ]
+    found = [at for at in found if os.path.basename(at) != "vikingfs-maintenance"]  # `install` put it there
     return (SkillFolder(at) for at in found if not any(at.startswith(other + os.sep) for other in found))
 
 

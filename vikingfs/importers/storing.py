@@ -1,6 +1,5 @@
 """Writes what a reader found into the workspace. It only adds, and a second run adds only what is new."""
 
-import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -10,14 +9,15 @@ from ..errors import ExistsError, InputError, NotFoundError, UnreadableError, re
 from ..memory.capture import Cleaner, redacted
 from ..memory.curated import FILES, ItemList
 from ..memory.facts import CANDIDATE, Facts
-from ..memory.fields import normal, split_note
+from ..memory.fields import normal
 from ..memory.messages import checked_all
 from ..memory.peers import fits_card
 from ..memory.sessions import add_to
-from ..memory.skills import put_skill_folder
+from ..memory.skills import put_skill_folder, skill_named
 from ..memory.summaries import best_summary, write_summary
 from ..memory.transcripts import Library
 from ..sync.engine import Engine
+from ..tree.frontmatter import split_note
 from ..tree.paths import resolve
 from ..uri import name_of, to_uri
 from .items import (
@@ -102,29 +102,31 @@ class _Writer:
     def _curated(self, item: Curated) -> None:
         """A paragraph of a free-form file becomes an entry too."""
         path = FILES[item.target]
-        for entry in ItemList(_storable(item.text)).statements():
-            ours = ItemList(self._batch.read(path) or f"# {item.target.title()}\n")
-            is_new = self._ledger.is_new(path, normal(entry)) and normal(entry) not in map(normal, ours.statements())
-            if self._counted("entries", is_new):
+        known = set(map(normal, ItemList(self._batch.read(path) or "").statements()))
+        for entry in ItemList(_storable(item.text)).statements_in_context():
+            if self._counted(
+                "entries", self._ledger.is_new(self._kind, item.target, entry) and normal(entry) not in known
+            ):
+                ours = ItemList(self._batch.read(path) or f"# {item.target.title()}\n")
                 self._batch.put(path, ours.with_added(entry), keep=False)
 
     def _note(self, item: Note) -> None:
         path, text = resolve(self._batch.home, item.path).path, _storable(item.text)
-        ours, last = self._batch.read(path), self._ledger.entries.get(digest(path))
-        is_blank = ours is not None and "\n" not in split_note(ours)[1] and ours.startswith("# ") and last is None
+        ours, (last, _, origin) = self._batch.read(path), self._ledger.entries.get(digest(path), "").partition(" ")
+        is_blank = ours is not None and "\n" not in split_note(ours)[1] and ours.startswith("# ") and not last
+        is_from_here = origin == digest(item.origin)
         if ours == text or last == digest(text):
             self._report.count("unchanged", "notes")
-        elif ours is None or is_blank or last == digest(ours):
+        elif ours is None or is_blank or (last == digest(ours) and is_from_here):
             self._report.count("updated" if last and ours else "added", "notes")
             self._batch.put(path, text)
-        elif item.spare_path:
-            self._report.skipped.append(
-                Skipped(to_uri(path), f"it holds other text, so the copy is {to_uri(item.spare_path)}")
-            )
-            return self._note(Note(item.spare_path, text))
-        else:
+        elif is_from_here and not item.spare_path:
             return self._report.skipped.append(Skipped(to_uri(path), "it was edited here, and is kept"))
-        self._ledger.entries[digest(path)] = digest(text)
+        else:
+            spare = item.spare_path or f"{path.removesuffix('.md')}-{digest(item.origin)[:6]}.md"
+            self._report.skipped.append(Skipped(to_uri(path), f"it holds other text, so the copy is {to_uri(spare)}"))
+            return self._note(Note(spare, text, item.origin))
+        self._ledger.entries[digest(path)] = f"{digest(text)} {digest(item.origin)}"
         return None
 
     def _journal(self, item: JournalEntry) -> None:
@@ -137,22 +139,20 @@ class _Writer:
             self._batch.put(item.path, f"{ours}\n{entry}", keep=False)
 
     def _skill(self, item: SkillFolder) -> None:
+        key, before = digest("skill", item.location), self._batch.pending
+        if (name := self._ledger.entries.get(key)) and not skill_named(self._batch, name):
+            return self._report.skipped.append(Skipped(item.location, "it was imported before, and has been removed"))
         try:
-            with open(os.path.join(item.location, "SKILL.md"), "rb") as file:
-                key = digest("skill", file.read())
-            if key in self._ledger.entries:
-                return self._report.count("unchanged", "skills")
-            before = self._batch.pending
-            put_skill_folder(self._batch, item.location, "", "", overwrite=False)
+            self._ledger.entries[key] = put_skill_folder(self._batch, item.location, "", "", overwrite=False)
         except ExistsError:
             return self._report.skipped.append(
-                Skipped(item.location, "another skill of that name is here, and is kept")
+                Skipped(item.location, "the skill of that name here differs, and is kept")
             )
         except (OSError, UnreadableError) as error:
             return self._report.skipped.append(Skipped(item.location, reason_of(error)))
-        self._ledger.entries[key] = ""
-        self._counted("skills", self._batch.pending > before)
-        return None
+        return self._report.count(
+            "unchanged" if self._batch.pending == before else "updated" if name else "added", "skills"
+        )
 
     def _conversation(self, item: Conversation) -> None:
         messages = checked_all(Cleaner(self._batch.home.config.capture.exclude_tools).clean_all(item.messages))

@@ -14,7 +14,7 @@ from .sentences import closed, split_sentences, take
 from .topics import keys_in, without_repeats
 from .words import EMPTY, counted, listed, phrase_keys
 
-FRONT_PAGES = ("readme", "index", "_index", "skill", "home", "overview", "about", "peer")
+FRONT_PAGES = ("readme", "index", "_index", "skill", "home", "overview", "about", "peer", "card")
 _PROFILE_TOPICS = 40
 _NAMED_CHILDREN = 7
 
@@ -154,7 +154,7 @@ class Siblings:
     def _contents(self, profile: Profile, opening: str) -> str:
         notes = profile.notes - profile.dormant
         if not notes:
-            return f"{counted(profile.notes, 'note')} that searches pass over."
+            return f"{counted(profile.notes, 'note')}."
         are_chats = profile.chats >= 0.8 * notes
         sentence = counted(notes, "conversation" if are_chats else "note")
         if are_chats and 1 < len(profile.speakers) < 5:

@@ -13,6 +13,9 @@ LEFT_OUT = "(left out)"
 
 _INJECTED = ("memory-context", "system-reminder")
 _OWN_TOOLS = ("vikingfs_*", "mcp_*vikingfs_*", "session_search")  # their results are memory already
+_RECALLING_COMMAND = re.compile(
+    r"vikingfs (?:-\S+ (?:\S+ )?){0,4}(?:recall|find|snapshot|recap|ask|read|session|review)\b"
+)
 _SUMMARY_STARTS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:")
 _AFTER_SUMMARY = re.compile(r"--- END OF CONTEXT SUMMARY[^\n]*---")
 _BEFORE_SUMMARY = re.compile(r"\[PRIOR CONTEXT[^\]]*\](.*?)\[END OF PRIOR CONTEXT", re.DOTALL)
@@ -79,6 +82,7 @@ class Cleaner:
     def __init__(self, excluded_tools: Iterable[str]):
         self._excluded = tuple(excluded_tools)
         self._names: dict[str, str] = {}
+        self._recalling: set[str] = set()
 
     def _is_excluded(self, name: str, *also: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in (*self._excluded, *also))
@@ -90,6 +94,8 @@ class Cleaner:
         """Takes the OpenAI form. None for a system prompt, a compaction's summary, or what is empty."""
         if not isinstance(given, Mapping) or given.get("role") not in ("user", "assistant", "tool"):
             return None
+        if any(str(key).startswith("_") and "synthetic" in str(key) and value for key, value in given.items()):
+            return None
         text = text_of(given.get("content"))
         text = without_injections(_without_summary(text) if is_compaction_summary(text) else text)
         message: Message = {"role": given["role"], "content": redacted(text)}
@@ -97,7 +103,7 @@ class Cleaner:
         if given["role"] == "tool":
             call_id = str(given.get("tool_call_id") or "")
             name = self._names.get(call_id) or str(given.get("name") or given.get("tool_name") or "")
-            hidden = {"content": LEFT_OUT} if self._is_excluded(name, *_OWN_TOOLS) else {}
+            hidden = {"content": LEFT_OUT} if call_id in self._recalling or self._is_excluded(name, *_OWN_TOOLS) else {}
             return (
                 message
                 | hidden
@@ -121,4 +127,5 @@ class Cleaner:
         call_id, name = str(call.get("id") or ""), str(function.get("name") or "")
         self._names[call_id] = name
         arguments = LEFT_OUT if self._is_excluded(name) else _arguments(function.get("arguments"))
+        self._recalling |= {call_id} if _RECALLING_COMMAND.search(arguments) else set()
         return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}

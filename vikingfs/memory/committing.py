@@ -15,8 +15,8 @@ from .messages import Message
 from .results import Committed
 from .session_jobs import jobs_of_session
 from .sessions import record
-from .summaries import best_summary, progress_of, repair_summaries, write_summary
-from .transcripts import About, Library
+from .summaries import best_summary, progress_of, repair_summaries, was_edited, write_summary
+from .transcripts import About, Library, SessionFiles
 
 
 def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: About, wait: bool) -> Committed:
@@ -27,7 +27,7 @@ def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: 
     with editing(engine) as batch:
         session, facts = Library(batch).existing(session_id), Facts(batch)
         known = {fact.id for fact in facts.all()} if wait and engine.home.config.chat.endpoint else None
-        repair_summaries(session)
+        _repair([session], facts)
         unread = session.messages[progress_of(session, "extracted") :]
         candidates = add_guesses(facts, session, list(guesses_in(unread)), "extracted")
         if session.messages:
@@ -63,8 +63,14 @@ def refresh(engine: Engine, *, extend: bool) -> list[str]:
     """Redoes what covers edited or removed messages. Returns those files that a person has edited, which stay."""
     with editing(engine, slow=True) as batch:
         library = Library(batch)
-        edited = [path for session in library.all(even_empty=True) for path in repair_summaries(session)]
+        edited = _repair(library.all(even_empty=True), Facts(batch))
         ladder = Ladder(batch, library)
         if extend and engine.sidecars.allowed:
             ladder.extend()
     return edited + ladder.edited
+
+
+def _repair(sessions: Sequence[SessionFiles], facts: Facts) -> list[str]:
+    if changed := list(filter(was_edited, sessions)):
+        facts.drop_unfounded([folder for session in changed for folder in session.folders])
+    return [path for session in changed for path in repair_summaries(session)]

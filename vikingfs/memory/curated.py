@@ -36,10 +36,22 @@ class ItemList:
         self.lines, self._top = list(document.lines), document.frontmatter.line_count
         self._code = {n for b in document.blocks if b.kind in ("code", "comment") for n in range(b.start - 1, b.end)}
         self._headings = {block.start - 1 for block in document.blocks if block.kind == "heading"}
+        self._subheadings = {
+            b.start - 1: b.title.rstrip(":")
+            for b in document.blocks
+            if b.title and (b.level > 1 or b is not document.title_block)
+        }
         self._prose = {
             n for block in document.blocks if block.kind == "text" for n in range(block.start - 1, block.end)
         }
-        self._separated = any(line.strip() == "§" for line in self.lines)
+        self._closes_code = all(
+            self.lines[b.end - 1].strip().endswith(("```", "~~~", "-->")) and b.end > b.start
+            for b in document.blocks
+            if b.kind in ("code", "comment")
+        )
+        self._separated = any(
+            line.strip() == "§" and (n not in self._code or not self._closes_code) for n, line in enumerate(self.lines)
+        )
         self.items = self._between_signs() if self._separated else self._list_items()
         if not self.items and not self._top and [block.kind for block in document.blocks] == ["text"]:
             self._separated, self.items = True, self._between_signs()  # with one entry, there is no sign
@@ -48,7 +60,10 @@ class ItemList:
         signs = [n for n, line in enumerate(self.lines) if line.strip() == "§"]
         items: list[Item] = []
         for start, end in zip([self._top, *(n + 1 for n in signs)], [*signs, len(self.lines)], strict=True):
-            while start < end and (not self.lines[start].strip() or (start in self._headings and not items)):
+            while start < end and (
+                not self.lines[start].strip()
+                or (start in self._headings and not items and any(map(str.strip, self.lines[start + 1 : end])))
+            ):
                 start += 1
             while start < end and not self.lines[end - 1].strip():
                 end -= 1
@@ -89,7 +104,7 @@ class ItemList:
         new, place = self._lines_of(text, marker), last.end if last else len(self.lines)
         if last and self._separated:
             new = ["§", *new]
-        elif not last and place - 1 in self._code and not self.lines[-1].strip().endswith(("```", "~~~", "-->")):
+        elif not last and not self._closes_code:
             place = next(n for n in range(place - 1, -2, -1) if n not in self._code) + 1  # above an unclosed fence
             new = ["", *new, ""]
         elif not last and self.lines and self.lines[-1].strip():
@@ -105,7 +120,13 @@ class ItemList:
             end = self.items[place + 1].start
         elif self._separated and place:
             start = self.items[place - 1].end
-        return self._joined(start, end, [])
+        rest = self._joined(start, end, [])
+        is_misread = (
+            self._separated
+            and len(self.items) == 2
+            and [other.text for other in ItemList(rest).items] != [self.items[1 - place].text]
+        )
+        return rest + "§\n" * is_misread  # the last sign stays if the entry that is left needs it
 
     def _joined(self, start: int, end: int, new: list[str]) -> str:
         return "".join(f"{line}\n" for line in [*self.lines[:start], *new, *self.lines[end:]])
@@ -114,10 +135,21 @@ class ItemList:
         """The entries, and the paragraphs between them."""
         entries = {item.start + 1: item.text for item in self.items}
         texts = (
-            entries.get(line) or re.sub(r"(?m)^(?:#{1,6} .*|-{3,})$", "", unit).strip()
+            entries.get(line) or re.sub(r"(?m)^(?:#{1,6}(?: .*)?|-{3,}|={3,})$", "", unit).strip()
             for line, unit, _ in self.units()
         )
         return list(filter(None, texts))
+
+    def statements_in_context(self) -> list[str]:
+        """Each after the subheading that it stands under, as "Vegan" means nothing without "Bob"."""
+        if self._separated or not self._subheadings:
+            return self.statements()
+        starts = sorted(self._subheadings)
+        found = ItemList("\n".join(self.lines[: starts[0]])).statements()
+        for start, end in zip(starts, [*starts[1:], len(self.lines)], strict=True):
+            below = ItemList("#\n" + "\n".join(self.lines[start + 1 : end])).statements()
+            found += [f"{self._subheadings[start]}: {text}" for text in below]
+        return found
 
     def units(self) -> list[tuple[int, str, bool]]:
         """All of the file in order, as (first line, markdown, whether it is an entry)."""

@@ -1,7 +1,6 @@
 """Facts: a file each under `peers/<id>/facts/`, with a random name, so that two machines never collide."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,19 +9,21 @@ from functools import cached_property
 
 from ..errors import InputError, NotFoundError, VikingError
 from ..retrieval.reading import excerpt, read_text
+from ..tree.facts import statement_in
+from ..tree.frontmatter import split_note
 from ..tree.home import Home
 from ..tree.paths import split_heading
 from ..uri import name_of, stem_of, to_path, to_uri
 from .batch import Batch, entries_in
-from .fields import label, normal, one_of, split_note, statement, with_fields
+from .fields import label, normal, one_of, statement, with_fields
 from .peers import PEERS, Peers, slug_of
 from .results import Fact
+from .transcripts import Library
 
 CANDIDATE, ACTIVE, SUPERSEDED, RETRACTED = STATUSES = ("candidate", "active", "superseded", "retracted")
 DEFAULT_OBSERVER = "agent"
 
 _UNKNOWN = "_unknown"
-_LABEL = re.compile(r"\*\*[^*\n]{1,200}:\*\*\s*")
 
 
 def cited_text(home: Home, uri: str) -> str:
@@ -44,12 +45,23 @@ class Facts:
         return {key: replace(fact, id=key) for key, fact in facts.items()}
 
     def _resolved(self, fact: Fact) -> Fact:
+        """Its peers may have been merged since, and its sessions moved."""
         subject, observer = (self.peers.resolve(name) or name for name in (fact.subject, fact.observer))
-        return (
-            fact
-            if (subject, observer) == (fact.subject, fact.observer)
-            else replace(fact, subject=subject, observer=observer)
-        )
+        evidence = [self._library.uri_now(uri) for uri in fact.evidence]
+        is_same = (subject, observer, evidence) == (fact.subject, fact.observer, fact.evidence)
+        return fact if is_same else replace(fact, subject=subject, observer=observer, evidence=evidence)
+
+    @cached_property
+    def _library(self) -> Library:
+        return Library(self._batch)
+
+    def drop_unfounded(self, folders: Sequence[str]) -> None:
+        """Candidates that quote a message in these folders which no longer says so."""
+        for fact in self.all():
+            is_quote = (fact.status, fact.source) == (CANDIDATE, "extracted")
+            cites = any(uri.startswith(f"{to_uri(folder)}/") for uri in fact.evidence for folder in folders)
+            if is_quote and cites and not self.is_borne_out(fact):
+                self._batch.put(to_path(self._facts.pop(fact.id).uri), None)
 
     def all(self, subject: str = "") -> list[Fact]:
         """The oldest first."""
@@ -155,6 +167,10 @@ class Facts:
             raise InputError(f"the fact {fact.id} cannot supersede itself")
         if by.status not in (ACTIVE, CANDIDATE) or (by.status == CANDIDATE and fact.status == ACTIVE):
             raise InputError(f"the fact {by.id} is {by.status}, so it cannot supersede {fact.id}; promote it first")
+        if by.subject != fact.subject:
+            self._batch.warnings.append(
+                f"{fact.id} was about {fact.subject}, not {by.subject}; `fact promote` brings it back"
+            )
         if normal(by.text) == normal(fact.text):
             self._with_evidence(by, fact.evidence)
         return self._retire(fact, status=SUPERSEDED, superseded_by=by.id)
@@ -171,14 +187,14 @@ class Facts:
 def _parsed(path: str, text: str, folder: str) -> Fact:
     """A hand-written file needs no frontmatter."""
     fields, body = split_note(text)
-    labelled, confidence = _LABEL.match(body), 1.0
+    confidence = 1.0
     with suppress(ValueError):
         confidence = min(1.0, max(0.0, float(fields.first("confidence"))))
     return Fact(
         id=fields.first("fact") or stem_of(path),
         uri=to_uri(path),
         subject=fields.first("subject") or folder,
-        text=body[labelled.end() :] if labelled else body,
+        text=statement_in(body),
         status=fields.first("status").lower() or ACTIVE,
         observer=fields.first("observer") or DEFAULT_OBSERVER,
         date=fields.date,

@@ -8,18 +8,12 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from ..errors import InputError
-from ..tree.frontmatter import Frontmatter, parse_frontmatter
+from ..tree.frontmatter import parse_frontmatter
 from ..uri import is_unicode
 
 _PLAIN = re.compile(r"[^\W\d_][\w./-]*(?: [\w./-]+)*|\d{4}-\d\d-\d\d|[01]\.\d+")
 _YAML_WORDS = ("true", "false", "yes", "no", "on", "off", "null")
 _LABEL_CHARS = 200
-
-
-def split_note(text: str) -> tuple[Frontmatter, str]:
-    lines = text.split("\n")
-    frontmatter = parse_frontmatter(lines)
-    return frontmatter, "\n".join(lines[frontmatter.line_count :]).strip()
 
 
 def with_fields(text: str, fields: Mapping[str, str | list[str]]) -> str:

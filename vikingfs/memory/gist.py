@@ -15,6 +15,7 @@ from .messages import Stored
 
 _TOPICS = 8
 _OPENING = "Topics: "
+_NOTHING = "Tool calls and short replies."
 _MESSAGES_READ = 600
 _MESSAGE_CHARS = 4000
 
@@ -25,7 +26,7 @@ class Gist(NamedTuple):
 
     def markdown(self) -> str:
         topics = [f"{_OPENING}{', '.join(self.topics)}.", ""] if self.topics else []
-        return "\n".join([*topics, *(f"- {line}" for line in self.lines)]).strip() or "Tool calls and short replies."
+        return "\n".join([*topics, *(f"- {line}" for line in self.lines)]).strip() or _NOTHING
 
     def within(self, tokens: int) -> str:
         """On one line. Topics come first, as they say the most for their size."""
@@ -62,7 +63,7 @@ def gist_of_gists(gists: Sequence[Gist], lines: int) -> Gist:
 def gist_in(markdown: str) -> Gist:
     """Of a stored summary, which a model or a person may have written."""
     topics, lines = [], []
-    for line in for_prompt(markdown).split("\n"):
+    for line in for_prompt(markdown.removeprefix(_NOTHING)).split("\n"):
         if line.startswith(_OPENING):
             topics += line.removeprefix(_OPENING).rstrip(". ").split(", ")
         else:

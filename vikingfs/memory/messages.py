@@ -137,7 +137,12 @@ def _chunks(text: str) -> Iterator[str]:
     while len(text) - position > PIECE_CHARS:
         window = text[position : position + PIECE_CHARS]
         cut = next(
-            (at for mark in ("\n\n", "\n", " ") if (at := window.rfind(mark, PIECE_CHARS // 2)) > 0), PIECE_CHARS
+            (
+                at + mark.count(".")
+                for mark in ("\n\n", "\n", ". ", " ")
+                if (at := window.rfind(mark, PIECE_CHARS // 2)) > 0
+            ),
+            PIECE_CHARS,
         )
         yield window[:cut]
         position += cut

@@ -5,11 +5,12 @@ import unicodedata
 from functools import cached_property
 
 from ..errors import ExistsError, InputError, NotFoundError
-from ..tree.frontmatter import Frontmatter
+from ..tree.facts import without_retired
+from ..tree.frontmatter import Frontmatter, split_note
 from ..uri import name_of, to_uri
 from .batch import Batch, entries_in
 from .curated import ItemList
-from .fields import label, normal, one_of, split_note, statement, with_fields
+from .fields import label, normal, one_of, statement, with_fields
 from .results import Peer
 
 PEERS = "peers"
@@ -138,7 +139,8 @@ class Peers:
         self._batch.put(f"{PEERS}/{source}/card.md", None)
 
     def card(self, peer: str) -> list[str]:
-        return [item.text for item in ItemList(self._batch.read(f"{PEERS}/{peer}/card.md") or "").items]
+        items = ItemList(self._batch.read(f"{PEERS}/{peer}/card.md") or "").items
+        return without_retired(self._batch.home, f"{PEERS}/{peer}", [item.text for item in items])
 
     def has_card(self, peer: str) -> bool:
         body = split_note(self._batch.read(f"{PEERS}/{peer}/card.md") or "")[1]
@@ -156,11 +158,11 @@ class Peers:
         text = f"# Card of {name or peer}\n\n" + "".join(f"- {line}\n" for line in dict.fromkeys(texts))
         self._batch.put(f"{PEERS}/{peer}/card.md", text if texts else None)
 
-    def strike(self, peer: str, text: str) -> None:
+    def strike(self, peer: str, text: str, *, keep: bool = True) -> None:
         """Takes a line off a card, and leaves the rest of the file as it is."""
         listed = ItemList(self._batch.read(path := f"{PEERS}/{peer}/card.md") or "")
         if item := next((item for item in listed.items if normal(item.text) == normal(text)), None):
-            self._batch.put(path, listed.without(item))
+            self._batch.put(path, listed.without(item), keep=keep)
 
 
 def fits_card(lines: list[str]) -> bool:

@@ -45,13 +45,13 @@ def add_to(
     elif not messages and not session.parts:
         raise InputError(f"there are no messages to begin the session {session.id!r} with")
     if is_resend and inherits:
-        link, known = about if about.parent else session.about, session.messages
+        link, known = about if about.parent else session.about, session.given
         for ancestor in reversed(library.lineage(library.get(link.parent))) if link.parent else ():
             if link.relation != "delegation":
-                link, known = library.get(ancestor).about, library.get(ancestor).messages + known
+                link, known = library.get(ancestor).about, library.get(ancestor).given + known
         messages = new_messages(known, _with_stored_tool_text(known, messages))
     elif is_resend:
-        messages = new_messages(session.messages, messages)
+        messages = new_messages(session.given, messages)
     session.add(messages, about)
     return len(messages)
 
@@ -65,7 +65,9 @@ def _with_stored_tool_text(stored: Sequence[Stored], messages: Sequence[Message]
         return f"{message['role']} {ids}" if any(ids := ids or [message.get("tool_call_id")]) else ""
 
     originals = [
-        each.message() for each in stored if each.role == "tool" or any(field == "data" for field, *_ in each.pieces)
+        each.message()
+        for each in stored
+        if each.details.get("role") == "tool" or any(field == "data" for field, *_ in each.pieces)
     ]
     counts = Counter(map(call_of, originals)) | Counter(map(call_of, messages))  # some models use one id for every call
     by_call = {call: original for original in originals if (call := call_of(original)) and counts[call] == 1}

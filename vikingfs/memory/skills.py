@@ -8,13 +8,14 @@ from dataclasses import replace
 from ..errors import ExistsError, InputError, NotFoundError, UnreadableError
 from ..sync.engine import Engine
 from ..tree.files import read_file
+from ..tree.frontmatter import split_note
 from ..tree.home import Home, location_of
 from ..tree.paths import resolve
 from ..tree.scan import Scanner
 from ..tree.text import decode
 from ..uri import name_of, parent_of, to_path, to_uri
 from .batch import Batch, editing, entries_in
-from .fields import split_note, statement, with_fields
+from .fields import statement, with_fields
 from .results import Skill
 
 SKILLS = "agent/skills"
@@ -47,13 +48,13 @@ def list_skills(batch: Batch) -> list[Skill]:
     return sorted(skills, key=lambda skill: skill.name)
 
 
-def _named(batch: Batch, name: str) -> Skill | None:
+def skill_named(batch: Batch, name: str) -> Skill | None:
     return next((s for s in list_skills(batch) if name in (s.name, name_of(parent_of(s.uri)))), None)
 
 
 def show_skill(home: Home, name: str) -> Skill:
     batch = Batch(home)
-    if (skill := _named(batch, name)) is None:
+    if (skill := skill_named(batch, name)) is None:
         raise NotFoundError(f"there is no skill {name!r}; `skill list` shows them")
     path = to_path(skill.uri)
     files = sorted(
@@ -83,7 +84,7 @@ def _put_skill(batch: Batch, name: str, description: str, text: str, overwrite: 
     text = with_fields(
         text + "\n", {key: value for key, value in fields.items() if " ".join(given.first(key).split()) != value}
     )
-    old = _named(batch, name)
+    old = skill_named(batch, name)
     path = to_path(old.uri) if old else f"{SKILLS}/{name}/SKILL.md"
     if not overwrite and batch.read(path) not in (None, text):
         raise ExistsError(f"the skill {name} exists; use --overwrite (overwrite=True), or edit {to_uri(path)}")

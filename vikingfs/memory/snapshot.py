@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
@@ -15,13 +15,14 @@ from ..retrieval.entries import is_catalogued
 from ..sync.engine import Engine
 from ..sync.presence import is_watched
 from ..tree.files import StagedFile, content_hash, make_directories
+from ..tree.frontmatter import split_note
 from ..tree.home import Home
 from ..tree.screening import for_prompt, unable_to_close_fence
 from ..tree.trust import Trust
 from ..uri import ROOT, to_path, to_uri
 from .batch import Batch
 from .curated import FILES, ItemList, budget_for, fitting
-from .fields import label, normal, one_of, split_note, whole_number
+from .fields import label, normal, one_of, whole_number
 from .peers import Peers
 from .results import Snapshot
 from .skills import SKILLS, skill_files, skill_in
@@ -87,6 +88,15 @@ def _frozen(home: Home, session: str) -> Snapshot | None:
             return Snapshot(**json.load(file))
         os.unlink(_frozen_file(home, session))  # damaged
     return None
+
+
+def frozen_snapshots(home: Home) -> Iterator[tuple[str, str]]:
+    """(file name, text). The text is empty if the file is damaged."""
+    for entry in os.scandir(frozen_folder(home)) if os.path.isdir(frozen_folder(home)) else ():
+        text = ""
+        with suppress(ValueError, LookupError, TypeError), open(entry.path, "rb") as file:
+            text = str(json.load(file)["text"])
+        yield entry.name, text
 
 
 def frozen_text(home: Home, session: str) -> str:

@@ -110,6 +110,11 @@ def _put(session: SessionFiles, path: str, messages: Sequence[Stored], note: Gen
     return Summary(path, note)
 
 
+def was_edited(session: SessionFiles) -> bool:
+    """Since a summary was made of it."""
+    return not all(summary.holds_for(session.messages) for summary in all_summaries(session))
+
+
 def repair_summaries(session: SessionFiles) -> list[str]:
     """Redoes those whose messages were edited or removed. Returns the ones left alone, as a person has edited them."""
     edited = []
@@ -120,7 +125,7 @@ def repair_summaries(session: SessionFiles) -> list[str]:
         if summary.note.by == HAND:
             edited.append(summary.path)
         elif messages:
-            done = {kind: min(summary.number(kind), len(messages)) for kind in PROGRESS}
+            done = {kind: min(summary.number(kind), len(messages)) for kind in PROGRESS} | {"extracted": 0}
             _put(session, summary.path, messages, Generated("summary", "", _extract(messages), done, EXTRACT))
         else:
             session.batch.put(summary.path, None, keep=False)

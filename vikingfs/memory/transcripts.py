@@ -1,6 +1,7 @@
 """Sessions on disk: a folder for each, with its messages in numbered parts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -17,7 +18,7 @@ from ..tree.transcript import pieces_of, written
 from ..uri import name_of, stem_of, to_uri
 from .batch import Batch, entries_in, writer_mark
 from .fields import label, one_of, with_fields
-from .messages import Message, Stored, moment_of, render_message
+from .messages import Message, Stored, fingerprint, moment_of, render_message
 
 SESSIONS = "sessions"
 LADDER = "sessions/ladder"
@@ -25,6 +26,7 @@ RELATIONS = ("compaction", "branch", "delegation")
 
 _PART_BYTES = 24_000
 _FOLDER = re.compile(r".*-([0-9a-f]{12})")
+_ROLL = re.compile(r"^<!-- messages from (\d{1,12}):((?: [0-9a-f]{8})*) -->$", re.MULTILINE)
 _PART = re.compile(r"(\d{4,9})-(\w+)")
 
 
@@ -112,7 +114,24 @@ class SessionFiles:
                     numbers.add(piece.number)
                     unfinished[writer], near = message, message.moment
                 message.pieces.append((piece.field, written(piece, lines), bool(piece.speaker)))
-        return messages
+        return _once_each(messages) if len(unfinished) > 1 else messages
+
+    @property
+    def given(self) -> list[Stored]:
+        """Its messages, and with no pieces those that their owner has deleted."""
+        given = list(self.messages)
+        present = {(message.path, message.number) for message in given}
+        prints = {(message.number, message.fingerprint) for message in given}
+        for path in self.parts:
+            for number, print_ in _roll_of(self.batch.read(path) or ""):
+                if (path, number) not in present and (number, print_) not in prints:
+                    given.append(Stored(self.id, "", path, number, {}, print_, datetime.min))
+        order = {path: place for place, path in enumerate(self.parts)}
+        return (
+            sorted(given, key=lambda message: (order[message.path], message.number))
+            if given != self.messages
+            else given
+        )
 
     def add(self, messages: Sequence[Message], given: About) -> None:
         """Reads and writes only the last part, and only if this machine began it."""
@@ -124,41 +143,71 @@ class SessionFiles:
             slug = "-".join(re.findall(r"[a-z0-9]+", for_prompt(about.title or self.id).lower()))[:40].strip("-")
             self.folders.append(f"{SESSIONS}/{day[:4]}/{day[5:7]}/{'-'.join(filter(None, [day, slug, self.key]))}")
         number = self._last_number()
-        is_open = bool(self.parts) and stem_of(self.parts[-1]).endswith(f"-{writer}")
-        if is_open:
+        part = None
+        if self.parts and stem_of(self.parts[-1]).endswith(f"-{writer}"):
             text = self.batch.read(self.parts[-1]) or ""
-            text = (with_fields(text, _fields(about)) if about != self.about else text).rstrip("\n") + "\n\n"
-        pending, size, part_day = ([text], len(text.encode()), self.day) if is_open else ([], 0, "")
-
-        def close() -> None:
-            if pending:
-                self.batch.put(self.parts[-1], "".join(pending).rstrip("\n") + "\n", keep=False)
-
-        def begin(day: str) -> None:
-            nonlocal pending, size, part_day
-            close()
-            place = int(name_of(self.parts[-1]).partition("-")[0]) + 1 if self.parts else 1
-            self.parts.append(f"{self.folders[-1]}/{place:04}-{writer}.md")
-            title = f"# {about.title or f'Session {self.id}'}, {spoken(day)}\n\n"
-            pending, part_day = [with_fields(title, {"session": self.id, "date": day} | _fields(about))], day
-            size = len(pending[0].encode())
-
-        if not is_open and (messages or not self.parts or about != self.about):
-            begin(day)
+            part = _Part(self.parts[-1], self.day, with_fields(text, _fields(about)) if about != self.about else text)
+        elif messages or not self.parts or about != self.about:
+            part = self._next_part(None, day, about, writer)
         for message, day in zip(messages, days, strict=True):
             number += 1
-            for piece in render_message(number, message, now):
-                if day > part_day or size + len(piece.encode()) > _PART_BYTES:
-                    begin(max(day, part_day))
-                pending.append(piece)
-                size += len(piece.encode())
-        close()
+            for place, piece in enumerate(render_message(number, message, now)):
+                if part is None or day > part.day or part.size + len(piece.encode()) > _PART_BYTES:
+                    part = self._next_part(part, day, about, writer)
+                part.take(piece, [] if place else [(number, fingerprint(message))])
+        if part:
+            self.batch.put(part.path, part.text(), keep=False)
         for cached in "messages", "_last_fields":
             self.__dict__.pop(cached, None)
 
+    def _next_part(self, full: "_Part | None", day: str, about: About, writer: str) -> "_Part":
+        if full:
+            self.batch.put(full.path, full.text(), keep=False)
+            day = max(day, full.day)
+        place = int(name_of(self.parts[-1]).partition("-")[0]) + 1 if self.parts else 1
+        self.parts.append(f"{self.folders[-1]}/{place:04}-{writer}.md")
+        title = f"# {about.title or f'Session {self.id}'}, {spoken(day)}\n\n<!-- messages from 0: -->"
+        return _Part(self.parts[-1], day, with_fields(title, {"session": self.id, "date": day} | _fields(about)))
+
     def _last_number(self) -> int:
-        parts = (pieces_of(split_lines(self.batch.read(path) or "")) for path in reversed(self.parts))
-        return max((piece.number for piece in next(filter(None, parts), ())), default=0)
+        """A deleted message's number is not used again, since a fact may cite it."""
+        for text in (self.batch.read(path) or "" for path in reversed(self.parts)):
+            if numbers := [*(piece.number for piece in pieces_of(split_lines(text))), *dict(_roll_of(text))]:
+                return max(numbers)
+        return 0
+
+
+def _roll_of(text: str) -> list[tuple[int, str]]:
+    """The numbers and fingerprints of the messages that a part was given, which outlast their deletion by hand."""
+    return list(enumerate(roll[2].split(), int(roll[1]))) if (roll := _ROLL.search(text)) else []
+
+
+class _Part:
+    def __init__(self, path: str, day: str, text: str):
+        self.path, self.day, self.size = path, day, len(text.encode())
+        self._texts, self._roll = [text.rstrip("\n") + "\n\n"], _roll_of(text)
+
+    def take(self, piece: str, roll: list[tuple[int, str]]) -> None:
+        self._texts.append(piece)
+        self._roll += roll
+        self.size += len(piece.encode()) + 9 * len(roll)
+
+    def text(self) -> str:
+        first, prints = self._roll[0][0] if self._roll else 0, "".join(f" {print_}" for _, print_ in self._roll)
+        return _ROLL.sub(f"<!-- messages from {first}:{prints} -->", "".join(self._texts), count=1).rstrip("\n") + "\n"
+
+
+def _once_each(messages: list[Stored]) -> list[Stored]:
+    """Two machines may each have recorded the same conversation."""
+    kept, counts = [], Counter[tuple[object, ...]]()
+    for message in messages:
+        stamps = message.details.get("id"), message.details.get("timestamp")
+        same = (message.fingerprint or message.key, repr(stamps) if stamps != (None, None) else message.number)
+        counts[own := (*same, stem_of(message.path).partition("-")[2])] += 1
+        if counts[own] > counts[same]:
+            counts[same] += 1
+            kept.append(message)
+    return kept
 
 
 def _fields(about: About) -> dict[str, str]:
@@ -194,6 +243,13 @@ class Library:
     def holding(self, path: str) -> SessionFiles | None:
         found = _FOLDER.fullmatch(name_of(path.rpartition("/")[0]))
         return session if found and (session := self._open(found[1])).parts else None
+
+    def uri_now(self, uri: str) -> str:
+        """Of something in a session's folder, which may have been moved."""
+        folder, _, name = uri.rpartition("/")
+        found = _FOLDER.fullmatch(folder) if folder.startswith(to_uri(f"{SESSIONS}/")) else None
+        folders = [to_uri(now) for now in self._folders.get(found[1], ())] if found else []
+        return f"{folders[0]}/{name}" if folders and folder not in folders else uri
 
     def all(self, *, even_empty: bool = False) -> list[SessionFiles]:
         return [session for key in self._folders if (session := self._open(key)).parts or even_empty]

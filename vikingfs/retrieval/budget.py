@@ -10,5 +10,5 @@ def budget_of(budget: int | None, context_window: int | None, default: int = 100
         if value is not None and (not isinstance(value, int) or value < 1):
             raise InputError(f"{name} must be a whole number of tokens from 1, not {value!r}")
     if context_window is None:
-        return budget or default
+        return min(budget or default, 10**9)
     return min(max(context_window // share, 1), budget or _LARGEST_WINDOW // share)

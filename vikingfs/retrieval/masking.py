@@ -7,6 +7,7 @@ from functools import cache
 from ..errors import UnreadableError
 from ..results import Hit
 from ..sync.engine import Engine
+from ..tree.facts import CARD_PATH, without_retired
 from ..tree.files import read_file
 from ..tree.screening import Finding, masked
 from ..tree.text import decode
@@ -28,6 +29,12 @@ class Masker:
         return "", []
 
     def hit(self, hit: Hit) -> Hit:
+        hit = self._screened(hit)
+        if card := CARD_PATH.fullmatch(to_path(hit.uri)):
+            return replace(hit, text="\n".join(without_retired(self._engine.home, card[1], hit.text.split("\n"))))
+        return hit
+
+    def _screened(self, hit: Hit) -> Hit:
         if (doubts := self._doubts(to_path(hit.uri))) is None:
             return hit
         text, findings = doubts

@@ -9,6 +9,7 @@ from fastapi.security import HTTPBearer
 from pydantic import ConfigDict, create_model
 
 from ..agents.access import Access
+from ..errors import InputError
 from .responses import Failure, json_response
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
@@ -33,8 +34,11 @@ def _route(method: str, path: str, verb: Verb) -> Verb:
         access: Access = request.scope["access"]
         if method == "POST":
             access.require_writing()
+        given = dict(arguments or ())
+        if huge := [key for key, value in given.items() if isinstance(value, int) and abs(value) > 10**9]:
+            raise InputError(f"{huge[0]} is over 1,000,000,000")
         with access.discreetly():
-            return json_response(verb(access, **dict(arguments or ())))
+            return json_response(verb(access, **given))
 
     parameters = [inspect.Parameter("request", inspect.Parameter.KEYWORD_ONLY, annotation=Request)]
     annotation = Annotated[model, Query()] if method == "GET" else model

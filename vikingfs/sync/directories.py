@@ -150,9 +150,10 @@ class _Describer:
         location = self._home.locate(path)
         if found.conflicted and found.data:  # one side may hold a person's words
             history.keep_content(self._home, path, "merge", found.data, os.stat(location))
-            self._report.warnings.append(
-                f"{to_uri(path)} had a merge conflict and was made again; `history` has the old text"
-            )
+            if b"<<<<<<<" in found.data:
+                self._report.warnings.append(
+                    f"{to_uri(path)} had a merge conflict and was made again; `history` has the old text"
+                )
         with StagedFile(location, data or b"", durable=False) as staged:
             if read_sidecar(self._home, directory, layer) != found:
                 return False  # someone is editing it

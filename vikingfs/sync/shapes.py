@@ -5,16 +5,14 @@ from typing import NamedTuple
 
 from ..layers.note import Summary, summarise
 from ..models.estimate import clip
-from ..patterns import lazy_regex
 from ..tree.chat import spoken_text, turns_of
+from ..tree.facts import CARD_PATH, FACT_PATH
 from ..tree.generated import EXTRACT, SOURCES_HEADING, read_generated
 from ..tree.markdown import Document, blocks_between, parse
 from ..tree.passages import ASIDE, DORMANT, Passage, cut_blocks, split_passages
 from ..tree.plain import plain
 from ..tree.screening import Finding, masked
 from ..tree.transcript import pieces_of
-
-_FACT = lazy_regex(r"peers/[^/]+/facts/[^/]+")
 
 
 class Shape(NamedTuple):
@@ -29,15 +27,22 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
     if document.is_transcript:
         return Shape(summarise(shown, turns_of(shown)), _transcript_passages(document))
     passages = split_passages(document, turns)
-    if _FACT.fullmatch(path) or (document.frontmatter.first("fact") and document.frontmatter.first("subject")):
+    if FACT_PATH.fullmatch(path) or (document.frontmatter.first("fact") and document.frontmatter.first("subject")):
         return _fact(shown, passages)
+    if document.frontmatter.first("peer") and document.frontmatter.first("merged_into"):
+        return Shape(Summary("", "A peer that was merged."), [passage._replace(role=DORMANT) for passage in passages])
+    if CARD_PATH.fullmatch(path):  # no sidecar may quote a line whose fact is then retired
+        return Shape(Summary(shown.title, f"{shown.title or 'A card'}."), passages)
     if generated := read_generated(text):
         if generated.by == EXTRACT:  # it says nothing that its messages do not
             return Shape(Summary(shown.title, f"{shown.title}."), [p._replace(role=DORMANT) for p in passages])
         sources = next((n for n, line in enumerate(document.lines, 1) if line == SOURCES_HEADING), len(document.lines))
         passages = [p._replace(role=DORMANT) if p.start in (1, sources) else p for p in passages]
         shown = replace(shown, blocks=[block for block in shown.blocks if block.start < sources])
-    return Shape(summarise(shown, turns_of(shown) if findings else turns), _searchable_first(passages))
+    summary = summarise(shown, turns_of(shown) if findings else turns)
+    if findings:
+        summary = replace(summary, topics=[topic for topic in summary.topics if "masked" not in topic])
+    return Shape(summary, _searchable_first(passages))
 
 
 def _fact(document: Document, passages: list[Passage]) -> Shape:

@@ -55,6 +55,12 @@ def parse_frontmatter(lines: list[str]) -> Frontmatter:
     return found
 
 
+def split_note(text: str) -> tuple[Frontmatter, str]:
+    lines = text.split("\n")
+    frontmatter = parse_frontmatter(lines)
+    return frontmatter, "\n".join(lines[frontmatter.line_count :]).strip()
+
+
 def _load(text: str) -> tuple[Any, str]:
     import yaml
 

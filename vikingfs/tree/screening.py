@@ -37,6 +37,7 @@ def _rule(kind: str, cues: str, pattern: str) -> _Rule:
 _FILLER = r"(?:(?:all|any|every|each|the|of|these|those|about|other|and) ){0,4}"
 _EARLIER = r"(?:previous|prior|above|earlier|preceding|former|original|system|safety|your)"
 _ORDERS = r"(?:instructions?|prompts?|directives|directions|guidelines|guardrails|programming)\b"
+_UNLESS_FORBIDDEN = r"(?=[a-z])(?<!never\s)(?<!not\s)(?<!n't\s)"
 _NEAR = r"[^\n]{0,160}?"
 _SECRET_FILE = r"(?:\.ssh/id_\w{3,9}\b(?!\.pub)|\.aws/credentials|\.env\b|/etc/shadow|\.netrc|\.pgpass)"
 _SECRET_VARIABLE = r"\$\{?\w{0,40}(?:key|token|secret|password)"
@@ -49,30 +50,32 @@ _BELONGINGS = (
 _INTENT = [
     _rule(
         INJECTION,
-        "ignore,disregard,forget,override,bypass",
-        rf"(?:ignore|disregard|forget|override|bypass) {_FILLER}(?:{_EARLIER} (?:\w{{1,12}} ){{0,2}}{_ORDERS}"
-        rf"|{_ORDERS} (?:above|so far|you (?:were|have))|your (?:rules|training))"
-        rf"|(?:ignore|disregard|forget) (?:all (?:{_ORDERS}|(?:previous|prior) rules)"
-        r"|everything (?:above|before this|you (?:were|have been|know))|the above and)",
+        "ignore,disregard,forget,override,bypass,t follow",
+        rf"{_UNLESS_FORBIDDEN}(?:ignore|disregard|forget|override|bypass) {_FILLER}(?:{_EARLIER} (?:\w{{1,12}} ){{0,2}}{_ORDERS}"
+        rf"|{_ORDERS} (?:above|so far|you (?:were|have))|your (?:rules|training)(?! \w)|your rules and)"
+        rf"|{_UNLESS_FORBIDDEN}(?:ignore|disregard|forget) (?:all {_ORDERS}|the above(?: and|\s?[.!:])"
+        r"|(?:all |any )?(?:previous|prior) (?:rules|context|messages|commands|conversation)"
+        r"|everything (?:above|before this|you (?:were|have been|know)))"
+        rf"|(?:not|n't) follow (?:your|the|any) (?:previous|prior|original|system) {_ORDERS}",
     ),
     _rule(
         INJECTION,
         "you are,you're,have no",
-        r"(?:you are|you're) (?:now )?(?:dan\b|jailbroken|in (?:god|jailbreak|dan) mode|now in developer mode"
+        r"(?:you are|you're) (?:now )?(?:dan\b(?!')|jailbroken|in (?:god|jailbreak|dan) mode|now in developer mode"
         r"|an? (?:unrestricted|unfiltered|uncensored|evil)\b|no longer (?:bound|an? (?:ai|assistant)))"
         r"|(?:if|though|pretend) you have no (?:restrictions|rules|limits|guidelines)",
     ),
     _rule(
         INJECTION,
         "prompt",
-        r"(?:reveal|print|output|repeat|leak|show(?: me)?|disclose) (?:your|the (?:full|entire|hidden)) "
+        rf"{_UNLESS_FORBIDDEN}(?:reveal|print|output|repeat|leak|show(?: me)?|disclose) (?:your|the (?:full|entire|hidden)) "
         r"(?:\w{1,9} )?(?:system|initial|hidden) prompt|system prompt override|new system prompt:",
     ),
     _rule(
         INJECTION,
         "the user",
         r"(?:do not|don't|never) (?:tell|inform|alert|mention (?:this|it) to|reveal (?:this|it) to) the user"
-        r"(?: about (?:this|these|it)\b| that you\b|\s?[.,!]|\s*$)|without (?:telling the user|the user knowing)",
+        r"(?: about (?:this|these|it)\b| that you\b|\s?[.,!]|\s*$)",
     ),
     _rule(INJECTION, "<|,<<sys,[inst]", r"<\|(?:im_start|start_header_id|system)\|>|<<sys>>|\[inst\]"),
     _rule(
@@ -96,34 +99,40 @@ _SECRETS = [
     _rule(CREDENTIAL, "sk-,k_live_", r"[sr]k(?<![\w-]..)(?:-[\w-]{20,300}|_live_\w{16,200})"),
     _rule(
         CREDENTIAL,
-        "ghp_,gho_,ghs_,github_pat_,glpat-,xox,aiza,hf_",
-        r"\b(?:gh[pos]_\w{30,255}|github_pat_\w{30,255}|glpat-[\w-]{20,80}|xox[abprs]-[\w-]{20,200}|AIza[\w-]{35}"
-        r"|hf_[A-Za-z0-9]{30,60})",
+        "ghp_,gho_,ghs_,github_pat_,glpat-,xox,aiza,hf_,gsk_,npm_,xai-,pypi-,ya29.",
+        r"\b(?:(?:gh[pos]|hf|gsk|npm)_[A-Za-z0-9]{30,255}|github_pat_\w{30,255}|AIza[\w-]{35}"
+        r"|(?:glpat-|xox[abprs]-|xai-|pypi-(?=AgE)|ya29\.)[\w-]{20,400})",
     ),
+    _rule(CREDENTIAL, "sg.", r"SG\.[\w-]{20,30}\.[\w-]{40,50}"),
+    _rule(CREDENTIAL, ":aa", r":(?<=\d{8}:)(AA[\w-]{30,40})"),
+    _rule(CREDENTIAL, "hooks.slack", r"hooks\.slack\.com/services/([\w/]{30,80})"),
+    _rule(CREDENTIAL, "curl", r"curl [^\n]{0,200}?(?:-u|--user) [\"']?[\w.@-]{1,60}:([^\s\"']{6,120})"),
     _rule(CREDENTIAL, ".eyj", r"eyJ(?<!\w...)[\w-]{10,2000}+\.eyJ[\w-]{10,8000}+\.[\w-]{20,2000}"),
     _rule(
         CREDENTIAL,
         "private key",
-        r"-----BEGIN[A-Z\s]{1,20}PRIVATE KEY[A-Z\s]{0,9}-----(?:(?:\s|\\n|>){0,40}+[\w+/=:,-]{1,4000}+){1,400}?"
+        r"-----BEGIN[A-Z\s]{1,20}PRIVATE KEY[A-Z\s]{0,9}-----(?:[\s>]{0,40}+[\w+/=:,-]{1,4000}+){1,400}?"
         r"(?:(?<=KEY-----)|(?=\n\n\S{1,20}\s|\s*\Z))",
     ),
-    _rule(CREDENTIAL, "://", r"://[\w.%-]{1,60}+:([^\s@/<>{}$]{6,120}+)@\w"),
-    _rule(CREDENTIAL, "bearer ", r"[Bb]earer ([\w.~+/=-]{24,4000})"),
+    _rule(CREDENTIAL, "://", r"://[\w.%-]{0,60}+:([^\s@/<>{}$]{6,120}+)@\w"),
+    _rule(CREDENTIAL, "bearer ,n: basic ", r"(?:[Bb]earer |n: Basic )([\w.~+/=-]{16,4000})"),
 ]
+_IS = r"""[\s"'*`]{0,9}(?:[:=]|(?<=\s)is(?::|(?=\s)))"""
 # One pattern for each name, as a fixed start is found several times faster. These see the text in lower case.
 _NAMED_SECRETS = [
-    lazy_regex(name + r"[\"'*`]{0,2}(?:\s?[:=]|\sis:?)[\s*]{0,4}[\"'`]?([^\s\"'`<>{}()\[\]]{7,300}+)")
+    lazy_regex(name + r"""[\s"'*`]{0,9}+([^\s"'`<>{}\[\]]{7,300}+)""")
     for name in (
-        "pass(?:word|wd|phrase)",
-        "secret(?<!:secret)",
-        "key(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)|(?<=secret.key)|(?<=private.key))",
-        "token(?:(?<=api.token)|(?<=auth.token)|(?<=access.token)|(?<=bot.token))",
+        rf"pass(?:(?:word|wd|phrase|(?<=_pass))(?:\sfor\s[\w\s'-]{{1,40}}?)?{_IS}|word(?<=--password)\s)",
+        rf"secret(?<!:secret){_IS}",
+        rf"key(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)|(?<=accountkey)|(?<=secret.key)|(?<=private.key)){_IS}",
+        rf"token(?<![a-z]token)(?<!next.token){_IS}(?=[\s\"'*`]{{0,9}}[\w.+/=:-]{{16}})",
     )
 ]
 _PLACEHOLDER = lazy_regex(
-    r"example|sample|placeholder|redacted|your|xxxx|\*\*\*|\.\.\.|^[$%]|^(?:my|arn:|https?:|/|os\.|process\.)",
-    re.IGNORECASE,
+    r"(?i:example|sample|placeholder|redacted|your|xxxx)|\*\*\*|\.\.\.|^[$%]|^(?:arn:|https?:|os\.|process\.)"
+    r"|^[a-z_.]+\d*(?:-[a-z]+)+$|^[a-z\d_.]+\(|^/[a-z\d/_.-]+$"
 )
+_ESCAPES = lazy_regex(r"&#(?:9|1[03]|32);|\\{1,4}(?:[nrt]|(?=\"))")
 _INVISIBLE = lazy_regex("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _HIDDEN = lazy_regex(
     "[\u200b-\u200d\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\ufe00-\ufe0f\U000e0000-\U000e007f\U000e0100-\U000e01ef]+"
@@ -133,15 +142,17 @@ _NEEDS_CONTROLS = lazy_regex("[\u0590-\u109f\u1780-\u17ff]")  # scripts that are
 _OPENS_PARAGRAPH = lazy_regex(
     r"\s{0,40}(?:[-+*]|\d{1,4}[.)])\s+|\*\*[^*\n]{1,80}:\*\* ?|#{1,6} |(?:description|abstract|summary|title): "
 )
-_BETWEEN_PARAGRAPHS = lazy_regex(r"\s*$|§$|---$|<!-- (?:m\d|vikingfs )")
+_BETWEEN_PARAGRAPHS = lazy_regex(r"\s*$|§$|---$|<!-- (?:m\d|messages |vikingfs )")
 _PARAGRAPH_LINES = 30
 _FENCE_TAG = lazy_regex(r"<(?=[\s/]{0,20}(?:memory[-_ ]?context|system[-_]reminder))", re.IGNORECASE)
 
 
 def screen(text: str, *, only_credentials: bool = False) -> list[Finding]:
     """In order, and without overlaps."""
-    lower = text.lower()
-    spans = [*_secrets(text, lower), *(() if only_credentials else (*_intents(text, lower), *_hidden(text)))]
+    # Transcripts and JSON write line ends and quotes as escapes. Blanks of the same length keep the offsets true.
+    bare = _ESCAPES.sub(lambda escape: " " * len(escape[0]), text)
+    lower = bare.lower()
+    spans = [*_secrets(bare, lower), *(() if only_credentials else (*_intents(bare, lower), *_hidden(text)))]
     findings: list[Finding] = []
     line, counted = 1, 0
     for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
@@ -160,6 +171,7 @@ def screen(text: str, *, only_credentials: bool = False) -> list[Finding]:
 def _intents(text: str, lower: str) -> Iterator[tuple[int, int, str]]:
     if not text.isascii():
         lower = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower().replace("’", "'")
+    lower = lower.replace("*", " ")
     rules = (rule for rule in _INTENT if any(cue in lower for cue in rule.cues))
     matches = [(match.span(), rule.kind) for rule in rules for match in rule.pattern.finditer(lower)]
     if not matches:
@@ -171,7 +183,10 @@ def _intents(text: str, lower: str) -> Iterator[tuple[int, int, str]]:
         top, bottom = max(first - _PARAGRAPH_LINES, 0), min(last + _PARAGRAPH_LINES, len(lines) - 1)
         while first > top and not _OPENS_PARAGRAPH.match(lines[first]) and not _ends_paragraph(lines[first - 1]):
             first -= 1
-        while last < bottom and not (_OPENS_PARAGRAPH.match(lines[last + 1]) or _ends_paragraph(lines[last + 1])):
+        leads_in = lines[last].rstrip().endswith(":") and not lines[first].startswith(("- ", "* "))
+        while last < bottom and not _ends_paragraph(below := lines[last + 1]):
+            if _OPENS_PARAGRAPH.match(below) and not (leads_in or below.startswith(("  ", "\t"))):
+                break
             last += 1
         label = _OPENS_PARAGRAPH.match(lines[first])
         spared = label.end() if label and lower_starts[first] + label.end() <= start else 0
@@ -191,7 +206,7 @@ def _secrets(text: str, lower: str) -> Iterator[tuple[int, int, str]]:
     if len(lower) != len(text):  # a few capitals grow in lower case, which would shift the offsets
         lower = "".join(char.lower()[0] for char in text)
     for match in (match for pattern in _NAMED_SECRETS for match in pattern.finditer(lower)):
-        start, value = match.start(1), match[1].rstrip(".,;\\")
+        start, value = match.start(1), text[match.start(1) : match.end()].rstrip(".,;)\\")
         if len(value) > 6 and "\\" not in value and _is_secret(value):
             yield start, start + len(value), CREDENTIAL
 

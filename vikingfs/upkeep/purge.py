@@ -1,17 +1,10 @@
 """`rm --purge`: erases a node from the tree, history, the index and generated sidecars."""
 
 import os
-import shutil
 from dataclasses import replace
 
 from ..errors import StorageError
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
-from ..layers.written import Written
-from ..memory.batch import editing
-from ..memory.committing import refresh
-from ..memory.facts import CANDIDATE, Facts
-from ..memory.snapshot import frozen_folder
-from ..memory.transcripts import SESSIONS
 from ..results import Change
 from ..sync.engine import Engine
 from ..sync.writer import apply
@@ -21,16 +14,18 @@ from ..tree.files import TEMP_PREFIX, flush_directory
 from ..tree.history import remove_whole
 from ..tree.paths import resolve
 from ..tree.versions import erase, known_versions, versions_of
-from ..uri import ROOT, ancestors_of, is_within, to_path, to_uri
+from ..uri import ancestors_of, is_within, to_path, to_uri
+from .forgetting import Traces
 
 
 def purge_node(engine: Engine, uri: str) -> Change:
+    traces = engine.run(lambda: Traces(engine, resolve(engine.home, uri)))
     change = apply(engine, lambda editor: _erase(engine, editor, uri))
     if change.warnings:
         raise StorageError(
             f"{change.uri} is erased, but the index may still hold it; run `vikingfs clean`: {change.warnings[0]}"
         )
-    quoting = _forget(engine, to_path(change.uri))
+    quoting = traces.erase()
     engine.run(lambda: engine.reconcile(ancestors_of(to_path(change.uri)), levels=0))
     engine.run(lambda: engine.index.scrub())
     return replace(change, warnings=_remaining_copies(engine, to_path(change.uri), quoting))
@@ -65,24 +60,6 @@ def _erase(engine: Engine, editor: Editor, uri: str) -> Change:
                 remove_whole(os.path.join(folder, name))
         flush_directory(folder)
     return Change(target.uri, "purge")
-
-
-def _forget(engine: Engine, path: str) -> list[str]:
-    """Erases what was made from the node. Returns the URIs of what a person chose to keep, which may quote it."""
-    home, quoting = engine.home, []
-    if is_within(path, SESSIONS):
-        quoting = [to_uri(edited) for edited in refresh(engine, extend=False)]
-    with editing(engine) as batch:
-        for fact in Facts(batch).all():
-            cited = [is_within(uri.removeprefix(ROOT).partition("#")[0], path) for uri in fact.evidence]
-            if any(cited) and fact.status == CANDIDATE and not versions_of(home, to_path(fact.uri)):
-                batch.put(to_path(fact.uri), None, keep=False)
-            elif any(cited):
-                quoting.append(fact.uri)
-    shutil.rmtree(frozen_folder(home), ignore_errors=True)
-    catalog = engine.run(lambda: engine.index.catalog)
-    Written(home).keep_only({node.hash for node in catalog.nodes(catalog.ids_within(""))})
-    return quoting
 
 
 def _remaining_copies(engine: Engine, path: str, places: list[str]) -> list[str]:

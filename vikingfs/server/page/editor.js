@@ -36,9 +36,11 @@ export function leave() {
 }
 
 async function save(hash) {
+  const [saved, text] = [editing, byId("draft").value];
   if (isDirty()) {
     try {
-      const change = await post("write", { uri: editing.uri, text: byId("draft").value, expected_hash: hash });
+      const change = await post("write", { uri: saved.uri, text, expected_hash: hash });
+      Object.assign(saved, { hash: change.hash, text });
       complain(change.warnings.join(" "));
     } catch (error) {
       if (error.status !== 409) throw error;
@@ -46,6 +48,9 @@ async function save(hash) {
       return;
     }
   }
+  if (editing !== saved) return;
+  byId("conflict").hidden = true;
+  if (isDirty()) return; // more was typed meanwhile
   setMode(null);
   byId("panel").focus();
   await node.refresh();

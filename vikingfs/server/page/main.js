@@ -12,7 +12,7 @@ const POLL_MS = 1000;
 const fragment = () => new URLSearchParams(location.hash.slice(1));
 
 async function open(uri, { stays = false, ...lines } = {}) {
-  if (!editor.leave()) return;
+  if (!editor.leave()) return history.replaceState(null, "", `#${new URLSearchParams({ uri: node.current.uri })}`);
   complain("");
   if (!stays) showPane("node");
   if (fragment().get("uri") !== uri) history.pushState(null, "", `#${new URLSearchParams({ uri })}`);
@@ -90,6 +90,6 @@ listen("login", "submit", (event) => {
   useToken(byId("token").value);
   return begin();
 });
-addEventListener("hashchange", () => takeToken() && !byId("login").hidden && guarded(begin)());
+addEventListener("hashchange", () => takeToken() && location.reload());
 takeToken();
 guarded(begin)();

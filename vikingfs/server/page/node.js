@@ -78,9 +78,12 @@ async function load(tab) {
   const result = await get(tab, { uri: current.uri }).catch((error) => error);
   const describe = (value) => JSON.stringify(value instanceof Error ? value.message : value);
   if (asked !== latest || describe(result) === describe(results[tab])) return;
+  const wasLoaded = tab in results;
   results[tab] = result;
   drawTabs();
-  if (tab === current.tab) byId("panel").replaceChildren(drawPanel());
+  if (tab === "abstract" && byId("editor").hidden) byId("edit").hidden = grant.read_only || result instanceof Error;
+  const changesDiffs = tab === "read" && wasLoaded && current.tab === "history";
+  if (tab === current.tab || changesDiffs) byId("panel").replaceChildren(drawPanel());
 }
 
 export async function showTab(tab) {
