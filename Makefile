@@ -4,12 +4,13 @@ BIN := $(VENV)/bin
 DEMO := $(BIN)/vikingfs -C sample_workspace --state-dir $(VENV)/demo-state --no-sidecars
 HIT := viking://projects/billing/incidents/2026-03-10-double-charges.md
 
-.PHONY: test demo
+.PHONY: test demo docs
 
 test: $(VENV)/.dev $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -n 2
 
 demo: $(VENV)/.installed
@@ -19,6 +20,9 @@ demo: $(VENV)/.installed
 	$(DEMO) abstract $(HIT)
 	$(DEMO) overview $(HIT)
 	$(DEMO) read $(HIT)
+
+docs: $(VENV)/.installed
+	$(BIN)/python docs/reference.py > docs/cli.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -8,6 +8,7 @@ from pathlib import Path
 import data
 import memory
 import quality
+import server
 import speed
 
 
@@ -15,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with locomo10.zip and awsdocs.tar.xz (or awsdocs/)")
     parser.add_argument("--work", type=Path, help="keep the workspaces here, so that a second run need not embed them")
-    parser.add_argument("--only", choices=["quality", "speed", "memory"])
+    parser.add_argument("--only", choices=["quality", "speed", "memory", "server"])
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as temporary:
@@ -30,6 +31,8 @@ def main() -> None:
             speed.run(locomo, aws, work)
         if arguments.only in (None, "memory"):
             memory.run(arguments.data, aws, work)
+        if arguments.only in (None, "server"):
+            server.run(aws)
 
 
 if __name__ == "__main__":

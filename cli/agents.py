@@ -27,10 +27,11 @@ def mcp(
 ) -> None:
     """Serve the tools over MCP on standard input and output, and watch the workspace meanwhile."""
     require_extra("mcp", "mcp")
+    from vikingfs.agents import Tools
     from vikingfs.agents.mcp_server import serve_stdio
 
     workspace = open_workspace(context, quiet=True)
-    tools = workspace.tools(read_only=read_only, under=under)
+    tools = Tools(workspace, read_only=read_only, under=under)
     workspace.watch(wait=False)
     context.with_resource(answering(home_of(context), workspace))
     serve_stdio(tools)
@@ -73,8 +74,10 @@ def install(
     json: Json = False,
 ) -> None:
     """Connect an agent to this workspace."""
+    from vikingfs import agents
+
     if snippet:
-        entry = {"mcpServers": {"vikingfs": open_workspace(context).mcp_entry()}}
+        entry = {"mcpServers": {"vikingfs": agents.mcp_entry(open_workspace(context))}}
         return show(entry, lambda _: print(dumps(entry, indent=2)))
     if runtime is None:
         raise typer.BadParameter("name hermes or claude-code, or give --print")
@@ -90,7 +93,7 @@ def install(
         if not dry_run:
             print(f"next: {done.next_step}")
 
-    done = open_workspace(context).install(runtime, folder=folder, uninstall=uninstall, dry_run=dry_run)
+    done = agents.install(open_workspace(context), runtime, folder=folder, uninstall=uninstall, dry_run=dry_run)
     warn(done.warnings)
     return show(done, as_text)
 

@@ -2,7 +2,7 @@
 
 import signal
 from contextlib import suppress
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +12,9 @@ from .common import Group, Json, command, home_of, open_workspace, require_extra
 from .handoff import answering
 from .output import paint, safe, say, show
 from .upkeep import Embed
+
+if TYPE_CHECKING:
+    from vikingfs.server import Tokens
 
 token = Group("token", "Give others limited access to the server.")
 Name = Annotated[str, typer.Argument(help="Whose token it is.")]
@@ -32,6 +35,7 @@ def serve(
     """Serve the API, MCP and the page, and watch the workspace. The token is VIKINGFS_TOKEN, or is printed."""
     for module in "fastapi", "uvicorn", "mcp":
         require_extra(module, "server")
+    from vikingfs import server
     from vikingfs.server.guard import is_loopback
 
     def on_ready(link: str) -> None:
@@ -44,7 +48,13 @@ def serve(
     workspace = open_workspace(context)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        workspace.serve(host, port, allow_hosts=allow_hosts or (), embed=embed, on_ready=on_ready)
+        server.serve(workspace, host, port, allow_hosts=allow_hosts or (), embed=embed, on_ready=on_ready)
+
+
+def _tokens(context: typer.Context) -> "Tokens":
+    from vikingfs.server import Tokens
+
+    return Tokens(open_workspace(context))
 
 
 @token("add", "token add ci --read-only --under projects")
@@ -58,13 +68,13 @@ def add(
     json: Json = False,
 ) -> None:
     """Make a token and print it. It cannot be shown again."""
-    show(open_workspace(context).token.add(name, read_only=read_only, under=under), lambda made: print(made.secret))
+    show(_tokens(context).add(name, read_only=read_only, under=under), lambda made: print(made.secret))
 
 
 @token("list", "token list")
 def list_tokens(context: typer.Context, json: Json = False) -> None:
     """List the tokens, and what each may do."""
-    tokens = open_workspace(context).token.list()
+    tokens = _tokens(context).list()
     lines = [
         f"{paint(each.name, 'file')}  {'reads' if each.read_only else 'reads and writes'} {safe(each.under)}"
         for each in tokens
@@ -75,4 +85,4 @@ def list_tokens(context: typer.Context, json: Json = False) -> None:
 @token("revoke", "token revoke ci")
 def revoke(context: typer.Context, name: Name, json: Json = False) -> None:
     """End a token at once."""
-    show(open_workspace(context).token.revoke(name), lambda revoked: print(safe(f"revoked {revoked.name}")))
+    show(_tokens(context).revoke(name), lambda revoked: print(safe(f"revoked {revoked.name}")))

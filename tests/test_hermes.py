@@ -3,6 +3,8 @@ import json
 import pytest
 from conftest import put
 
+from vikingfs.agents import install
+
 NOTES = {
     "boiler.md": "The boiler is serviced each October.",
     "agent/MEMORY.md": "# Memory\n\n- The shell is zsh.\n- Sail on Sundays.\n",
@@ -24,8 +26,8 @@ def test_install_switches_nothing_and_can_be_undone(installed, tmp_path):
     home = tmp_path / "hermes"
     assert (home / "config.yaml").read_text() == "model: x\n"
     assert f"-C {installed.root} review build" in (home / "skills/vikingfs-maintenance/SKILL.md").read_text()
-    assert installed.install("hermes", folder=home).changed == []
-    installed.install("hermes", folder=home, uninstall=True)
+    assert install(installed, "hermes", folder=home).changed == []
+    install(installed, "hermes", folder=home, uninstall=True)
     assert list(home.glob("*/vikingfs*")) == []
 
 

@@ -4,6 +4,8 @@ import pytest
 from conftest import eventually, put
 from playwright.sync_api import expect, sync_playwright
 
+from vikingfs.server import Tokens
+
 NOTES = {
     "home/boiler.md": "# Boiler\n\n"
     + "".join(f"Filler paragraph {n} about nothing much. {'Words. ' * 40}\n\n" for n in range(60))
@@ -135,7 +137,7 @@ def test_a_large_directory_in_a_narrow_dark_window(make, visit):
 
 
 def test_a_token_is_asked_for_and_its_limits_are_shown(make, visit):
-    secret = make(NOTES).token.add("t", read_only=True, under="work").secret
+    secret = Tokens(make(NOTES)).add("t", read_only=True, under="work").secret
     page = visit("wrong")
     page.fill("#token", secret)
     page.keyboard.press("Enter")

@@ -11,6 +11,8 @@ from conftest import chat_of, eventually, put, run_command, visible_files
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from vikingfs.server import Tokens
+
 NOTES = {
     "work/plan.md": "# Plan\n\nShip the boiler app. See [[diary]] and [[notes]].\n",
     "work/notes.md": "Notes on the boiler.",
@@ -108,7 +110,7 @@ def test_nothing_outside_shows_through_any_route_of_a_confined_token(make, root,
     ws.edit("work/notes.md", "Notes", "Remarks")
     ws.session.commit("s", chat_of("I live in Zanzibar, with a boiler."))
     ws.memory.add("zanzibar")
-    api = served().with_token(ws.token.add("team", under="work").secret)
+    api = served().with_token(Tokens(ws).add("team", under="work").secret)
     before, answered = visible_files(root), set()
     places = ["", "work", "work/plan.md", "work/moved.md", "work/gone.md", "work/diary.md", "work/../private"]
     for path, operations in api.get("/openapi.json").json()["paths"].items():
@@ -174,7 +176,7 @@ def test_mcp_over_http_has_the_token_s_limits(make, served):
             ).content[0].text
 
     whole, confined = (
-        asyncio.run(talk(token)) for token in (api.token, ws.token.add("t", read_only=True, under="work").secret)
+        asyncio.run(talk(token)) for token in (api.token, Tokens(ws).add("t", read_only=True, under="work").secret)
     )
     assert (
         (whole[0], confined[0]) == (12, 5)

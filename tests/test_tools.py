@@ -6,6 +6,8 @@ from conftest import COMMAND, chat_of, put, visible_files
 from jsonschema import Draft202012Validator
 from mcp import Client, StdioServerParameters
 
+from vikingfs.agents import Tools
+
 NOTES = {
     "work/plan.md": "# Plan\n\nShip the boiler app in May. See [[diary]].\n",
     "work/long.md": "".join(f"Line {n} of the long log.\n" for n in range(1, 2001)),
@@ -15,7 +17,7 @@ NOTES = {
 
 
 def test_the_table_is_small_and_valid_in_each_form(make):
-    tools = make().tools(prefix="vikingfs_")
+    tools = Tools(make(), prefix="vikingfs_")
     assert len(tools.schemas()) <= 12 and len(json.dumps(tools.openai())) <= 8000
     for openai, anthropic in zip(tools.openai(), tools.anthropic(), strict=True):
         Draft202012Validator.check_schema(anthropic["input_schema"])
@@ -43,13 +45,13 @@ def test_every_tool_does_its_job(make):
         ("recap", None, "user: Which ferry"),
     ]
     for name, arguments, expected in calls:
-        result = ws.tools().call(name, arguments)
+        result = Tools(ws).call(name, arguments)
         assert expected in result.text and not result.is_error, result
-    assert {name for name, _, _ in calls} == {schema["name"] for schema in ws.tools().schemas()}
+    assert {name for name, _, _ in calls} == {schema["name"] for schema in Tools(ws).schemas()}
 
 
 def test_results_are_bounded_and_say_how_to_go_on(make):
-    tools = make(NOTES | {f"many/{n}.md": f"Note {n}." for n in range(100)}).tools()
+    tools = Tools(make(NOTES | {f"many/{n}.md": f"Note {n}." for n in range(100)}))
     first = tools.call("read", {"uri": "work/long.md"}).text
     following = first.split('lines="')[1].partition('"')[0]
     assert len(first) <= 8000 and f"Line {int(following[:-1]) - 1} of" in first.split("\n")[-2]
@@ -75,12 +77,12 @@ def test_results_are_bounded_and_say_how_to_go_on(make):
     ],
 )
 def test_an_error_says_what_to_do_next(make, name, arguments, advice):
-    result = make(NOTES).tools().call(name, arguments)
+    result = Tools(make(NOTES)).call(name, arguments)
     assert result.is_error and advice in result.text
 
 
 def test_read_only_tools_change_nothing(make, root):
-    tools = make(NOTES).tools(read_only=True)
+    tools = Tools(make(NOTES), read_only=True)
     before = visible_files(root)
     for name, arguments in (
         ("write", {"uri": "a.md", "text": "x"}),
@@ -92,7 +94,7 @@ def test_read_only_tools_change_nothing(make, root):
 
 
 def test_confined_tools_show_and_touch_nothing_outside(make, root):
-    tools = make(NOTES).tools(under="work")
+    tools = Tools(make(NOTES), under="work")
     before = visible_files(root)
     allowed = [
         ("ls", {"depth": 3}),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from .results import (
     Change,
@@ -33,14 +33,11 @@ from .tree.edits import Editor
 from .uri import ROOT
 
 if TYPE_CHECKING:
-    from .agents.install import Installed
-    from .agents.tools import Tools
     from .importers.documents import Paths
     from .importers.items import Imported
     from .memory.api import FactVerbs, MemoryVerbs, PeerVerbs, ReviewVerbs, SessionVerbs, SkillVerbs
     from .memory.results import Answer, Plan, Recap, Snapshot
     from .retrieval.upper_layers import UpperLayers
-    from .server.tokens import TokenVerbs
     from .sync.watcher import Watcher
 
 
@@ -335,27 +332,7 @@ class Workspace:
 
         return self._engine.run(lambda: set_trust(self._engine, uri, line, revoke))
 
-    # Agents
-
-    def tools(self, *, read_only: bool = False, under: str = ROOT, prefix: str = "") -> "Tools":
-        """Schemas for a model, and a dispatcher for its calls. `under` confines them to a directory."""
-        from .agents.tools import Tools
-
-        return Tools(self, read_only=read_only, under=under, prefix=prefix)
-
-    def install(
-        self, runtime: str, *, folder: str | None = None, uninstall: bool = False, dry_run: bool = False
-    ) -> "Installed":
-        """Connect "hermes" or "claude-code". `folder` is Hermes's home, or the one project that Claude Code uses it in."""
-        from .agents.install import install
-
-        return self._engine.run(lambda: install(self._engine, runtime, folder, dry_run, uninstall))
-
-    def mcp_entry(self) -> dict[str, Any]:
-        """The `command` and `args` by which an MCP client starts the server for this workspace."""
-        from .agents.install import mcp_entry
-
-        return mcp_entry(self._engine)
+    # Bringing things in
 
     def import_from(
         self,
@@ -375,27 +352,6 @@ class Workspace:
         from .importers.documents import add_documents
 
         return add_documents(self._engine, paths, to, dry_run)
-
-    def serve(
-        self,
-        host: str = "127.0.0.1",
-        port: int = 8793,
-        *,
-        allow_hosts: Sequence[str] = (),
-        embed: str = "all",
-        on_ready: Callable[[str], object] | None = print,
-    ) -> None:
-        """Serve over HTTP until interrupted. `on_ready` gets the link, which holds the token unless VIKINGFS_TOKEN is set."""
-        from .server.app import serve
-
-        serve(self, host, port, allow_hosts, embed, on_ready)
-
-    @cached_property
-    def token(self) -> "TokenVerbs":
-        """The server's further tokens: add, list, revoke."""
-        from .server.tokens import TokenVerbs
-
-        return TokenVerbs(self._engine)
 
     # Writing
 

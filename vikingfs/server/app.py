@@ -6,7 +6,6 @@ import socket
 from collections.abc import Callable, Collection
 from importlib.metadata import version
 from importlib.resources import files
-from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -77,13 +76,13 @@ def make_app(workspace: Workspace, secret: str, hosts: Collection[str]) -> ASGIA
     return Guard(app, workspace, secret, hosts, public)
 
 
-def serve(
+def run(
     workspace: Workspace,
     host: str,
     port: int,
     allow_hosts: Collection[str],
     embed: str,
-    on_ready: Callable[[str], Any] | None,
+    on_ready: Callable[[str], object],
 ) -> None:
     given = os.environ.get(TOKEN_VARIABLE, "").strip()
     if not (given.isascii() and given.isprintable()):
@@ -106,6 +105,5 @@ def serve(
             proxy_headers=False,
             timeout_graceful_shutdown=5,
         )
-        if on_ready:
-            on_ready(f"http://{shown}:{listener.getsockname()[1]}/" + f"#token={secret}" * (not given))
+        on_ready(f"http://{shown}:{listener.getsockname()[1]}/" + f"#token={secret}" * (not given))
         uvicorn.Server(config).run([listener])

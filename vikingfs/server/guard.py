@@ -14,7 +14,7 @@ from ..agents.access import Access
 from ..errors import VikingError
 from ..workspace import Workspace
 from .responses import error_response, refusal
-from .tokens import hash_of
+from .tokens import Tokens, hash_of
 
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -95,7 +95,7 @@ class Guard:
         try:
             if hmac.compare_digest(hash_of(secret), self._hash):
                 scope["access"] = Access(self._workspace)
-            elif secret and (token := self._workspace.token.lookup(secret)):
+            elif secret and (token := Tokens(self._workspace).lookup(secret)):
                 scope["access"] = Access(self._workspace, read_only=token.read_only, under=token.under)
             else:
                 advice = "send a token as `Authorization: Bearer TOKEN`"

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, replace
 
 from ..errors import ConfigError, ExistsError, NotDirectoryError, NotFoundError
 from ..memory.fields import label
-from ..sync.engine import Engine
 from ..tree.files import content_hash, make_directories, write_file
 from ..tree.locks import Lock
 from ..tree.paths import resolve
 from ..uri import ROOT
+from ..workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ def hash_of(secret: str) -> str:
     return content_hash(secret.encode(errors="replace"))
 
 
-class TokenVerbs:
+class Tokens:
     """A running server sees a change at once."""
 
-    def __init__(self, engine: Engine):
-        self._engine = engine
-        self._location = os.path.join(engine.home.state, "tokens.json")
+    def __init__(self, workspace: Workspace):
+        self._engine = workspace._engine
+        self._location = os.path.join(self._engine.home.state, "tokens.json")
 
     def _load(self) -> dict[str, Token]:
         try:

@@ -21,6 +21,7 @@ from ..sync.engine import Engine
 from ..tree.files import StagedFile, make_directories
 from ..tree.home import HOME_NAME, location_of
 from ..tree.text import decode
+from ..workspace import Workspace
 
 _HOOK_SECONDS = {"SessionStart": 30, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 30, "SessionEnd": 5}
 
@@ -41,7 +42,7 @@ def _own_state(engine: Engine) -> str | None:
     return None if home.directory == os.path.join(home.root, HOME_NAME) else home.directory
 
 
-def command_for(engine: Engine) -> list[str]:
+def _command_for(engine: Engine) -> list[str]:
     """By absolute paths, since a runtime's PATH is seldom the shell's."""
     script = shutil.which("vikingfs", path=os.path.dirname(sys.executable))
     command = [script] if script else [sys.executable, "-P", "-m", "vikingfs_cli"]
@@ -49,8 +50,13 @@ def command_for(engine: Engine) -> list[str]:
     return [*command, "-C", engine.home.root, *state, *["--no-sidecars"] * (not engine.sidecars.allowed)]
 
 
-def mcp_entry(engine: Engine) -> dict[str, Any]:
-    program, *arguments = command_for(engine)
+def mcp_entry(workspace: Workspace) -> dict[str, Any]:
+    """The `command` and `args` by which an MCP client starts the server for this workspace."""
+    return _mcp_entry(workspace._engine)
+
+
+def _mcp_entry(engine: Engine) -> dict[str, Any]:
+    program, *arguments = _command_for(engine)
     return {"command": program, "args": [*arguments, "mcp"]}
 
 
@@ -103,15 +109,21 @@ def _as_we_would_write(text: str | None) -> str:
     return json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n" if text and text.strip() else ""
 
 
-def install(engine: Engine, runtime: str, folder: str | None, dry_run: bool, uninstall: bool) -> Installed:
+def install(
+    workspace: Workspace, runtime: str, *, folder: str | None = None, uninstall: bool = False, dry_run: bool = False
+) -> Installed:
+    """Connect "hermes" or "claude-code". `folder` is Hermes's home, or the one project that Claude Code uses it in."""
+    engine = workspace._engine
     installers: dict[str, Callable[[Engine, str | None, bool, bool], Installed]] = {
-        "hermes": install_hermes,
-        "claude-code": install_claude_code,
+        "hermes": _install_hermes,
+        "claude-code": _install_claude_code,
     }
-    return installers[one_of(runtime, installers, "the runtime")](engine, folder, dry_run, uninstall)
+    return engine.run(
+        lambda: installers[one_of(runtime, installers, "the runtime")](engine, folder, dry_run, uninstall)
+    )
 
 
-def install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall: bool) -> Installed:
+def _install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall: bool) -> Installed:
     default = os.path.join(os.environ.get("LOCALAPPDATA", "~"), "hermes") if os.name == "nt" else "~/.hermes"
     home = location_of(given or os.environ.get("HERMES_HOME") or default)
     plugin, skill, here = (
@@ -132,7 +144,7 @@ def install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall: 
         ): "name: vikingfs\nversion: 1.0.0\ndescription: Long-term memory in a folder of markdown\n",
         os.path.join(plugin, "vikingfs.json"): json.dumps(settings, indent=2) + "\n",
         os.path.join(skill, "SKILL.md"): (_read(os.path.join(here, "maintenance_skill.md")) or "").replace(
-            "VIKINGFS", shlex.join(command_for(engine))
+            "VIKINGFS", shlex.join(_command_for(engine))
         ),
     }
     if not uninstall:
@@ -148,7 +160,7 @@ def install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall: 
     return report
 
 
-def install_claude_code(engine: Engine, project: str | None, dry_run: bool, uninstall: bool) -> Installed:
+def _install_claude_code(engine: Engine, project: str | None, dry_run: bool, uninstall: bool) -> Installed:
     """For the user, or for one project."""
     config = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = os.path.join(location_of(project), ".claude") if project else os.path.expanduser(config or "~/.claude")
@@ -158,7 +170,7 @@ def install_claude_code(engine: Engine, project: str | None, dry_run: bool, unin
         if project
         else os.path.expanduser(f"{config or '~'}/.claude.json")
     )
-    command = shlex.join([*command_for(engine), "hook", "claude-code"])
+    command = shlex.join([*_command_for(engine), "hook", "claude-code"])
 
     def merge_hooks(hooks: dict[str, Any]) -> None:
         for event, seconds in _HOOK_SECONDS.items():
@@ -176,7 +188,7 @@ def install_claude_code(engine: Engine, project: str | None, dry_run: bool, unin
         if uninstall:
             servers.pop("vikingfs", None)
         else:
-            servers["vikingfs"] = servers.get("vikingfs", {}) | {"type": "stdio", **mcp_entry(engine)}
+            servers["vikingfs"] = servers.get("vikingfs", {}) | {"type": "stdio", **_mcp_entry(engine)}
 
     files = {
         hooks_file: _merged(hooks_file, "hooks", merge_hooks),
