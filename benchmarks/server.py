@@ -20,7 +20,8 @@ _CLIENTS, _SECONDS = 16, 60
 
 
 def _megabytes(process: int) -> int:
-    return int(Path(f"/proc/{process}/status").read_text().partition("VmRSS:")[2].split()[0]) >> 10
+    """Without mapped files, which the system can take back."""
+    return int(Path(f"/proc/{process}/status").read_text().partition("RssAnon:")[2].split()[0]) >> 10
 
 
 def _load(

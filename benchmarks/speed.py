@@ -86,7 +86,8 @@ def _save_until_found(root: Path) -> float:
     delays = []
     with Workspace(root) as workspace:
         workspace.watch(embed="none")
-        for number, note in enumerate(random.Random(0).sample(notes_in(root), 40)):
+        workspace.find("warm up")
+        for number, note in enumerate(random.Random(0).sample(notes_in(root), 100)):
             word, started = f"quokka{number}x", time.perf_counter()
             with note.open("a", encoding="utf-8") as file:
                 file.write(f"\n\n{word}\n")

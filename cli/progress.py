@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 _PATIENCE_SECONDS = 0.5
 _LINE_SECONDS = 10.0
+_FEW = 5  # as in one write to a server that has been running for a while
 
 
 class ProgressBars:
@@ -29,7 +30,7 @@ class ProgressBars:
     def __call__(self, stage: str, done: int, total: int) -> None:
         now = time.monotonic()
         if not sys.stderr.isatty():
-            if now - self._last_line > _LINE_SECONDS:
+            if now - self._last_line > _LINE_SECONDS and total > _FEW:
                 say(f"{stage}: {done:,} of {total:,}")
                 self._last_line = now
             return

@@ -1,6 +1,7 @@
 """Commands for the HTTP server."""
 
 import signal
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,8 +17,19 @@ from .upkeep import Embed
 if TYPE_CHECKING:
     from vikingfs.server import Tokens
 
+_M_ARENA_MAX = -8
+
 token = Group("token", "Give others limited access to the server.")
 Name = Annotated[str, typer.Argument(help="Whose token it is.")]
+
+
+def _tune_for_threads() -> None:
+    sys.setswitchinterval(0.0005)  # a search gives up the GIL hundreds of times, and must not wait 5 ms for each return
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(OSError, AttributeError):
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)  # or glibc keeps a growing heap for each thread
 
 
 @command("serve", "serve", "serve --host 0.0.0.0 --port 8080 --allow-host notes.example.com")
@@ -46,6 +58,7 @@ def serve(
             say("warning: HTTP is not encrypted; put a proxy with TLS in front of it")
 
     workspace = open_workspace(context)
+    _tune_for_threads()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         server.serve(workspace, host, port, allow_hosts=allow_hosts or (), embed=embed, on_ready=on_ready)

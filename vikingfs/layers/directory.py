@@ -8,6 +8,7 @@ from math import isqrt
 
 from ..models.estimate import clip, estimate_tokens
 from ..tree.dates import period
+from ..tree.files import content_hash
 from ..uri import stem_of
 from .note import ABSTRACT_TOKENS
 from .sentences import closed, split_sentences, take
@@ -137,6 +138,10 @@ class Siblings:
         self._count = len(profiles)
         self._topics = Counter(key for p in profiles for key in {k for topic in p.topics for k in phrase_keys(topic)})
         self._openings = Counter(opening for p in profiles for opening in {_opening(lead) for lead in p.leads})
+        self.digest = content_hash(
+            repr((self._count, sorted(self._topics.items()), sorted(self._openings.items()))).encode()
+        )[:16]
+        """While this stays the same, so does the abstract of each sibling that has not changed itself."""
 
     def abstract(self, profile: Profile) -> str:
         if not profile.notes:

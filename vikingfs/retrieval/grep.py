@@ -102,7 +102,12 @@ def grep(
         raise InputError("context must be 0 or more, and limit 1 or more")
     target = existing(engine.home, under)
     texts = _texts(engine, target.path, compiled) if target.is_dir else [(target.path, read_text(target))]
-    return list(islice((match for path, text in texts for match in _matches(compiled, path, text, context)), limit))
+    return list(
+        islice(
+            (match for path, text in texts for match in _matches(compiled, path, text, context)),
+            limit and min(limit, 10**9),
+        )
+    )
 
 
 def _texts(engine: Engine, directory: str, pattern: _Pattern) -> Iterator[tuple[str, str]]:

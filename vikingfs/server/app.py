@@ -3,10 +3,12 @@
 import mimetypes
 import os
 import socket
-from collections.abc import Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from importlib.resources import files
 
+import anyio
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -27,6 +29,7 @@ from .routing import router
 from .tokens import new_secret
 
 TOKEN_VARIABLE = "VIKINGFS_TOKEN"
+_THREADS = 8  # each keeps a connection to the catalog, with its cache
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}  # Windows's registry gets these wrong
 
 
@@ -51,6 +54,13 @@ def _on_error(_: Request, error: Exception) -> Response:
     return refusal(500, "InternalError", "the server failed; its log has the cause")
 
 
+@asynccontextmanager
+async def _running(sessions: StreamableHTTPSessionManager) -> AsyncIterator[None]:
+    anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
+    async with sessions.run():
+        yield
+
+
 def make_app(workspace: Workspace, secret: str, hosts: Collection[str]) -> ASGIApp:
     sessions = StreamableHTTPSessionManager(
         mcp_server(_tools_for), json_response=True, stateless=True, max_request_body_size=limits.BODY_BYTES
@@ -61,7 +71,7 @@ def make_app(workspace: Workspace, secret: str, hosts: Collection[str]) -> ASGIA
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        lifespan=lambda _: sessions.run(),
+        lifespan=lambda _: _running(sessions),
     )
     app.include_router(router)
     app.router.add_route("/mcp", StreamableHTTPASGIApp(sessions), ["POST"], include_in_schema=False)  # type: ignore[arg-type]

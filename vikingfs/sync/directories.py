@@ -73,8 +73,9 @@ class _Describer:
         nodes = self._catalog.children(path)
         children = [as_child(child) for child in nodes]
         siblings = Siblings([child.profile for child in children if child.profile])
+        are_as_before = siblings.digest == node.facts.get("siblings")
         for position, (below, child) in enumerate(zip(nodes, children, strict=True)):
-            if child.profile:
+            if child.profile and (below.path in self._unfinished or not are_as_before):
                 draft = siblings.abstract(child.profile)
                 if below.path in self._unfinished or draft != below.facts.get("draft"):
                     children[position] = replace(child, abstract=self._finish(below, child, draft))
@@ -85,7 +86,7 @@ class _Describer:
             size=sum(below.size for below in nodes),
             tokens=sum(below.tokens for below in nodes),
             date=max((below.date for below in nodes), default=""),
-            facts_json=json.dumps({"profile": vars(profile)}),
+            facts_json=json.dumps({"profile": vars(profile), "siblings": siblings.digest}),
         )
         self._catalog.update(node)
         self._unfinished[path] = children
