@@ -46,7 +46,14 @@ def test_entries_are_added_replaced_and_removed(make, root):
     assert "-- Prefers metric units." in ws.diff("user/USER.md")
 
 
-@pytest.mark.parametrize("form", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-16")])
+@pytest.mark.parametrize(
+    "form",
+    [
+        str.encode,
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.replace("brief", "bréf").encode("cp1252"),
+    ],
+)
 def test_text_around_the_entries_is_kept(make, root, form):
     ws = make({"agent/MEMORY.md": form(BY_HAND)})
     assert texts(ws) == [

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import all_bytes, chat_of, found, put, visible_files
@@ -294,3 +295,10 @@ def test_a_purge_erases_all_that_was_made_from_a_session(make, root):
     ws.write("kept.md", "An otter.")
     ws.rm("junk.md", purge=True)
     assert ws.snapshot("other") == frozen
+
+
+def test_processes_that_append_at_once_lose_nothing(make, cli):
+    ws = make()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: cli("session", "append", "s", f"Message {n}"), range(8)))
+    assert sorted(contents(ws)) == [f"Message {n}" for n in range(8)]

@@ -12,7 +12,8 @@ import yaml
 from ..errors import InputError, NotFoundError, VikingError
 from ..importers.ledger import Ledger, digest
 from ..memory.batch import Batch
-from ..memory.curated import ItemList
+from ..memory.checks import as_label
+from ..memory.item_list import ItemList
 from ..memory.peers import slug_of
 from ..memory.transcripts import About
 from ..results import Hit
@@ -60,7 +61,7 @@ class HermesAgent:
         """A new user gets a peer of their own. Anyone can pick a display name, so it never joins them to another."""
         threading.Thread(target=self.warm_up, daemon=True).start()
         if self._alias and self._captures and not self._is_peer(self._alias):
-            name = "".join(filter(str.isprintable, str(self._context.get("user_name") or "")))[:60].strip()
+            name = as_label(self._context.get("user_name"), 60)
             is_free = slug_of(name) not in ("", "user", "agent") and not self._is_peer(name)
             self._workspace.peer.add(
                 slug_of(name if is_free else self._alias), name=name * is_free, aliases=[self._alias]
@@ -121,7 +122,7 @@ class HermesAgent:
         """Without Hermes's timestamps, which only some messages have, and which a compaction changes."""
         session, context = session or self._session, self._context
         if self._captures:
-            title = "".join(filter(str.isprintable, str(context.get("session_title") or "")))[:120].strip()
+            title = as_label(context.get("session_title"), 120)
             given = [{**message, "timestamp": None, "id": None} for message in messages if isinstance(message, dict)]
             kept = capture(self._workspace, session, given, About(title, peer=self._alias), is_resend=is_resend)
             if is_resend and kept:

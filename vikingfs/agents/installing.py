@@ -16,7 +16,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..errors import ConfigError, UnreadableError
-from ..memory.fields import one_of
+from ..memory.checks import one_of
 from ..sync.engine import Engine
 from ..tree.files import StagedFile, make_directories
 from ..tree.home import HOME_NAME, location_of

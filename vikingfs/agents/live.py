@@ -9,8 +9,9 @@ from typing import Any
 
 from ..errors import VikingError
 from ..memory.batch import Batch
-from ..memory.curated import FILES, ItemList
-from ..memory.fields import normal
+from ..memory.curated import FILES
+from ..memory.item_list import ItemList
+from ..memory.likeness import normal
 from ..memory.messages import Message, fingerprint
 from ..memory.snapshot import SOUL, frozen_text
 from ..memory.transcripts import Library

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from typing import Any
 
+from ..memory.checks import as_label
 from ..memory.transcripts import About
 from .items import Conversation, Item, Skipped
 from .sources import IMPORTED, files_in, json_lines, note_file, skills_in
@@ -23,7 +24,7 @@ def project_of(cwd: str) -> str:
         folder = os.path.dirname(folder)
     is_own = folder not in (os.path.dirname(folder), os.path.expanduser("~"))
     name = os.path.basename(folder if is_own else os.path.normpath(cwd)) if cwd else ""
-    return "".join(filter(str.isprintable, name))[:100].strip()
+    return as_label(name, 100)
 
 
 def is_excluded(cwd: str, patterns: Iterable[str]) -> bool:

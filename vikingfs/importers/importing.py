@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 
 from ..errors import InputError, NotFoundError, VikingError, from_os_error
-from ..memory.fields import label, one_of
+from ..memory.checks import label, one_of
 from ..sync.engine import Engine
 from ..tree.home import location_of
 from . import claude_code, headlong, hermes, honcho, local_memory, workspaces

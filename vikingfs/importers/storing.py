@@ -7,9 +7,11 @@ from itertools import islice
 
 from ..errors import ExistsError, InputError, NotFoundError, UnreadableError, reason_of
 from ..memory.capture import Cleaner, redacted
-from ..memory.curated import FILES, ItemList
+from ..memory.checks import as_label
+from ..memory.curated import FILES
 from ..memory.facts import CANDIDATE, Facts
-from ..memory.fields import normal
+from ..memory.item_list import ItemList
+from ..memory.likeness import normal
 from ..memory.messages import checked_all
 from ..memory.peers import fits_card
 from ..memory.sessions import add_to
@@ -157,20 +159,18 @@ class _Writer:
     def _conversation(self, item: Conversation) -> None:
         messages = checked_all(Cleaner(self._batch.home.config.capture.exclude_tools).clean_all(item.messages))
         session, about = self._library.get(item.id), item.about
-        if not self._ledger.is_new("session", item.id) and not session.parts:
+        if digest("session", item.id) in self._ledger.entries and not session.parts:
             return self._report.skipped.append(
                 Skipped(f"session {item.id}", "it was imported before, and has been removed")
             )
         if not messages:
-            del self._ledger.entries[digest("session", item.id)]
             return self._report.skipped.append(Skipped(f"session {item.id}", "it has no messages to keep"))
         if about.parent and not self._library.get(about.parent).parts:
             about = replace(about, parent="", relation="")
-        title = " ".join("".join(filter(str.isprintable, " ".join(redacted(about.title).split()))).split())[:120]
-        self._counted("sessions", not session.parts)
-        added = add_to(
-            self._library, session, messages, replace(about, title=title * (not session.about.title)), inherits=True
-        )
+        title, is_new = "" if session.about.title else as_label(redacted(about.title), 120), not session.parts
+        added = add_to(self._library, session, messages, replace(about, title=title), inherits=True)
+        self._ledger.entries[digest("session", item.id)] = ""
+        self._counted("sessions", is_new)
         self._report.count("added", "messages", added)
         self._report.count("unchanged", "messages", len(messages) - added)
         self._uris |= {

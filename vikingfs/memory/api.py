@@ -11,8 +11,8 @@ from ..sync.engine import Engine
 from ..tree.dates import date_in
 from . import curated, review, sessions, skills
 from .batch import Batch, editing
+from .checks import label, one_of, whole_number
 from .facts import ACTIVE, CANDIDATE, STATUSES, Facts
-from .fields import label, one_of, whole_number
 from .messages import checked, checked_all
 from .peers import Peers
 from .results import (

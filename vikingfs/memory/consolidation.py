@@ -8,9 +8,10 @@ from ..layers.topics import keys_in
 from ..sync.engine import Engine
 from ..tree.screening import screen
 from .batch import Batch, editing
+from .checks import whole_number
 from .extraction import SAFE
 from .facts import ACTIVE, CANDIDATE, RETRACTED, SUPERSEDED, Facts
-from .fields import normal, whole_number
+from .likeness import normal
 from .peers import fits_card
 from .results import Action, Fact, Plan
 

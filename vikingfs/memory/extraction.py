@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ..layers.sentences import split_sentences
 from ..layers.topics import keys_in
 from ..tree.screening import screen
+from .checks import as_label
 from .facts import ACTIVE, CANDIDATE, Facts
-from .fields import normal
+from .likeness import normal
 from .messages import Stored
 from .results import Fact
 from .transcripts import SessionFiles
@@ -70,7 +71,7 @@ def speaker_of(session: SessionFiles, message: Stored) -> str:
     """The name by which a message's speaker is looked up among the peers."""
     is_unnamed_user = message.role == "user" and not message.details.get("name")
     name = session.about.peer if is_unnamed_user and session.about.peer else message.speaker
-    return "".join(filter(str.isprintable, name)).strip() or "user"
+    return as_label(name, 200) or "user"
 
 
 def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], source: str) -> list[Fact]:

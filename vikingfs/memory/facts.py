@@ -15,7 +15,9 @@ from ..tree.home import Home
 from ..tree.paths import split_heading
 from ..uri import name_of, stem_of, to_path, to_uri
 from .batch import Batch, entries_in
-from .fields import label, normal, one_of, statement, with_fields
+from .checks import label, one_of, statement
+from .fields import with_fields
+from .likeness import normal
 from .peers import PEERS, Peers, slug_of
 from .results import Fact
 from .transcripts import Library

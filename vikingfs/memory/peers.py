@@ -9,8 +9,10 @@ from ..tree.facts import without_retired
 from ..tree.frontmatter import Frontmatter, split_note
 from ..uri import name_of, to_uri
 from .batch import Batch, entries_in
-from .curated import ItemList
-from .fields import label, normal, one_of, statement, with_fields
+from .checks import label, one_of, statement
+from .fields import with_fields
+from .item_list import ItemList
+from .likeness import normal
 from .results import Peer
 
 PEERS = "peers"

@@ -15,9 +15,9 @@ from ..tree.files import content_hash, make_directories, write_file
 from ..tree.home import Home
 from ..tree.trust import Trust
 from .batch import Batch, editing
+from .checks import label, one_of, statement
 from .extraction import speaker_of
 from .facts import ACTIVE, CANDIDATE, Facts
-from .fields import label, one_of, statement
 from .results import Action, Fact, Plan
 from .summaries import progress_of, summary_text, write_summary
 from .transcripts import Library

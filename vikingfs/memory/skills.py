@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..errors import ExistsError, InputError, NotFoundError, UnreadableError
+from ..errors import ExistsError, InputError, NotFoundError, UnreadableError, reason_of
 from ..sync.engine import Engine
 from ..tree.files import read_file
 from ..tree.frontmatter import split_note
@@ -15,7 +15,8 @@ from ..tree.scan import Scanner
 from ..tree.text import decode
 from ..uri import name_of, parent_of, to_path, to_uri
 from .batch import Batch, editing, entries_in
-from .fields import statement, with_fields
+from .checks import statement
+from .fields import with_fields
 from .results import Skill
 
 SKILLS = "agent/skills"
@@ -118,7 +119,12 @@ def put_skill_folder(batch: Batch, source: str, name: str, description: str, ove
 
 def files_below(folder: str, warnings: list[str]) -> Iterator[tuple[str, str]]:
     """(relative path, location) of the regular files that are not hidden."""
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        entries = []
+        warnings.append(f"{folder} was not copied: {reason_of(error)}")
+    for entry in entries:
         if entry.name.startswith(".") or entry.name == "__pycache__":
             continue
         if entry.is_dir(follow_symlinks=False):

@@ -21,8 +21,10 @@ from ..tree.screening import for_prompt, unable_to_close_fence
 from ..tree.trust import Trust
 from ..uri import ROOT, to_path, to_uri
 from .batch import Batch
-from .curated import FILES, ItemList, budget_for, fitting
-from .fields import label, normal, one_of, whole_number
+from .checks import label, one_of, whole_number
+from .curated import FILES, budget_for, fitting
+from .item_list import ItemList
+from .likeness import normal
 from .peers import Peers
 from .results import Snapshot
 from .skills import SKILLS, skill_files, skill_in

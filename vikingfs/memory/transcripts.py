@@ -17,7 +17,8 @@ from ..tree.text import split_lines
 from ..tree.transcript import pieces_of, written
 from ..uri import name_of, stem_of, to_uri
 from .batch import Batch, entries_in, writer_mark
-from .fields import label, one_of, with_fields
+from .checks import label, one_of
+from .fields import with_fields
 from .messages import Message, Stored, fingerprint, moment_of, render_message
 
 SESSIONS = "sessions"

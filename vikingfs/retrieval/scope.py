@@ -1,9 +1,10 @@
 """The part of a workspace that a search may see. It applies before any list is cut."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,14 +62,18 @@ def _day(value: Day, name: str) -> str:
     raise InputError(f"{name} cannot be {value!r}; write a date as YYYY-MM-DD, YYYY-MM or YYYY")
 
 
-@dataclass(frozen=True)
 class Scope:
-    among: Among
-    ids: NDArray[np.int64]
+    def __init__(self, among: Among, list_ids: Callable[[], Sequence[int] | NDArray[np.int64]]):
+        self.among, self._list_ids = among, list_ids
+
+    @cached_property
+    def ids(self) -> NDArray[np.int64]:
+        """Listing them takes longer the more there are, and a search by keywords alone can do without."""
+        return np.array(self._list_ids(), np.int64)
 
     def narrowed(self, ids: Sequence[int]) -> "Scope":
         shared = np.intersect1d(self.ids, np.array(ids, np.int64))
-        return Scope(Among(self.among.path, tuple(shared.tolist())), shared)
+        return Scope(Among(self.among.path, tuple(shared.tolist())), lambda: shared)
 
 
 def scope_of(catalog: Catalog, view: View, path: str, filters: Filters) -> Scope:
@@ -76,7 +81,7 @@ def scope_of(catalog: Catalog, view: View, path: str, filters: Filters) -> Scope
     if scope is None:
         if len(view.memo) > _SCOPES_REMEMBERED:
             view.memo.clear()
-        scope = view.memo[path] = Scope(Among(path), np.array(catalog.ids_within(path), np.int64))
+        scope = view.memo[path] = Scope(Among(path), lambda: catalog.ids_within(path))
     if filters.without:
         unwanted = [node for excluded in filters.without for node in catalog.ids_within(excluded)]
         scope = scope.narrowed(np.setdiff1d(scope.ids, unwanted).tolist())

@@ -6,7 +6,7 @@ import secrets
 from dataclasses import asdict, dataclass, replace
 
 from ..errors import ConfigError, ExistsError, NotDirectoryError, NotFoundError
-from ..memory.fields import label
+from ..memory.checks import label
 from ..tree.files import content_hash, make_directories, write_file
 from ..tree.locks import Lock
 from ..tree.paths import resolve

@@ -25,7 +25,7 @@ class ReadAhead:
     """Not `multiprocessing`, which would run the caller's main module again, or fork a process that has threads."""
 
     def __init__(self, home: Home, paths: list[str]):
-        self._paths, self._next = paths, 0
+        self._next = 0
         self._places = {path: place for place, path in enumerate(paths)}
         self._workers: list[subprocess.Popen[bytes]] = []
         count = min(len(paths) // _WORTH_A_PROCESS, (os.cpu_count() or 1) - 1, _MOST_PROCESSES)

@@ -170,9 +170,10 @@ class Watcher(events.FileSystemEventHandler):
     def _sync(self, touched: dict[str, bool]) -> None:
         if touched or not self._engine.index.is_complete:
             reconcile = partial(self._engine.reconcile, progress=self._check_stopping)
+            due = time.monotonic() + _DESCRIBE_AFTER_SECONDS
             report = reconcile(touched, distrust=all(touched.values()), describe=False)
             # The save is searchable now. Its directories can wait a moment, so that a search need not compete with them.
-            self._woken.wait(_DESCRIBE_AFTER_SECONDS if report.added or report.changed else 0)
+            self._woken.wait(max(due - time.monotonic(), 0) if report.added or report.changed else 0)
             described = reconcile([])
             self._report(
                 replace(

@@ -60,9 +60,9 @@ class Source:
 
 def in_the_form_of(old: bytes, text: str) -> bytes:
     """New text for a file, in the encoding and line ends that it had."""
-    with suppress(UnreadableError):
+    with suppress(InputError):  # the old file is binary, or its encoding lacks a character
         source = decode(old)
-        if not source.has_stray_bytes and (source.mark or "\r" in source.raw):
+        if source.mark or source.has_stray_bytes or "\r" in source.raw:
             return source.replaced([(0, len(source.raw), text)])
     return encode(text)
 
