@@ -28,6 +28,7 @@ log = logging.getLogger("vikingfs")
 _QUIET_SECONDS = 0.04  # an editor's save is several events
 _LONGEST_WAIT_SECONDS = 0.5
 _DESCRIBE_AFTER_SECONDS = 0.15
+_MOST_PUT_OFF = 3
 _RESCAN_SECONDS = 60.0  # for events that never came, as on a network drive
 _POLL_SECONDS = 2.0
 _IDLE_SECONDS = 1.0
@@ -64,6 +65,7 @@ class Watcher(events.FileSystemEventHandler):
         self._observer: BaseObserver | None = None
         self._starter: threading.Thread | None = None
         self._last_complaint = ""
+        self._put_off = 0
 
     def start(self) -> None:
         """Returns once the index is level with the disk."""
@@ -168,18 +170,20 @@ class Watcher(events.FileSystemEventHandler):
         return touched
 
     def _sync(self, touched: dict[str, bool]) -> None:
-        if touched or not self._engine.index.is_complete:
-            reconcile = partial(self._engine.reconcile, progress=self._check_stopping)
-            due = time.monotonic() + _DESCRIBE_AFTER_SECONDS
-            report = reconcile(touched, distrust=all(touched.values()), describe=False)
-            # The save is searchable now. Its directories can wait a moment, so that a search need not compete with them.
-            self._woken.wait(max(due - time.monotonic(), 0) if report.added or report.changed else 0)
-            described = reconcile([])
-            self._report(
-                replace(
-                    report, sidecars=report.sidecars + described.sidecars, warnings=report.warnings + described.warnings
-                )
+        if not touched and not self._put_off and self._engine.index.is_complete:
+            return
+        reconcile = partial(self._engine.reconcile, progress=self._check_stopping)
+        due = time.monotonic() + _DESCRIBE_AFTER_SECONDS
+        report = reconcile(touched, distrust=all(touched.values()), describe=False)
+        # The save is searchable now. Its directories can wait a moment, for a search or for the next save to go first.
+        is_busy = self._woken.wait(max(due - time.monotonic(), 0) if report.added or report.changed else 0)
+        self._put_off = self._put_off + 1 if is_busy and self._put_off < _MOST_PUT_OFF else 0
+        described = SyncReport() if self._put_off else reconcile([])
+        self._report(
+            replace(
+                report, sidecars=report.sidecars + described.sidecars, warnings=report.warnings + described.warnings
             )
+        )
 
     def _check_stopping(self, stage: str, done: int, total: int) -> None:
         if self._stopping.is_set():
