@@ -11,7 +11,7 @@ test: $(VENV)/.dev $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.read
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 demo: $(VENV)/.installed
 	$(DEMO) sync

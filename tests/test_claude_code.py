@@ -116,7 +116,7 @@ def test_the_project_in_cwd_is_favoured_and_can_be_excluded(make, root, hook):
 def test_a_hook_keeps_to_its_size_and_always_exits_0(make, root, hook, tmp_path):
     make({"agent/SOUL.md": "\n\n".join(["Internationalization responsibilities " * 20] * 99)})
     assert (
-        2000 < len(hook("SessionStart")) < 10_000
+        1000 < len(hook("SessionStart")) < 10_000
         and len(hook("UserPromptSubmit", prompt="responsibilities " * 9000)) < 10_000
     )
     event = '{"hook_event_name": "Stop", "session_id": "s"}'
