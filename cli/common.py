@@ -1,12 +1,14 @@
 """What every command shares: finding and opening the workspace, and the common options."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 import typer
+from typer.core import TyperCommand
 
 from vikingfs import VikingError, Workspace
 from vikingfs.errors import ConfigError, InputError, NotFoundError, UnreadableError
@@ -29,12 +31,34 @@ app = typer.Typer(
 )
 
 
+class _TakesDashedText(TyperCommand):
+    """`- buy milk`, `-5 degrees` and `---` are text, though they start like options."""
+
+    _TEXT = re.compile(r"(?!--?[A-Za-z])-.*\s|-{3,}$")
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # A NUL, which no real argument can hold, hides the dash while the parser decides whose value the word is.
+        try:
+            rest = super().parse_args(ctx, [f"\0{word}" if self._TEXT.match(word) else word for word in args])
+        except typer.TyperException as error:
+            error.message = error.message.replace(r"\x00-", "-")
+            raise
+        ctx.params = {name: _without_nul(value) for name, value in ctx.params.items()}
+        return rest
+
+
+def _without_nul(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return type(value)(map(_without_nul, value))
+    return value.removeprefix("\0") if isinstance(value, str) else value
+
+
 def examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  vikingfs {line}" for line in lines)
 
 
 def command(name: str, *example_lines: str, hidden: bool = False) -> Callable[[Command], Command]:
-    return app.command(name, epilog=examples(*example_lines), hidden=hidden)
+    return app.command(name, cls=_TakesDashedText, epilog=examples(*example_lines), hidden=hidden)
 
 
 class Group:
@@ -45,7 +69,7 @@ class Group:
         app.add_typer(self._verbs, name=name)
 
     def __call__(self, name: str, *example_lines: str) -> Callable[[Command], Command]:
-        return self._verbs.command(name, epilog=examples(*example_lines))
+        return self._verbs.command(name, cls=_TakesDashedText, epilog=examples(*example_lines))
 
 
 @dataclass

@@ -72,16 +72,6 @@ def _rejoin_uri_for_completion() -> None:
         os.environ.update(COMP_WORDS=joined, COMP_CWORD=str(int(os.environ["COMP_CWORD"]) - 2 * count))
 
 
-def _protect_list_items(arguments: list[str]) -> list[str]:
-    """`- buy milk` and `---\\ntitle: …` are text, though they start like options. They go after a `--`."""
-    first = next((n for n, word in enumerate(arguments) if re.match(r"-+\s", word)), None)
-    if first is None or "--" in arguments:
-        return arguments
-    rest = arguments[first:]
-    options_start = next((n for n, word in enumerate(rest) if re.fullmatch(r"--[a-z][\w=-]*", word)), len(rest))
-    return [*arguments[:first], *rest[options_start:], "--", *rest[:options_start]]
-
-
 def main() -> None:
     if ("hook", "claude-code") not in pairwise(sys.argv) and sys.argv[1:2] != ["hook"]:
         return _main()
@@ -103,7 +93,7 @@ def _main() -> None:
     _rejoin_uri_for_completion()
     try:
         try:
-            run(app, _protect_list_items(sys.argv[1:]))
+            run(app, sys.argv[1:])
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

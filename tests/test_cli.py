@@ -41,6 +41,36 @@ def test_a_session_of_edits(cli, root):
     assert cli("clean", "--json")["sidecars"] == 6
 
 
+@pytest.mark.parametrize("text", ["- buy milk", "---\ntitle: x", "-5 degrees outside", "---"])
+def test_text_may_start_with_a_dash(make, cli, root, text):
+    make()
+    cli("write", "a.md", text, "--json")
+    assert (root / "a.md").read_text().strip() == text
+    cli("edit", "a.md", "--json", text, f" {text}")
+    assert (root / "a.md").read_text().rstrip() == f" {text}"
+
+
+def test_dashed_text_may_stand_anywhere_among_options(make, cli):
+    make({"- lists/a.md": "- Buy -i\n", "b.md": "- Buy\n"})
+    for words in (
+        ["- buy", "-i", "- lists"],
+        ["-iC", "1", "- buy", "--under", "- lists"],
+        ["--under=- lists", "- buy", "-n", "5", "-i"],
+        ["- buy", "-i", "--", "- lists"],
+        ["--", "-i"],
+    ):
+        assert cli("grep", *words).stdout == "viking://- lists/a.md:1:- Buy -i\n"
+
+
+def test_dashed_text_in_a_group_and_in_a_repeated_option(make, cli):
+    ws = make({"a.md": "---\n'- k': v\n---\nwalrus", "b.md": "walrus"})
+    cli("session", "add", "s", "-", "--title", "- notes", stdin='{"role": "user", "content": "Hello."}')
+    assert ws.session.show("s").title == "- notes"
+    cli("memory", "add", "-5 degrees is too cold", "--json")
+    assert [entry.text for entry in ws.memory.list()] == ["-5 degrees is too cold"]
+    assert {hit["uri"] for hit in cli("find", "walrus", "--where", "- k=v", "--json")["hits"]} == {"viking://a.md"}
+
+
 def test_json_has_the_python_field_names(make, cli):
     ws = make(FILES)
     assert cli("ls", "--json") == [vars(entry) for entry in ws.ls()]
@@ -77,6 +107,11 @@ def test_huge_listings_are_cut_and_say_how_to_get_the_rest(make, cli):
         ),
         (["grep", "(a"], 1, "bad regular expression"),
         (["sync", "--embed", "most"], 2, "--embed"),
+        (["grep", "- buy", "--ignore-cas"], 2, "No such option: --ignore-cas"),
+        (["grep", "- buy", "--undr=my notes"], 2, "No such option: --undr"),
+        (["write", "a.md", "-5"], 2, "No such option: -5"),
+        (["stat", "home", "- buy"], 2, "(- buy)"),
+        (["sync", "--embed", "- all"], 2, "'- all'"),
     ],
 )
 def test_errors_and_exit_codes(make, cli, arguments, code, message):
