@@ -5,10 +5,10 @@ import logging
 import os
 import re
 import sys
-from itertools import pairwise
 from typing import Annotated
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from vikingfs import VikingError
 from vikingfs.errors import from_os_error
@@ -72,15 +72,27 @@ def _rejoin_uri_for_completion() -> None:
         os.environ.update(COMP_WORDS=joined, COMP_CWORD=str(int(os.environ["COMP_CWORD"]) - 2 * count))
 
 
+def _command_name() -> str | None:
+    """The first word that is no option and no option's value, even if an unknown option stopped the real parse."""
+    with_values = [
+        each for each in typer.main.get_command(app).params if isinstance(each, TyperOption) and not each.is_flag
+    ]
+    lenient = TyperCommand(None, params=[*with_values], add_help_option=False)
+    rest = lenient.make_context(None, sys.argv[1:], ignore_unknown_options=True, resilient_parsing=True).args
+    return next((word for word in rest if not word.startswith("-")), None)
+
+
 def main() -> None:
-    if ("hook", "claude-code") not in pairwise(sys.argv) and sys.argv[1:2] != ["hook"]:
-        return _main()
+    """A hook exits 0: any other code would block the user's prompt, or show as an error on each one."""
     try:
-        return _main()
-    except SystemExit:  # any other code would block the user's prompt, or show as an error on each one
-        return None
-    except Exception as error:  # noqa: BLE001
-        return say(f"error: {error!r}")
+        _main()
+    except SystemExit as stop:
+        if stop.code and _command_name() != "hook":
+            raise
+    except Exception as error:
+        if _command_name() != "hook":
+            raise
+        say(f"error: {error!r}")
 
 
 def _main() -> None:

@@ -121,6 +121,25 @@ def test_errors_and_exit_codes(make, cli, arguments, code, message):
     assert code == 2 or result.stderr.count("\n") == 1
 
 
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("grep hook claude-code", 1),
+        ("--bad grep hook claude-code", 2),
+        ("gerp hook claude-code", 2),
+        ("-C hook ls", 1),
+        ("-C memory --state-dir state --no-sidecars hook claude-code", 0),
+        ("--bad -C memory hook claude-code", 0),
+        ("--root=memory hook other-agent", 0),
+        ("hook claude-code --state-dir", 0),
+        ("hook", 0),
+    ],
+)
+def test_only_the_hook_exits_0_when_it_fails(tmp_path, line, code):
+    result = run_command(*line.split(), stdin='{"hook_event_name": "Stop", "session_id": "s"}', cwd=tmp_path)
+    assert result.returncode == code and "error: " in result.stderr.lower() and "Traceback" not in result.stderr
+
+
 def test_colour_only_on_a_terminal(make, cli, root):
     make(FILES)
     assert "\x1b[" in on_terminal("-C", root, "ls") and "\x1b" not in cli("ls").stdout
