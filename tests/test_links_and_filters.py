@@ -105,6 +105,26 @@ def test_a_date_in_the_question_and_recent(make):
     assert len({hit.score for hit in ws.find("hiking").hits}) == 1
 
 
+@pytest.mark.parametrize(
+    ("directory", "project"),
+    [
+        ("Ölwerk", "ölwerk"),
+        ("work/O\u0308lwerk", "ölwerk"),
+        ("Ölwerk", "o\u0308lwerk "),
+        ("work/Straße", "WORK/STRASSE"),
+    ],
+)
+def test_a_project_names_a_directory_as_it_does_a_frontmatter_value(make, directory, project):
+    files = {
+        f"{directory}/a.md": "walrus",
+        f"Alt{directory.rpartition('/')[2]}/a.md": "walrus",
+        "b.md": f"---\nproject: {project.upper()}\n---\nwalrus",
+    }
+    ws = make(files)
+    plain, favoured = ({hit.uri: hit.score for hit in ws.find("walrus", project=name).hits} for name in ("", project))
+    assert {uri for uri in plain if favoured[uri] > plain[uri]} == {f"viking://{directory}/a.md", "viking://b.md"}
+
+
 def test_eval_scores_a_file_of_questions(make, cli, tmp_path):
     ws = make({"a.md": "walrus\n", "b.md": "otter\n"})
     cases = [

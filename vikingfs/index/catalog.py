@@ -85,9 +85,8 @@ class Catalog:
         )
         return ids
 
-    def directories_named(self, name: str) -> list[str]:
-        sql = "SELECT path FROM nodes WHERE is_dir AND lower(substr('/' || path, -length(?1))) = lower(?1)"
-        return self._db.column(sql, f"/{name}")
+    def directories(self) -> list[str]:
+        return self._db.column("SELECT path FROM nodes WHERE is_dir")
 
     def files_within(self, path: str) -> list[str]:
         return self._db.column(

@@ -97,7 +97,9 @@ def scope_of(catalog: Catalog, view: View, path: str, filters: Filters) -> Scope
 
 def ids_of_project(catalog: Catalog, name: str) -> frozenset[int]:
     """Notes whose frontmatter names the project, and those in a directory of that name."""
-    if not name:
+    wanted = fold_value(name)
+    if not wanted:
         return frozenset()
-    below = (node for path in catalog.directories_named(name) for node in catalog.ids_within(path))
-    return frozenset([*catalog.ids_with("project", fold_value(name)), *below])
+    named = (path for path in catalog.directories() if f"/{fold_value(path)}".endswith(f"/{wanted}"))
+    below = (node for path in named for node in catalog.ids_within(path))
+    return frozenset([*catalog.ids_with("project", wanted), *below])
