@@ -146,3 +146,16 @@ def test_eval_scores_a_file_of_questions(make, cli, tmp_path):
         questions.write_text(f"{json.dumps(cases[0])}\n{line}")
         with pytest.raises(VikingError, match=message):
             ws.eval(questions)
+
+
+def test_eval_takes_only_whole_numbers_as_lines(make, tmp_path):
+    ws, questions = make({"a.md": "walrus\n"}), tmp_path / "q.jsonl"
+
+    def scores(line):
+        questions.write_text(f'\n{{"question": "walrus", "evidence": [{{"path": "a.md", "line": {line}}}]}}')
+        return ws.eval(questions).scores
+
+    assert [scores(line).get("recall") for line in ("1", "1.0", '"1"', "0", "null")] == [1, 1, 1, None, None]
+    for line in "Infinity", "-Infinity", "1e999", "NaN", "-1", "1.5", "true", "[1]", '"one"':
+        with pytest.raises(VikingError, match="line 2: `line` must be a whole number"):
+            scores(line)

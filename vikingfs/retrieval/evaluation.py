@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -103,8 +104,16 @@ def _case(engine: Engine, fields: Any) -> _Case:
     if not isinstance(fields, dict) or not isinstance(fields["evidence"], list) or not fields["evidence"]:
         raise ValueError("it must be an object whose `evidence` lists at least one path")
     evidence = [
-        (require_file(existing(engine.home, entry["path"])).path, int(entry["line"]) if entry.get("line") else None)
+        (require_file(existing(engine.home, entry["path"])).path, _line_number(entry.get("line")))
         for entry in fields["evidence"]
     ]
     request = Request(fields["question"], existing(engine.home, fields.get("under") or "").uri, _HITS, "tree")
     return _Case(request.query, request.under, str(fields.get("kind") or ""), evidence)
+
+
+def _line_number(given: Any) -> int | None:
+    if not given:
+        return None
+    if not re.fullmatch(r"\d+(\.0)?", str(given).strip()):
+        raise InputError(f"`line` must be a whole number from 1, not {json.dumps(given)}")
+    return int(given)
