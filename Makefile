@@ -4,14 +4,30 @@ BIN := $(VENV)/bin
 DEMO := $(BIN)/vikingfs -C sample_workspace --state-dir $(VENV)/demo-state --no-sidecars
 HIT := viking://projects/billing/incidents/2026-03-10-double-charges.md
 
-.PHONY: test demo docs
+.PHONY: test programs demo docs
 
-test: $(VENV)/.dev $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready
+test: $(VENV)/.dev programs $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -n 2 --dist worksteal
+
+# What the tests run and a bare Debian lacks. A test whose program is still missing afterwards says so.
+PROGRAMS := git vim rsync curl chromium
+HAS_OTHER_BROWSER := command -v chromium-browser || command -v google-chrome || $(BIN)/python -c \
+	'from playwright.sync_api import sync_playwright; sync_playwright().start().chromium.launch().close()'
+
+programs: $(VENV)/.dev
+	@[ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null || exit 0; \
+	missing=$$(for name in $(PROGRAMS); do \
+		{ command -v $$name || { [ $$name = chromium ] && { $(HAS_OTHER_BROWSER); }; }; } >/dev/null 2>&1 || echo $$name; \
+	done); \
+	[ -z "$$missing" ] || apt-get update -qq; \
+	for name in $$missing; do \
+		echo "Installing $$name"; \
+		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$name >/dev/null || true; \
+	done
 
 demo: $(VENV)/.installed
 	$(DEMO) sync

@@ -13,6 +13,7 @@ import pytest
 from vikingfs import Workspace
 
 KEYWORDS_ONLY = 'format = 1\n[embedding]\nmodel = "none"\n'
+NOT_INSTALLED = "not installed: "
 
 
 def put(root, files):
@@ -118,7 +119,22 @@ def sized(request):
     return lambda quick, full: full if request.config.getoption("--full") else quick
 
 
+def needs(*programs):
+    """Skips the test if one of these is not installed. CI must run every test, so there it fails."""
+    if missing := [program for program in programs if not shutil.which(program)]:
+        is_ci = os.environ.get("CI", "").lower() in ("true", "1")
+        (pytest.fail if is_ci else pytest.skip)(NOT_INSTALLED + " ".join(missing))
+
+
+def pytest_terminal_summary(terminalreporter):
+    # From the reports, since xdist runs the tests in other processes.
+    reasons = [report.longrepr[2] for report in terminalreporter.stats.get("skipped", ())]
+    if missing := {program for reason in reasons for program in reason.partition(NOT_INSTALLED)[2].split()}:
+        terminalreporter.write_line(f"To run the skipped tests, install: {' '.join(sorted(missing))}", yellow=True)
+
+
 def git(folder, *arguments, check=True):
+    needs("git")
     command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *map(str, arguments)]
     return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True).stdout
 

@@ -8,7 +8,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import pytest
-from conftest import run_command
+from conftest import needs, run_command
 
 from vikingfs.config import Config, parse_config
 from vikingfs.tree.markdown import parse, slug
@@ -84,8 +84,21 @@ def test_the_examples_run(page, tmp_path):
     environment.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))
     environment |= {"HOME": str(tmp_path), "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     text = "\n".join(script).replace("vikingfs serve 2>&1", f"vikingfs serve --port {port} 2>&1")
+    needs("bash", *sorted(set(re.findall(r"(?:^|\bexec )(curl|git|grep|timeout) ", text, re.MULTILINE))))
     result = subprocess.run(
         ["bash", "-c", text], cwd=tmp_path / "sample", env=environment, capture_output=True, text=True, timeout=240
     )
     assert result.returncode == 0 and result.stdout.strip(), result.stderr
     assert not re.search("refused: |nothing found|error: |Traceback", result.stderr), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("ci", "code", "ending"),
+    [("", 0, "To run the skipped tests, install: rsync vim\n2 skipped"), ("true", 1, "\n2 failed")],
+)
+def test_a_missing_program_skips_its_tests_except_in_ci(tmp_path, ci, code, ending):
+    command = [sys.executable, "-m", "pytest", "-q", "-n1", "-pno:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
+    command += ["tests/test_watch.py", "-k", "by_vim or by_rsync"]
+    environment = os.environ | {"PATH": str(tmp_path), "CI": ci}
+    result = subprocess.run(command, cwd=TOP, env=environment, capture_output=True, text=True)
+    assert result.returncode == code and ending in result.stdout, result.stdout

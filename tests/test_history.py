@@ -3,7 +3,7 @@ import subprocess
 import unicodedata
 
 import pytest
-from conftest import found, put, visible_files
+from conftest import found, needs, put, visible_files
 
 from vikingfs import VikingError
 
@@ -156,6 +156,7 @@ def test_a_purge_leaves_the_text_in_no_file(make, root, removed_first):
 
 
 def test_a_purge_names_where_copies_may_remain(make, root):
+    needs("git")
     subprocess.run(["git", "init", "-q"], cwd=root, check=True)
     warnings = " ".join(make({"d/a.md": "secret", "d/.abstract.md": "Mine."}).rm("d/a.md", purge=True).warnings)
     assert "pinned sidecar viking://d/.abstract.md" in warnings and "git repository" in warnings

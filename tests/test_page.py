@@ -1,8 +1,8 @@
 import shutil
 
 import pytest
-from conftest import eventually, put
-from playwright.sync_api import expect, sync_playwright
+from conftest import eventually, needs, put
+from playwright.sync_api import Error, expect, sync_playwright
 
 from vikingfs.server import Tokens
 
@@ -20,9 +20,14 @@ expect.set_options(timeout=20_000)
 def browser():
     with sync_playwright() as playwright:
         program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-background-networking", "--disable-component-update"]
-        )
+        try:  # with no program, Playwright looks for a browser that it has installed
+            launched = playwright.chromium.launch(
+                executable_path=program, args=["--disable-background-networking", "--disable-component-update"]
+            )
+        except Error:
+            needs(program or "chromium")
+            raise
+        yield launched
 
 
 @pytest.fixture

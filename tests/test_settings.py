@@ -1,7 +1,7 @@
 import subprocess
 
 import pytest
-from conftest import found, paths, put, visible_files
+from conftest import found, needs, paths, put, visible_files
 
 from vikingfs import VikingError, Workspace
 
@@ -38,6 +38,7 @@ def test_gitignore_agrees_with_git(make, root):
     rules = "*\n!*/\n!*.md\n/top.md\ndocs/**/old.md\nlogs/*\n!logs/keep.md\n[ab]x.md\nout/\n\\#tag.md\n"
     names = ["top.md", "d/top.md", "docs/a/b/old.md", "old.md", "logs/a.md", "logs/keep.md", "ax.md", "cx.md"]
     ws = make(dict.fromkeys([*names, "a.txt", "d/out/a.md", "#tag.md"], "word") | {".gitignore": rules})
+    needs("git")
     subprocess.run(["git", "init", "-q"], cwd=root, check=True)
     seen = subprocess.run(["git", "ls-files", "-o", "--exclude-standard"], cwd=root, capture_output=True, text=True)
     assert notes(ws) == [path for path in seen.stdout.split() if "/." not in f"/{path}"] != []

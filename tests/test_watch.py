@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import COMMAND, eventually, found, git, paths, put
+from conftest import COMMAND, eventually, found, git, needs, paths, put
 from watchdog.observers.api import BaseObserver
 
 from vikingfs.sync import watcher
@@ -49,10 +49,12 @@ def save_with_backup(root):
 
 
 def save_by_sed(root):
+    needs("sed")
     subprocess.run(["sed", "-i", "s/walrus/otter/", "a.md"], cwd=root, check=True)
 
 
 def save_by_vim(root):
+    needs("vim")
     subprocess.run(
         ["vim", "-u", "NONE", "-i", "NONE", "-es", "+set backup", "+s/walrus/otter/", "+wq", "a.md"],
         cwd=root,
@@ -61,15 +63,13 @@ def save_by_vim(root):
 
 
 def save_by_rsync(root):
+    needs("rsync")
     put(root.parent, {"source/a.md": "otter"})
     subprocess.run(["rsync", "-a", f"{root.parent}/source/", root], check=True)
 
 
 @pytest.mark.parametrize("save", [save_by_rename, save_with_backup, save_by_sed, save_by_vim, save_by_rsync])
 def test_pitfall_01_saves_leave_one_entry_with_the_new_text(make, root, save):
-    program = save.__name__.removeprefix("save_by_")
-    if program in ("vim", "rsync") and not shutil.which(program) and not os.environ.get("CI"):
-        pytest.skip(f"{program} is not installed")
     ws = make({"a.md": "walrus\n"}, watch=True)
     save(root)
     eventually(lambda: found(ws, "otter") == ["a.md"])

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import assert_equals_a_rebuild, found, put
+from conftest import assert_equals_a_rebuild, found, needs, put
 
 from vikingfs import VikingError, Workspace
 
@@ -143,8 +143,9 @@ def fill_the_disk(disk, rounds):
 
 
 def test_a_full_disk(tmp_path, sized):
+    needs("unshare", "mount")
     mounted = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=6m none "$0" && exec "$@"', tmp_path]
-    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], capture_output=True).returncode:
+    if subprocess.run([*mounted, "true"], capture_output=True).returncode:
         pytest.skip("cannot mount a small file system here")
     code = f"import pathlib, test_processes; test_processes.fill_the_disk(pathlib.Path({str(tmp_path)!r}), {sized(12, 100)})"
     subprocess.run(
