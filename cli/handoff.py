@@ -6,6 +6,7 @@ import os
 import socket
 import stat
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -13,9 +14,11 @@ from typing import Any
 from vikingfs import VikingError, Workspace
 from vikingfs.tree.files import content_hash
 from vikingfs.tree.home import Home
+from vikingfs.tree.presence import suspension
 
 _VERBS = ("find", "recall", "grep")
-_PROTOCOL = 1
+_PROTOCOL = 2
+_GREETING_SECONDS = 0.5
 _PATIENCE_SECONDS = 20
 _LARGEST_REQUEST = 1 << 20
 
@@ -34,20 +37,28 @@ def _address(home: Home, *, create: bool) -> str | None:
         return None
     if not stat.S_ISDIR(info.st_mode) or info.st_uid != os.getuid() or info.st_mode & 0o077:
         return None
-    return os.path.join(folder, content_hash(os.fsencode(f"{_PROTOCOL}\0{home.root}\0{home.index}"))[:16])
+    return os.path.join(folder, content_hash(os.fsencode(f"{_PROTOCOL}\0{home.root}\0{home.directory}"))[:16])
 
 
 def ask_watcher(home: Home, verb: str, arguments: dict[str, Any]) -> Any:
     """The result's fields, or None if the caller should do the work itself. That also covers every error."""
     address = _address(home, create=False)
-    if address is None or not os.path.exists(address):
+    if address is None or not os.path.exists(address) or suspension(home):
         return None
     with suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(_PATIENCE_SECONDS)
+        connection.settimeout(_GREETING_SECONDS)
         connection.connect(address)
+        connection.recv(1)  # one that is stuck on another query is not waited for
         connection.sendall(json.dumps([verb, arguments]).encode() + b"\n")
-        with connection.makefile("rb") as reply:
-            return json.loads(reply.read())
+        reply, deadline = b"", time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                if not (more := connection.recv(1 << 20)):
+                    return json.loads(reply)
+                reply += more
+            except TimeoutError:
+                if suspension(home):
+                    break
     return None
 
 
@@ -70,6 +81,7 @@ def answering(home: Home, workspace: Workspace) -> Iterator[None]:
 
         def handle(self) -> None:
             with suppress(VikingError, OSError, ValueError, TypeError):
+                self.wfile.write(b"\n")
                 verb, arguments = json.loads(self.rfile.readline(_LARGEST_REQUEST))
                 if verb in (*_VERBS, "hook"):
                     result = (

@@ -97,7 +97,7 @@ def trust(
     context: typer.Context,
     uri: Uri,
     line: Annotated[
-        int | None, typer.Option("--line", min=1, help="Only the flag that `status` lists at this line.")
+        int | None, typer.Option("--line", min=0, help="Only the flag that `status` lists at this line; 0 for a name.")
     ] = None,
     revoke: Annotated[bool, typer.Option("--revoke", help="Mask it again.")] = False,
     json: Json = False,
@@ -106,7 +106,7 @@ def trust(
 
     def as_text(_: object) -> None:
         for flag in flags:
-            print(safe(f"{'masked again' if revoke else 'trusted'}: {flag.uri}:{flag.line} ({flag.kind})"))
+            print(safe(f"{'masked again' if revoke else 'trusted'}: {flag.uri}:{flag.line or 'name'} ({flag.kind})"))
         if not flags:
             say(f"nothing there is {'trusted' if revoke else 'masked'}")
 

@@ -1,6 +1,5 @@
 """Commands for the HTTP server."""
 
-import signal
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +11,7 @@ from vikingfs.uri import ROOT
 from .common import Group, Json, command, home_of, open_workspace, require_extra
 from .handoff import answering
 from .output import paint, safe, say, show
-from .upkeep import Embed
+from .upkeep import Embed, stop_on_signals
 
 if TYPE_CHECKING:
     from vikingfs.server import Tokens
@@ -59,7 +58,7 @@ def serve(
 
     workspace = open_workspace(context)
     _tune_for_threads()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_on_signals()
     with suppress(KeyboardInterrupt):
         server.serve(workspace, host, port, allow_hosts=allow_hosts or (), embed=embed, on_ready=on_ready)
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ from .handoff import answering
 from .output import paint, safe, say, show, warn
 
 _LISTED = 20
+_STOP_SECONDS = 3
 
 Embed = Annotated[
     Literal["all", "layers", "none"],
@@ -92,6 +94,19 @@ def sync(
     show(report, estimate) if dry_run else _report_sync(report, "synced")
 
 
+def stop_on_signals() -> None:
+    """As Ctrl-C does. A stop that hangs is cut short, which is safe: every change is made to survive a kill."""
+
+    def stop(*_: object) -> None:
+        deadline = threading.Timer(_STOP_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
+        raise KeyboardInterrupt
+
+    for each in signal.SIGINT, signal.SIGTERM:
+        signal.signal(each, stop)
+
+
 @command("watch", "watch", "watch --poll --embed layers")
 def watch(
     context: typer.Context,
@@ -108,14 +123,13 @@ def watch(
         warn(report.warnings)
         say(f"{time.strftime('%H:%M:%S')} {_summary(report)}")
 
-    for stop in signal.SIGINT, signal.SIGTERM:
-        signal.signal(stop, signal.default_int_handler)
+    stop_on_signals()
     with suppress(KeyboardInterrupt):
         workspace.watch(embed, poll=poll, on_sync=on_sync)
         context.with_resource(answering(home_of(context), workspace))
         say(f"watching {workspace.root}; press Ctrl-C to stop")
         while True:
-            time.sleep(3600)
+            time.sleep(0.25)  # a signal that another thread receives does not end a sleep
     show(total, lambda _: print(f"stopped: {_summary(total)}"))
 
 
@@ -136,13 +150,19 @@ def _print_status(found: Status) -> None:
         else "nothing",
         **found.models,
         **({"to write": f"{counted(found.chat_pending, 'job')} for the chat model"} if found.chat_pending else {}),
-        "watcher": "running" if found.watching else "not running",
+        "watcher": "; ".join(filter(None, ["running" if found.watching else "", found.watcher_problem]))
+        or "not running",
     }
     for name, value in rows.items():
         print(f"{paint(f'{name:10}', 'quiet')} {safe(value)}")
     print_list("skipped", [f"{problem.uri}: {problem.reason}" for problem in found.skipped])
     print_list("warnings", [f"{problem.uri}: {problem.reason}" for problem in found.warnings])
-    print_list("masked in prompts, until `trust`", [f"{flag.uri}:{flag.line} {flag.kind}" for flag in found.flagged])
+    print_list(
+        "masked in prompts, until `trust`", [f"{flag.uri}:{flag.line or 'name'} {flag.kind}" for flag in found.flagged]
+    )
+    for kind in dict.fromkeys(item.kind for item in found.unapproved):
+        waiting = [item.what for item in found.unapproved if item.kind == kind]
+        print_list(f"came through git, and unused until `vikingfs approve {kind}`", waiting)
     stale = ": the notes below it have changed; edit it, or delete it to unpin"
     print_list("pinned", [pin.uri + stale * pin.stale for pin in sorted(found.pinned, key=lambda pin: not pin.stale)])
 
@@ -156,10 +176,22 @@ def print_list(title: str, lines: Sequence[str]) -> None:
             print(f"  … {len(lines) - _LISTED:,} more; --json lists them all")
 
 
+@command("approve", "approve endpoints")
+def approve(
+    context: typer.Context,
+    kind: Annotated[Literal["endpoints", "trust", "tokens"], typer.Argument(help="`status` lists what is waiting.")],
+    json: Json = False,
+) -> None:
+    """Accept, on this machine, the endpoints, trust marks or tokens that came through git."""
+    approved = open_workspace(context).approve(kind)
+    lines = [safe(f"approved {item.what}") for item in approved]
+    show(approved, lambda _: print("\n".join(lines)) if lines else say("nothing is waiting"))
+
+
 @command("doctor", "doctor", "doctor --fix")
 def doctor(
     context: typer.Context,
-    fix: Annotated[bool, typer.Option("--fix", help="Repair what can be repaired. Notes are never changed.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Repair what can be repaired.")] = False,
     json: Json = False,
 ) -> None:
     """Check the index, sidecars, models and watch limit. Exits 1 if a problem remains."""

@@ -50,7 +50,8 @@ def eventually(check, seconds=30):
 
 
 @pytest.fixture(autouse=True)
-def _no_ambient_workspace(monkeypatch):
+def _no_ambient_workspace(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "user-state"))
     for name in "VIKINGFS_ROOT", "VIKINGFS_STATE_DIR":
         monkeypatch.delenv(name, raising=False)
 
@@ -167,6 +168,12 @@ def assert_equals_a_rebuild(ws, words=()):
 def chat_of(*texts, **details):
     """Messages that take turns between a user and an assistant."""
     return [{"role": ("user", "assistant")[n % 2], "content": text} | details for n, text in enumerate(texts)]
+
+
+def holders(root, word):
+    """The files that hold it, the hidden ones too."""
+    files = sorted(path for path in root.rglob("*") if path.is_file())
+    return [path.relative_to(root).as_posix() for path in files if word.encode() in path.read_bytes()]
 
 
 def all_bytes(root):

@@ -169,17 +169,17 @@ def test_a_faulty_answer_names_its_field_and_changes_nothing(reviewed, root, cha
 
 
 def test_a_review_that_is_stale_or_fails_midway_changes_nothing(reviewed, root, monkeypatch):
-    (ws, answer), replace, calls = reviewed, StagedFile.replace, []
+    (ws, answer), replace, calls = reviewed, StagedFile.take_place_of, []
     before = visible_files(root)
 
-    def fail_once(staged):
+    def fail_once(staged, seen):
         calls.append(staged._location)
         if sum(".vikingfs" not in location for location in calls) == 4:
             raise OSError(5, "Input/output error")
-        replace(staged)
+        return replace(staged, seen)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="Input/output"):
-        patch.setattr(StagedFile, "replace", fail_once)
+        patch.setattr(StagedFile, "take_place_of", fail_once)
         ws.review.apply(answer)
     assert visible_files(root) == before
     ws.peer.card("bob", ["Written meanwhile."])

@@ -56,6 +56,10 @@ class TooSlowError(VikingError, TimeoutError):
     pass
 
 
+class SuspendedError(TooSlowError):
+    """A lock cannot be had while a watcher is suspended."""
+
+
 class ModelError(VikingError):
     """A model cannot be loaded or reached, or its answer is of no use."""
 

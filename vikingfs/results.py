@@ -209,8 +209,18 @@ class Pin:
 class Flag:
     uri: str
     line: int
+    """0 if it is the name that is flagged."""
     kind: str
     """`prompt injection`, `exfiltration`, `credential` or `hidden Unicode`."""
+
+
+@dataclass(frozen=True)
+class Unapproved:
+    """Something that came through git, and counts for nothing here until `approve` is run for its kind."""
+
+    kind: str
+    """`endpoints`, `trust` or `tokens`."""
+    what: str
 
 
 @dataclass(frozen=True)
@@ -230,10 +240,14 @@ class Status:
     pinned: list[Pin]
     models: dict[str, str]
     watching: bool
+    """A watcher is running, and keeps the index current."""
     flagged: list[Flag] = field(default_factory=list)
     """Text that is masked in prompts."""
     chat_pending: int = 0
     """Layers, summaries and rollups that the chat model has yet to write."""
+    watcher_problem: str = ""
+    """Why a watcher that is running does not keep up, or the error that it last met."""
+    unapproved: list[Unapproved] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """URIs, and the paths they stand for. A path is relative to the root, uses `/`, and is "" for the root."""
 
 import os
+from collections.abc import Iterable
 
 from .errors import InputError, UnsafePathError
 
@@ -69,3 +70,23 @@ def ancestors_of(path: str) -> list[str]:
 
 def is_within(path: str, directory: str) -> bool:
     return not directory or path == directory or path.startswith(directory + "/")
+
+
+class PathSet:
+    """Paths that are looked up by what lies above or below them."""
+
+    def __init__(self, paths: Iterable[str] = ()):
+        self._within: dict[str, set[str]] = {}
+        for path in paths:
+            self.add(path)
+
+    def add(self, path: str) -> None:
+        for above in *ancestors_of(path), path:
+            self._within.setdefault(above, set()).add(path)
+
+    def within(self, directory: str) -> set[str]:
+        return self._within.get(directory, set())
+
+    def covers(self, path: str) -> bool:
+        """It is one of them, or lies in one."""
+        return any(above in self.within(above) for above in (*ancestors_of(path), path))

@@ -22,6 +22,7 @@ from .results import (
     Stat,
     Status,
     SyncReport,
+    Unapproved,
     Version,
 )
 from .retrieval import browse
@@ -30,6 +31,7 @@ from .sync import lifecycle
 from .sync.engine import Engine
 from .sync.progress import Progress
 from .tree.edits import Editor
+from .tree.unfinished import Task
 from .uri import ROOT
 
 if TYPE_CHECKING:
@@ -39,6 +41,12 @@ if TYPE_CHECKING:
     from .memory.results import Answer, Plan, Recap, Snapshot
     from .retrieval.upper_layers import UpperLayers
     from .sync.watcher import Watcher
+
+
+def _finish(engine: Engine, task: Task) -> Change | None:
+    from .upkeep.finishing import finish
+
+    return finish(engine, task)
 
 
 class Workspace:
@@ -57,7 +65,7 @@ class Workspace:
         state_dir: str | os.PathLike[str] | None = None,
         progress: Progress | None = None,
     ):
-        self._engine = Engine(root, state_dir, sidecars, progress)
+        self._engine = Engine(root, state_dir, sidecars, progress, _finish)
         self._watcher: Watcher | None = None
         if watch:
             self.watch()
@@ -332,6 +340,12 @@ class Workspace:
 
         return self._engine.run(lambda: set_trust(self._engine, uri, line, revoke))
 
+    def approve(self, kind: str) -> list[Unapproved]:
+        """Accept, on this machine, the "endpoints", "trust" marks or "tokens" that came through git. `status` lists them."""
+        from .upkeep.approving import approve
+
+        return self._engine.run(lambda: approve(self._engine.home, kind))
+
     # Bringing things in
 
     def import_from(
@@ -382,7 +396,7 @@ class Workspace:
         if update_links:
             from .upkeep.relink import move_with_links
 
-            return self._change(lambda editor: move_with_links(self._engine, editor, src, dst))
+            return move_with_links(self._engine, src, dst)
         return self._change(lambda editor: editor.mv(src, dst))
 
     def rm(self, uri: str, *, purge: bool = False) -> Change:
@@ -415,7 +429,7 @@ class Workspace:
         from .layers.sidecars import is_generated
         from .tree.restore import restore
 
-        return self._change(lambda editor: restore(self._engine.home, editor, uri, version, is_generated))
+        return self._change(lambda _: restore(self._engine.home, uri, version, is_generated))
 
     def prune_history(
         self, uri: str = ROOT, *, older_than_days: float | None = None, keep: int | None = None

@@ -41,7 +41,7 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
             messages = list(messages_in(json_lines(transcript, []), excluded))
             origin = live.first_to_hold(str(messages[0]["id"])) if messages and messages[0]["id"] else session
             lineage = {"parent": origin, "relation": "branch"} if origin != session else {}
-            capture(workspace, session, messages, About(project=project_of(cwd), **lineage))
+            capture(workspace, session, messages, About(project=project_of(cwd), **lineage), source=transcript)
         if name != "Stop":
             commit_if_recorded(workspace, session)
     if name == "PreCompact":

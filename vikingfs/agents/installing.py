@@ -1,5 +1,6 @@
 """`install`: writes what a runtime needs to find a workspace, and takes it out again."""
 
+import glob
 import json
 import os
 import re
@@ -15,10 +16,10 @@ from difflib import unified_diff
 from importlib.util import find_spec
 from typing import Any
 
-from ..errors import ConfigError, UnreadableError
+from ..errors import ConfigError, ConflictError, UnreadableError
 from ..memory.checks import one_of
 from ..sync.engine import Engine
-from ..tree.files import StagedFile, make_directories
+from ..tree.files import StagedFile, hash_at, make_directories
 from ..tree.home import HOME_NAME, location_of
 from ..tree.text import decode
 from ..workspace import Workspace
@@ -65,7 +66,7 @@ def _git_warnings(engine: Engine) -> list[str]:
         asked = ["git", "-C", engine.home.root, "check-ignore", "-q", "sessions/2000/01/a/0001.md"]
         if subprocess.run(asked, capture_output=True, timeout=10, check=False).returncode == 1:
             return [
-                f"git would commit {engine.home.locate('sessions')}/, and transcripts can hold secrets; consider adding `sessions/` to .gitignore"
+                f"git would commit {engine.home.locate('sessions')}/, and transcripts can hold secrets; consider adding `sessions/` to .gitignore, and `peers/`, whose facts quote them"
             ]
     return []
 
@@ -80,7 +81,9 @@ def _read(location: str) -> str | None:
         raise ConfigError(f"{location} is not text ({error}); nothing was changed") from None
 
 
-def _carry_out(files: dict[str, str | None], report: Installed, *, backs_up: bool) -> Installed:
+def _carry_out(files: dict[str, str | None], report: Installed, seen: dict[str, str] | None = None) -> Installed:
+    """`seen` has the hashes of the user's own files from before they were read. Those are backed up."""
+    backs_up = seen is not None
     for location, text in files.items():
         if (old := _read(location)) == text:
             continue
@@ -98,10 +101,9 @@ def _carry_out(files: dict[str, str | None], report: Installed, *, backs_up: boo
             os.unlink(location)
             continue
         make_directories(os.path.dirname(real))
-        with StagedFile(
-            real, text.encode(errors="backslashreplace"), like=None if old is None else os.stat(real)
-        ) as staged:
-            staged.replace()
+        with StagedFile(real, text.encode(errors="backslashreplace"), like="" if old is None else real) as staged:
+            if not staged.take_place_of(seen[location] if seen else hash_at(real)):
+                raise ConflictError(f"{location} was changed by another program just now; try again")
     return report
 
 
@@ -151,12 +153,16 @@ def _install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall:
         report = Installed(
             next_step="hermes config set memory.provider vikingfs", warnings=_git_warnings(engine), dry_run=dry_run
         )
-        return _carry_out(files, report, backs_up=False)
-    report = _carry_out(dict.fromkeys(files), Installed(next_step="hermes memory off", dry_run=dry_run), backs_up=False)
+        return _carry_out(files, report)
+    report = _carry_out(dict.fromkeys(files), Installed(next_step="hermes memory off", dry_run=dry_run))
     if not dry_run:
-        shutil.rmtree(plugin, ignore_errors=True)
-        with suppress(OSError):
-            os.rmdir(skill)
+        cache = os.path.join(plugin, "__pycache__")
+        for left in os.path.join(plugin, "worker.log"), *glob.glob(os.path.join(glob.escape(cache), "__init__.*.pyc")):
+            with suppress(FileNotFoundError):
+                os.unlink(left)
+        for folder in cache, plugin, skill:
+            with suppress(OSError):  # the user has put something there
+                os.rmdir(folder)
     return report
 
 
@@ -190,6 +196,7 @@ def _install_claude_code(engine: Engine, project: str | None, dry_run: bool, uni
         else:
             servers["vikingfs"] = servers.get("vikingfs", {}) | {"type": "stdio", **_mcp_entry(engine)}
 
+    seen = {location: hash_at(os.path.realpath(location)) for location in (hooks_file, servers_file)}
     files = {
         hooks_file: _merged(hooks_file, "hooks", merge_hooks),
         servers_file: _merged(servers_file, "mcpServers", merge_server),
@@ -199,9 +206,7 @@ def _install_claude_code(engine: Engine, project: str | None, dry_run: bool, uni
         if uninstall
         else _git_warnings(engine) + ["the MCP entry needs `pip install 'vikingfs[mcp]'`"] * (not find_spec("mcp"))
     )
-    return _carry_out(
-        files, Installed(next_step="restart Claude Code", warnings=warnings, dry_run=dry_run), backs_up=True
-    )
+    return _carry_out(files, Installed(next_step="restart Claude Code", warnings=warnings, dry_run=dry_run), seen)
 
 
 def _is_ours(hook: dict[str, Any]) -> bool:

@@ -1,7 +1,6 @@
 """What a running agent has in its context already, so that recall brings only what is new to it."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -17,10 +16,11 @@ from ..memory.snapshot import SOUL, frozen_text
 from ..memory.transcripts import Library
 from ..results import Hit
 from ..retrieval.packing import render_hits
-from ..tree.files import content_hash, make_directories, write_file
+from ..tree.files import content_hash
 from ..tree.locks import Lock
 from ..tree.text import split_lines
 from ..tree.transcript import pieces_of
+from ..tree.trust import Trust
 from ..uri import to_path, to_uri
 from ..workspace import Workspace
 
@@ -34,20 +34,19 @@ class LiveContext:
 
     def __init__(self, workspace: Workspace, session: str):
         self._workspace, self._session, self._home = workspace, session, workspace._engine.home
-        self._location = os.path.join(self._home.state, "live", content_hash(session.encode(errors="replace"))[:32])
+        self._file = f"live/{content_hash(session.encode(errors='replace'))[:32]}"
 
     def _load(self) -> dict[str, Any]:
-        with suppress(FileNotFoundError, ValueError, TypeError), open(self._location, "rb") as file:
-            return dict(json.load(file))
+        with suppress(ValueError, TypeError):
+            return dict(json.loads(self._home.read_state(self._file) or "{}"))
         return {}
 
     @contextmanager
     def _changing(self) -> Iterator[dict[str, Any]]:
-        with Lock(self._home.locks, "live").held():
+        with Lock(self._home, "live").held():
             state = self._load()
             yield state
-            make_directories(os.path.dirname(self._location))
-            write_file(self._location, json.dumps(state).encode(), durable=False)
+            self._home.write_state(self._file, json.dumps(state).encode(), durable=False)
 
     def compacted(self) -> None:
         """All that was said or injected so far has left the context."""
@@ -81,14 +80,14 @@ class LiveContext:
             for line in text.split("\n")
         }
         exclude = [*self._live_turns(batch, state), *self._still_true(batch, state.get("injected", ()))]
-        exclude += [path for path in _CURATED if not _unseen(batch.read(path) or "", shown)]
+        exclude += [path for path in _CURATED if not _unseen(batch.peek(path), shown)]
         query = query if len(query) <= _QUERY_CHARS else f"{query[: _QUERY_CHARS // 2]} {query[-_QUERY_CHARS // 2 :]}"
         hits = []
         for hit in self._workspace.recall(query, budget=budget, exclude=exclude, project=project).hits:
             if to_path(hit.uri) in _CURATED:
                 hit = replace(hit, text=_unseen(hit.text, shown) if hit.layer == "full" else "")
             hits += [hit] * bool(hit.text)
-        return render_hits(hits), hits
+        return render_hits(hits, Trust(self._home)), hits
 
     def injected(self, hits: Sequence[Hit]) -> None:
         batch = Batch(self._home)
@@ -121,7 +120,7 @@ class LiveContext:
                 if place >= after or m.fingerprint in kept
             }
             for path in {path for path, _ in live}:
-                pieces = pieces_of(split_lines(batch.read(path) or ""))
+                pieces = pieces_of(split_lines(batch.peek(path)))
                 spans = [f"{to_uri(path)}#L{p.start}-L{p.end}" for p in pieces if (path, p.number) in live]
                 yield from [path] if len(spans) == len(pieces) else spans
 

@@ -1,5 +1,6 @@
 """Turn capture, for both runtimes."""
 
+import os
 from collections.abc import Iterable
 
 from ..errors import NotFoundError
@@ -7,22 +8,30 @@ from ..memory.batch import editing
 from ..memory.capture import Cleaner
 from ..memory.messages import Message, checked_all
 from ..memory.sessions import add_to
-from ..memory.transcripts import About, Library
+from ..memory.transcripts import SESSIONS, About, Library
+from ..tree.permissions import EVERYONE, readers_from
 from ..workspace import Workspace
 
 
 def capture(
-    workspace: Workspace, session_id: str, given: Iterable[object], about: About, *, is_resend: bool = True
+    workspace: Workspace,
+    session_id: str,
+    given: Iterable[object],
+    about: About,
+    *,
+    is_resend: bool = True,
+    source: str = "",
 ) -> list[Message]:
-    """Records what is new of a conversation, and returns all of it as it is kept."""
+    """Records what is new of a conversation, and returns all of it as it is kept. `source` is the file that held it."""
     engine = workspace._engine
     engine.reload_config()
     messages = checked_all(Cleaner(engine.home.config.capture.exclude_tools).clean_all(given))
     if messages:
         with editing(engine, describe=False) as batch:
+            batch.readers = readers_from(os.path.realpath(source), engine.home.locate(SESSIONS)) if source else EVERYONE
             library = Library(batch)
             session = library.get(session_id)
-            if about.parent and not (parent := library.get(about.parent)).parts:
+            if about.parent and not (parent := library.get(about.parent)).is_known:
                 parent.add([], About())  # a subagent can finish before its parent's first turn is stored
             add_to(library, session, messages, about, is_resend=is_resend, inherits=True)
     return messages

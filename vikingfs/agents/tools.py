@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, VikingError
+from ..tree.screening import for_prompt
 from ..uri import ROOT
 from ..workspace import Workspace
 from .access import Access
@@ -78,7 +79,10 @@ class Tools:
                 result = ToolResult(self._tools[name].run(self._access, **_checked(self._tools[name], arguments)))
         except VikingError as error:
             result = ToolResult(
-                re.sub("|".join(map(re.escape, _FOR_TOOLS)), lambda m: _FOR_TOOLS[m[0]], f"Error: {error}"), True
+                re.sub(
+                    "|".join(map(re.escape, _FOR_TOOLS)), lambda m: _FOR_TOOLS[m[0]], f"Error: {for_prompt(str(error))}"
+                ),
+                True,
             )
         text = result.text.encode(errors="replace").decode()
         cut = "\n… cut; ask for less."

@@ -4,15 +4,17 @@ import io
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from ..errors import InputError, NotFoundError, UnreadableError, VikingError, reason_of
+from ..memory.copying import copy_in, files_below
+from ..memory.erased import Erased, path_mark
 from ..memory.fields import with_fields
-from ..memory.skills import files_below
 from ..models.endpoint import first_line
 from ..sync.engine import Engine
 from ..tree.files import Content, read_file
+from ..tree.git_rules import GitRules
 from ..tree.home import Home, location_of
 from ..tree.paths import require_file, resolve
 from ..tree.text import decode
@@ -26,6 +28,12 @@ _FILES_A_STEP = 40
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
+class _Document(NamedTuple):
+    path: str
+    location: str
+    git: GitRules
+
+
 def add_documents(engine: Engine, paths: Paths, to: str, dry_run: bool) -> Imported:
     report, kept = Imported(dry_run=dry_run), list[Ledger]()
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
@@ -33,22 +41,20 @@ def add_documents(engine: Engine, paths: Paths, to: str, dry_run: bool) -> Impor
     while chunk := list(islice(found, _FILES_A_STEP)):
         with step(engine, report, kept) as ledger:
             known = ledger.entries
-        prepared = [
-            ready for path, location in chunk if (ready := _prepare(engine.home, path, location, known, report))
-        ]
+        prepared = [(each, ready) for each in chunk if (ready := _prepare(engine.home, *each[:2], known, report))]
         with step(engine, report, kept) as ledger:  # converting is slow, so it was done outside the lock
-            for path, content, source_hash in prepared:
-                _store(ledger, path, content, source_hash, report)
+            for document, (path, content, source_hash) in prepared:
+                _store(ledger, document._replace(path=path), content, source_hash, report)
     if not dry_run:
         engine.run(lambda: engine.reconcile([]))
     return report
 
 
-def _files(home: Home, given: list[str | os.PathLike[str]], to: str, report: Imported) -> Iterator[tuple[str, str]]:
+def _files(home: Home, given: list[str | os.PathLike[str]], to: str, report: Imported) -> Iterator[_Document]:
     folder = resolve(home, to)
     if folder.info is not None and not folder.is_dir:
         raise InputError(f"{folder.uri} is a file; name a directory to add to")
-    taken: dict[str, str] = {}
+    taken, erased = dict[str, str](), Erased(home)
     for source in given:
         if not os.path.exists(location := location_of(source)):
             raise NotFoundError(f"{source} does not exist")
@@ -56,11 +62,15 @@ def _files(home: Home, given: list[str | os.PathLike[str]], to: str, report: Imp
             raise InputError(f"{source} holds the workspace itself; name the folders in it that you want")
         name = os.path.basename(os.path.abspath(os.path.expanduser(source)))
         is_dir = os.path.isdir(location)
+        is_part = is_dir and path_mark(join(folder.path, name)) not in erased  # what is named outright is wanted
+        git = GitRules(location if is_dir else os.path.dirname(location))
         for below, at in files_below(location, report.warnings) if is_dir else [("", location)]:
             path = join(folder.path, f"{name}/{below}" if is_dir else name)
             path += ".md" * (os.path.splitext(path)[1].lower() in _CONVERTERS)
-            if taken.setdefault(path, at) == at:
-                yield path, at
+            if is_part and path_mark(path) in erased and not os.path.lexists(home.locate(path)):
+                report.skipped.append(Skipped(at, "its copy was purged; name the file itself to add it again"))
+            elif taken.setdefault(path, at) == at:
+                yield _Document(path, at, git)
             else:
                 report.failed.append(Skipped(at, f"{taken[path]} goes to the same place; add it with another --to"))
 
@@ -90,17 +100,21 @@ def _prepare(
         return None
 
 
-def _store(ledger: Ledger, path: str, content: Content, source_hash: str, report: Imported) -> None:
+def _store(ledger: Ledger, document: _Document, content: Content, source_hash: str, report: Imported) -> None:
+    path = document.path
     ours, written = None, ledger.entries.get(digest(path), "").partition(" ")[0]
-    with suppress(FileNotFoundError):
-        ours = read_file(ledger.batch.home.locate(path)).data
+    try:
+        ours = found.data if (found := ledger.batch.load(path)) else None
+    except (OSError, VikingError) as error:
+        report.failed.append(Skipped(document.location, reason_of(error)))
+        return
     if ours not in (None, content.data) and digest(ours) != written:
         report.skipped.append(
             Skipped(to_uri(path), "it was edited here, and is kept; remove it to take the new version")
         )
         return
     report.count("added" if ours is None else "unchanged" if ours == content.data else "updated", "files")
-    ledger.batch.copy(path, content)
+    copy_in(ledger.batch, path, content, document.location, document.git)
     ledger.entries[digest(path)] = f"{digest(content.data)} {source_hash}"
 
 

@@ -7,6 +7,7 @@ from ..errors import InputError, NotFoundError, VikingError, from_os_error
 from ..memory.checks import label, one_of
 from ..sync.engine import Engine
 from ..tree.home import location_of
+from ..tree.permissions import NOBODY, Readers, narrowest, readers_at, readers_from
 from . import claude_code, headlong, hermes, honcho, local_memory, workspaces
 from .items import Imported, Item
 from .storing import store
@@ -16,7 +17,7 @@ def import_from(
     engine: Engine, kind: str, source: str | os.PathLike[str], identities: Mapping[str, str] | None, dry_run: bool
 ) -> Imported:
     engine.reload_config()
-    readers: dict[str, Callable[[str], Iterator[Item]]] = {
+    kinds: dict[str, Callable[[str], Iterator[Item]]] = {
         "hermes": hermes.read,
         "nanobot": workspaces.read_nanobot,
         "openclaw": workspaces.read_openclaw,
@@ -25,7 +26,7 @@ def import_from(
         "hermes-local-memory": local_memory.read,
         "honcho": honcho.read,
     }
-    read = readers[one_of(kind, readers, "the kind")]
+    read = kinds[one_of(kind, kinds, "the kind")]
     if not isinstance(identities or {}, Mapping):
         raise InputError("the identity map must map names in the source to peers, such as {'telegram:7': 'ann'}")
     mapped = {
@@ -36,6 +37,17 @@ def import_from(
     if kind != "honcho" and not os.path.exists(location):
         raise NotFoundError(f"{source} does not exist")
     try:
-        return store(engine, kind, read(location), mapped, dry_run)
+        readers = NOBODY if kind == "honcho" else _readers_of_all(location, engine.home.locate("sessions"))
+        return store(engine, kind, read(location), mapped, dry_run, readers)
     except OSError as error:
         raise (error if isinstance(error, VikingError) else from_os_error(error)) from None
+
+
+def _readers_of_all(source: str, destination: str) -> Readers:
+    """An item may be made from several files, so all that is brought in is as private as the most private one."""
+    readers = readers_from(source, destination)
+    for folder, directories, files in os.walk(source):
+        readers = narrowest([readers, *(readers_at(os.path.join(folder, name)) for name in directories + files)])
+        if readers == NOBODY:
+            break
+    return readers

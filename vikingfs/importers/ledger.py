@@ -1,14 +1,15 @@
 """What was brought in before. It tells a hand edit from an old copy, and keeps what was deleted from coming back."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ..memory.batch import Batch, editing
 from ..sync.engine import Engine
-from ..tree.files import content_hash, make_directories, write_file
+from ..tree.files import content_hash
 from .items import Imported
+
+_FILE = "imported.json"
 
 
 def digest(*parts: str | bytes) -> str:
@@ -20,10 +21,9 @@ class Ledger:
 
     def __init__(self, batch: Batch):
         self.batch = batch
-        self._location = os.path.join(batch.home.state, "imported.json")
         self.entries: dict[str, str] = {}
-        with suppress(FileNotFoundError, ValueError, TypeError), open(self._location, "rb") as file:
-            self.entries = dict(json.load(file))
+        with suppress(ValueError, TypeError):
+            self.entries = dict(json.loads(batch.home.read_state(_FILE) or "{}"))
         self._before = dict(self.entries)
 
     def is_new(self, *parts: str) -> bool:
@@ -34,8 +34,7 @@ class Ledger:
 
     def save(self) -> None:
         if changes := {key: value for key, value in self.entries.items() if self._before.get(key) != value}:
-            make_directories(self.batch.home.state)
-            write_file(self._location, json.dumps(Ledger(self.batch).entries | changes).encode())
+            self.batch.home.write_state(_FILE, json.dumps(Ledger(self.batch).entries | changes).encode())
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from ..errors import ExistsError, InputError, NotFoundError, UnreadableError, re
 from ..memory.capture import Cleaner, redacted
 from ..memory.checks import as_label
 from ..memory.curated import FILES
+from ..memory.erased import path_mark, peer_mark, text_mark
 from ..memory.facts import CANDIDATE, Facts
 from ..memory.item_list import ItemList
 from ..memory.likeness import normal
@@ -21,6 +22,7 @@ from ..memory.transcripts import Library
 from ..sync.engine import Engine
 from ..tree.frontmatter import split_note
 from ..tree.paths import resolve
+from ..tree.permissions import Readers
 from ..uri import name_of, to_uri
 from .items import (
     Card,
@@ -38,15 +40,19 @@ from .items import (
 from .ledger import Ledger, digest, step
 
 _ITEMS_A_STEP = 100
+_REMOVED = "it was imported before, and has been removed"
 
 
-def store(engine: Engine, kind: str, items: Iterable[Item], identities: Mapping[str, str], dry_run: bool) -> Imported:
+def store(
+    engine: Engine, kind: str, items: Iterable[Item], identities: Mapping[str, str], dry_run: bool, readers: Readers
+) -> Imported:
     """The source is read outside the lock, a step at a time. An import that was interrupted is finished by the next."""
     report, kept, uris = Imported(dry_run=dry_run), list[Ledger](), dict[str, str]()
     found = iter(items)
     chunk, writer = list(islice(found, _ITEMS_A_STEP)), None  # a source that cannot be read changes nothing
     while chunk or not writer:
         with step(engine, report, kept) as ledger:
+            ledger.batch.readers = readers
             writer = writer if writer and dry_run else _Writer(ledger, kind, report, uris, identities)
             for item in chunk:
                 writer.take(item)
@@ -106,9 +112,8 @@ class _Writer:
         path = FILES[item.target]
         known = set(map(normal, ItemList(self._batch.read(path) or "").statements()))
         for entry in ItemList(_storable(item.text)).statements_in_context():
-            if self._counted(
-                "entries", self._ledger.is_new(self._kind, item.target, entry) and normal(entry) not in known
-            ):
+            is_new = self._ledger.is_new(self._kind, item.target, entry) and normal(entry) not in known
+            if self._counted("entries", is_new and text_mark(entry) not in self._batch.erased):
                 ours = ItemList(self._batch.read(path) or f"# {item.target.title()}\n")
                 self._batch.put(path, ours.with_added(entry), keep=False)
 
@@ -119,6 +124,8 @@ class _Writer:
         is_from_here = origin == digest(item.origin)
         if ours == text or last == digest(text):
             self._report.count("unchanged", "notes")
+        elif last and ((ours is None and is_from_here) or path_mark(path) in self._batch.erased):
+            return self._report.skipped.append(Skipped(to_uri(path), _REMOVED))
         elif ours is None or is_blank or (last == digest(ours) and is_from_here):
             self._report.count("updated" if last and ours else "added", "notes")
             self._batch.put(path, text)
@@ -143,7 +150,7 @@ class _Writer:
     def _skill(self, item: SkillFolder) -> None:
         key, before = digest("skill", item.location), self._batch.pending
         if (name := self._ledger.entries.get(key)) and not skill_named(self._batch, name):
-            return self._report.skipped.append(Skipped(item.location, "it was imported before, and has been removed"))
+            return self._report.skipped.append(Skipped(item.location, _REMOVED))
         try:
             self._ledger.entries[key] = put_skill_folder(self._batch, item.location, "", "", overwrite=False)
         except ExistsError:
@@ -160,15 +167,15 @@ class _Writer:
         messages = checked_all(Cleaner(self._batch.home.config.capture.exclude_tools).clean_all(item.messages))
         session, about = self._library.get(item.id), item.about
         if digest("session", item.id) in self._ledger.entries and not session.parts:
-            return self._report.skipped.append(
-                Skipped(f"session {item.id}", "it was imported before, and has been removed")
-            )
+            return self._report.skipped.append(Skipped(f"session {item.id}", _REMOVED))
         if not messages:
             return self._report.skipped.append(Skipped(f"session {item.id}", "it has no messages to keep"))
-        if about.parent and not self._library.get(about.parent).parts:
+        if about.parent and not self._library.get(about.parent).is_known:
             about = replace(about, parent="", relation="")
         title, is_new = "" if session.about.title else as_label(redacted(about.title), 120), not session.parts
         added = add_to(self._library, session, messages, replace(about, title=title), inherits=True)
+        if not session.parts:
+            return self._report.skipped.append(Skipped(f"session {item.id}", "it was purged"))
         self._ledger.entries[digest("session", item.id)] = ""
         self._counted("sessions", is_new)
         self._report.count("added", "messages", added)
@@ -176,14 +183,17 @@ class _Writer:
         self._uris |= {
             str(message.details["id"]): message.uri for message in session.messages if "id" in message.details
         }
-        summary = best_summary(session)
-        if item.summary and session.messages and self._ledger.is_new("summary", item.id, item.summary) and not summary:
+        is_wanted = session.messages and not session.erased.parts and not best_summary(session)
+        if item.summary and self._ledger.is_new("summary", item.id, item.summary) and is_wanted:
             write_summary(session, redacted(item.summary), "import")
         return None
 
     def _person(self, item: Person) -> None:
         peers = self._facts.peers
         known = next(filter(None, map(peers.resolve, (item.id, *item.aliases))), None)
+        if not known and self._was_purged(item.id, *item.aliases):
+            self._report.skipped.append(Skipped(f"peer {item.id}", "they were purged"))
+            return
         peer = known or peers.add(item.id, item.name, item.kind)
         self._counted("peers", not known)
         for alias in item.id, *item.aliases:
@@ -193,10 +203,16 @@ class _Writer:
                 except ExistsError as error:
                     self._report.skipped.append(Skipped(f"alias {alias}", str(error)))
 
+    def _was_purged(self, *names: str) -> bool:
+        """Of a peer who is not here."""
+        resolve = self._facts.peers.resolve
+        return any(not resolve(name) and peer_mark(name) in self._batch.erased for name in names)
+
     def _statement(self, item: Statement) -> None:
         subject, text = self._facts.peers.subject(item.subject), _storable(redacted(item.text))
         is_new = self._ledger.is_new("fact", item.subject, item.observer, item.status, text)
-        if self._counted("facts", is_new and not self._facts.has(subject, text)):
+        is_erased = text_mark(text) in self._batch.erased or self._was_purged(item.subject)
+        if self._counted("facts", is_new and not is_erased and not self._facts.saying(subject, text)):
             self._facts.add(
                 subject,
                 text,
@@ -211,12 +227,13 @@ class _Writer:
     def _card(self, item: Card) -> None:
         """A peer has one card. The lines of any other become candidates."""
         peers = self._facts.peers
-        peer, lines = (
-            peers.resolve(item.subject) or peers.add(item.subject),
-            [_storable(redacted(line)) for line in item.lines if line.strip()],
-        )
+        if self._was_purged(item.subject):
+            return
+        peer = peers.resolve(item.subject) or peers.add(item.subject)
+        lines = [_storable(redacted(line)) for line in item.lines if line.strip()]
         if not lines or not self._counted("cards", self._ledger.is_new("card", item.subject, item.observer, *lines)):
             return
+        lines = [line for line in lines if text_mark(line) not in self._batch.erased]
         if not peers.has_card(peer):
             with suppress(StopIteration):
                 peers.set_card(peer, next(lines[:size] for size in range(len(lines), 0, -1) if fits_card(lines[:size])))

@@ -194,10 +194,10 @@ class Catalog:
     def update(self, node: Node, overview: str | None = None) -> None:
         """For changes that leave the searchable text as it is."""
         self._db.run(
-            "UPDATE nodes SET (stamp, hash, size, tokens, notes, date, facts_json, warning) = (?, ?, ?, ?, ?, ?, ?, ?) "
-            "WHERE id = ?",
+            "UPDATE nodes SET (stamp, hash, size, tokens, notes, date, facts_json, warning, readers) "
+            "= (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
             *(node.stamp, node.hash, node.size, node.tokens, node.notes, node.date, node.facts_json, node.warning),
-            node.id,
+            *(node.readers, node.id),
         )
         if overview is not None:
             self._db.run("UPDATE overviews SET text = ? WHERE node = ?", overview, node.id)

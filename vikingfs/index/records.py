@@ -6,6 +6,7 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..tree.passages import Passage
+from ..tree.permissions import EVERYONE, Readers
 from ..tree.plain import plain
 from ..uri import name_of, stem_of
 
@@ -37,6 +38,8 @@ class Node(NamedTuple):
     warning: str = ""
     dormant: bool = False
     """No search may return it."""
+    readers: Readers = EVERYONE
+    """For a directory, those who may read all that its layers quote."""
 
     @property
     def facts(self) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The index as the rest of the package sees it: one way to change it, and one way to read it consistently."""
 
 import os
-import shutil
 import sqlite3
 import threading
 import time
@@ -12,10 +11,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..errors import IndexDamagedError
-from ..tree.home import Home
+from ..tree.files import make_directories
 from ..tree.locks import Lock
 from .catalog import Catalog
 from .database import Database
+from .folder import CATALOG, RESCUED, birth_of, drop_links, erase_copies, erase_index, mark_birth
 from .records import Node, Record
 from .rescue import set_vectors_aside, take_back_vectors
 from .vectors import VectorStore
@@ -24,12 +24,10 @@ if TYPE_CHECKING:
     from .keywords import KeywordIndex, Table
     from .nearest import NearestIndex
 
-VERSION = 2
+VERSION = 3
 """Raise it with any change to the schemas, the passages, the analysis or the extractive layers."""
 
-_CATALOG = "catalog.sqlite"
 _COMMIT_SECONDS = 0.3
-_RESCUED = "-vectors.sqlite"
 
 
 @dataclass
@@ -43,37 +41,39 @@ class View:
 
 
 class Index:
-    def __init__(self, home: Home, lock: Lock):
-        self.lock = lock
-        self.language = home.config.language
-        self._directory = home.index
-        self._location = os.path.join(home.index, _CATALOG)
+    def __init__(self, directory: str, language: str, lock: Lock):
+        self.lock, self.language, self._directory = lock, language, directory
+        self._location = os.path.join(directory, CATALOG)
         self._view: View | None = None
         self._opening = threading.Lock()
         self._keywords: KeywordIndex | None = None
-        signature = f"{VERSION} {self.language}"
+        drop_links(directory)
         if not os.path.exists(self._location):
             with lock.held():
                 if not os.path.exists(self._location):
-                    self._create(signature)
+                    self._create()
         self._inode = os.stat(self._location).st_ino
         self.db = Database(self._location)
         self.catalog = Catalog(self.db)
         self.vectors = VectorStore(self.db)
-        self._signature = signature
 
-    def _create(self, signature: str) -> None:
+    @property
+    def _signature(self) -> str:
+        return f"{VERSION} {self.language} {birth_of(self._directory)}"
+
+    def _create(self) -> None:
         from .keywords import KeywordIndex
 
         erase_index(self._directory)
-        os.makedirs(self._directory, exist_ok=True)
+        make_directories(self._directory, 0o700)
+        mark_birth(self._directory)
         self._keywords = KeywordIndex(self._directory, self.language, create=True)
-        Database.create(self._location, {"signature": signature, "generation": 0, "commits": 0})
-        take_back_vectors(self._location, self._directory + _RESCUED)
+        Database.create(self._location, {"signature": self._signature, "generation": 0, "commits": 0})
+        take_back_vectors(self._location, os.path.join(self._directory, RESCUED))
 
     def check_version(self) -> None:
         if self.db.meta("signature") != self._signature:
-            raise IndexDamagedError("the index was made by another version or for another language")
+            raise IndexDamagedError("the index was made by another version, for another language or in another place")
 
     @property
     def is_replaced(self) -> bool:
@@ -181,6 +181,7 @@ class Index:
                 self.vectors.drop_unused(spare=0)
                 changes.rewrite_keywords()
             self._view = None
+            erase_copies(self._directory)
             self.db.run("VACUUM")
             self.db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -243,15 +244,7 @@ class Changes:
 
 def rescue_vectors(directory: str) -> None:
     """Before a rebuild: vectors can take hours to make again, and are seldom what is damaged."""
-    set_vectors_aside(os.path.join(directory, _CATALOG), directory + _RESCUED)
-
-
-def erase_index(directory: str) -> None:
-    """The catalog goes first: while it exists, the rest is taken to be there."""
-    if os.path.lexists(location := os.path.join(directory, _CATALOG)):
-        os.unlink(location)
-    if os.path.isdir(directory):
-        shutil.rmtree(directory)
+    set_vectors_aside(os.path.join(directory, CATALOG), os.path.join(directory, RESCUED))
 
 
 def is_damage(error: Exception) -> bool:

@@ -52,6 +52,7 @@ class Child:
     profile: Profile | None = None
     """Set for a directory."""
     dormant: bool = False
+    is_name_flagged: bool = False
 
     @property
     def notes(self) -> int:
@@ -59,7 +60,8 @@ class Child:
 
     @property
     def label(self) -> str:
-        return f"{self.name}/" if self.profile else self.title or stem_of(self.name).replace("_", " ").replace("-", " ")
+        name = "(masked name)" if self.is_name_flagged else self.name
+        return f"{name}/" if self.profile else self.title or stem_of(name).replace("_", " ").replace("-", " ")
 
 
 def profile_of(name: str, children: list[Child]) -> Profile:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from ..errors import UnreadableError
 from ..patterns import lazy_regex
-from ..tree.files import MISSING, UNTRUSTED, content_hash, read_file, trusted_stamp
+from ..tree.files import MISSING, UNTRUSTED, StagedFile, content_hash, read_file, remove_seen, trusted_stamp
 from ..tree.generated import text_hash
 from ..tree.home import Home
 from ..tree.ignore import SIDECAR_NAMES
+from ..tree.permissions import Readers, readers_at
 from ..tree.text import decode
 from ..uri import join
 
@@ -72,6 +73,17 @@ def _looks_generated(merged: str, marks: int) -> bool:
     return all(_GENERATED_LINE.match(line) for side in sides for line in side.strip().split("\n")[1:])
 
 
+def replace_sidecar(
+    home: Home, directory: str, layer: str, found: Sidecar, data: bytes | None, readers: Readers
+) -> bool:
+    """False if someone has saved it since it was found."""
+    location, seen = home.locate(sidecar_path(directory, layer)), "" if found.data is None else content_hash(found.data)
+    if data is None:
+        return remove_seen(location, seen)
+    with StagedFile(location, data, durable=False, readers=readers) as staged:
+        return staged.take_place_of(seen)
+
+
 def is_generated(location: str) -> bool:
     sidecar = read_sidecar_at(location)
     return bool(sidecar.inputs) and not sidecar.pinned
@@ -93,14 +105,15 @@ def sidecars_hash(contents: list[bytes | None]) -> str:
 
 
 def sidecars_stamp(home: Home, directory: str) -> int:
-    stamps = []
-    for layer in SIDECAR_NAMES:
+    """Also of what decides how private they must be: the directory's permissions, and its `.gitignore`."""
+    stamps, folder = [], home.locate(directory)
+    for name in *SIDECAR_NAMES.values(), ".gitignore":
         try:
-            info = os.lstat(home.locate(sidecar_path(directory, layer)))
+            info = os.lstat(f"{folder}/{name}")
             stamps.append(trusted_stamp(info) if stat.S_ISREG(info.st_mode) else MISSING)
         except OSError:
             stamps.append(MISSING)
-    return UNTRUSTED if UNTRUSTED in stamps else hash(tuple(stamps))
+    return UNTRUSTED if UNTRUSTED in stamps else hash((*stamps, readers_at(folder)))
 
 
 class SidecarSwitch:
@@ -108,18 +121,18 @@ class SidecarSwitch:
 
     def __init__(self, home: Home, allowed: bool):
         self._home, self.allowed = home, allowed
-        self._marker = os.path.join(home.state, "sidecars")
 
     @property
     def is_on(self) -> bool:
         # A fresh clone has the sidecars but not the marker.
-        return self.allowed and (os.path.exists(self._marker) or bool(read_sidecar(self._home, "", "abstract").inputs))
+        return self.allowed and (self._is_marked() or bool(read_sidecar(self._home, "", "abstract").inputs))
+
+    def _is_marked(self) -> bool:
+        return os.path.exists(self._home.own("state", "sidecars"))
 
     def turn_on(self) -> None:
-        if self.allowed and not os.path.exists(self._marker):
-            os.makedirs(self._home.state, exist_ok=True)
-            open(self._marker, "a").close()
+        if self.allowed and not self._is_marked():
+            self._home.write_state("sidecars", b"", durable=False)
 
     def turn_off(self) -> None:
-        if os.path.exists(self._marker):
-            os.unlink(self._marker)
+        self._home.drop_state("sidecars")

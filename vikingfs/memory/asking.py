@@ -38,6 +38,7 @@ def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None
     recalled = recall(engine, request, budget_of(budget, None, default=1500), Seen(()))
     hits, warnings = [hit for hit in recalled.hits if hit.layer == "full"], list(recalled.warnings)
     sources = hits + [hit for hit in profile if hit.uri not in {found.uri for found in hits}]
+    warnings += filter(None, [engine.home.refusal("chat")])
     if engine.home.config.chat.endpoint and sources:
         try:
             return _by_model(Chat(engine.home.config.chat), request.query, sources, warnings)
@@ -56,7 +57,7 @@ def _profile(engine: Engine, peer: str) -> tuple[str, list[Hit]]:
     active = [fact for fact in facts.all(found.id) if fact.status == ACTIVE][-_PEER_FACTS:]
     texts = [(f"{found.uri}/card.md", "\n".join(map(shown, found.card)), "")] * bool(found.card)
     texts += [(fact.uri, shown(fact.text), fact.date) for fact in active]
-    return found.name, [
+    return shown(found.name), [
         Hit(uri, 0, 0, 0.0, f"{shown(found.name)}: {text[:2000]}", date=day) for uri, text, day in texts
     ]
 

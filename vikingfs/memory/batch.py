@@ -1,25 +1,39 @@
 """Reads the memory layer's files, and changes several of them as one step."""
 
+import logging
 import os
 import socket
 import stat
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import NamedTuple
 
-from ..errors import AccessError, ConflictError, InputError, VikingError, from_os_error
-from ..limits import FILE_BYTES
+from ..errors import (
+    UnreadableError,
+    UnsafePathError,
+    reason_of,
+)
 from ..sync.engine import Engine
 from ..sync.progress import silent
-from ..tree import history
-from ..tree.edits import Editor, read_content, screening_warnings, text_source
-from ..tree.files import Content, StagedFile, content_hash, make_directories, write_file
+from ..sync.writer import indexed
+from ..tree.commit import Step, commit
+from ..tree.edits import read_content, rewritten, screening_warnings, text_source
+from ..tree.files import Content, content_hash
 from ..tree.home import Home
-from ..tree.locks import Lock
 from ..tree.paths import Target, require_file, resolve
-from ..tree.text import in_the_form_of
+from ..tree.permissions import EVERYONE, Readers, narrowest, readers_from
 from ..uri import is_unicode, join, to_uri
+from .erased import Erased
 
 _MANY_FILES = 100
+log = logging.getLogger("vikingfs")
+
+
+@lru_cache(maxsize=1000)
+def _pass_over(root: str, path: str, reason: str) -> None:
+    """Says so once."""
+    log.warning("passing over %s: %s", to_uri(path), reason.removeprefix(f"{to_uri(path)} "))
 
 
 def entries_in(home: Home, directory: str) -> tuple[list[str], list[str]]:
@@ -28,6 +42,11 @@ def entries_in(home: Home, directory: str) -> tuple[list[str], list[str]]:
         with os.scandir(resolve(home, directory).location) as scan:
             entries = sorted((e for e in scan if e.name[0] != "." and is_unicode(e.name)), key=lambda e: e.name)
     except (FileNotFoundError, NotADirectoryError):
+        return [], []
+    except (OSError, UnsafePathError) as error:
+        if "/" not in directory:
+            raise
+        _pass_over(home.root, directory, reason_of(error))
         return [], []
     return (
         [join(directory, entry.name) for entry in entries if entry.is_dir(follow_symlinks=False)],
@@ -46,30 +65,34 @@ def notes_under(home: Home, directory: str) -> list[str]:
 
 def writer_mark(home: Home) -> str:
     """Goes into file names, so that no two clones write the same file. A copied state folder gives another mark too."""
-    location = os.path.join(home.state, "writer")
-    if not os.path.exists(location):
-        make_directories(home.state)
-        with suppress(FileExistsError), StagedFile(location, os.urandom(16).hex().encode()) as staged:
-            staged.create()
-    with open(location, "rb") as file:
-        return content_hash(file.read() + os.fsencode(f"{socket.gethostname()}\0{home.root}"))[:8]
+    while (secret := home.read_state("writer")) is None:
+        home.write_state("writer", os.urandom(16).hex().encode(), overwrite=False)
+    return content_hash(secret + os.fsencode(f"{socket.gethostname()}\0{home.root}"))[:8]
+
+
+class _Wanted(NamedTuple):
+    content: str | Content | None
+    keep: bool = True
+    generated: bool = False
+    readers: Readers = EVERYONE
 
 
 class Batch:
     def __init__(self, home: Home):
         self.home = home
         self.warnings: list[str] = []
+        self.damaged: set[str] = set()
+        self.erased = Erased(home)
+        self.readers = EVERYONE
+        """The most that a new file allows: those of the source that it is made from."""
         self._found: dict[str, Content | None] = {}
-        self._texts: dict[str, str | None] = {}
-        self._copies: dict[str, Content] = {}
-        self._kept: set[str] = set()
-        self._generated: set[str] = set()
+        self._wanted: dict[str, _Wanted] = {}
         self._directories: set[str] = set()
 
     @property
     def pending(self) -> int:
         """How many files it will change."""
-        return len(self._texts)
+        return len(self._wanted)
 
     def _target(self, path: str) -> Target:
         if (directory := path.rpartition("/")[0]) not in self._directories:
@@ -77,102 +100,77 @@ class Batch:
             self._directories.add(directory)
         return Target(path, self.home.locate(path), None)
 
-    def _load(self, path: str) -> Content | None:
-        try:
-            return read_content(self._target(path))
-        except FileNotFoundError:
-            return None
+    def load(self, path: str) -> Content | None:
+        if path not in self._found:
+            try:
+                self._found[path] = read_content(self._target(path))
+            except FileNotFoundError:
+                self._found[path] = None
+        return self._found[path]
 
     def read(self, path: str) -> str | None:
         """As it will be after this batch."""
-        if path in self._texts:
-            return self._texts[path]
-        if path not in self._found:
-            self._found[path] = self._load(path)
-        content = self._found[path]
-        return text_source(self._target(path), content.data).text if content else None
+        content = self._wanted[path].content if path in self._wanted else self.load(path)
+        return text_source(self._target(path), content.data).text if isinstance(content, Content) else content
 
-    def put(self, path: str, text: str | None, *, keep: bool = True, generated: bool = False) -> None:
-        """None removes the file. `keep` sends the old text to history. What is `generated` can be made again."""
+    def peek(self, path: str) -> str:
+        """For a file that is only one of many to a verb: if it cannot be read, it counts as empty."""
+        try:
+            return self.read(path) or ""
+        except (OSError, UnreadableError, UnsafePathError) as error:
+            self.damaged.add(path)
+            _pass_over(self.home.root, path, reason_of(error))
+            return ""
+
+    def put(
+        self, path: str, text: str | None, *, keep: bool = True, generated: bool = False, quoting: Iterable[str] = ()
+    ) -> None:
+        """None removes the file. `keep` sends the old text to history. What is `generated` can be made again.
+
+        It will be no easier to read than the files that it is `quoting`.
+        """
         if self.read(path) != text:
-            self._texts[path] = text
-            self._kept |= {path} if keep else set()
-            self._generated |= {path} if generated else set()
+            earlier = self._wanted.get(
+                path, _Wanted(None, False, True, EVERYONE if self._found[path] else self.readers)
+            )
+            readers = narrowest([earlier.readers, *(self._readers_of(source, path) for source in set(quoting))])
+            self._wanted[path] = _Wanted(text, keep or earlier.keep, generated and earlier.generated, readers)
 
-    def copy(self, path: str, content: Content) -> None:
-        """Any file, byte for byte and with its mode."""
-        old = self._found[path] = self._load(path)
+    def _readers_of(self, source: str, copy: str) -> Readers:
+        pending = self._wanted[source].readers if source in self._wanted else EVERYONE
+        return narrowest([pending, readers_from(self.home.locate(source), self.home.locate(copy))])
+
+    def copy(self, path: str, content: Content, source: str) -> None:
+        """Any file from elsewhere, byte for byte, and as private as it is there."""
+        old = self.load(path)
         if old is None or old.data != content.data:
-            self._texts[path], self._copies[path] = "", content
-            self._kept.add(path)
+            self._wanted[path] = _Wanted(content, readers=readers_from(source, self.home.locate(path)))
 
     def commit(self) -> list[str]:
-        """All is on disk before anything is replaced, so a full disk or a hand edit meanwhile changes nothing."""
-        with ExitStack() as stack:
-            staged = {path: self._stage(path, text, stack) for path, text in self._texts.items()}
-            for path in staged:
-                old, now = self._found[path], self._load(path)
-                if (old and old.data) != (now and now.data):
-                    raise ConflictError(f"{to_uri(path)} was changed by another program just now; try again")
-            for path in staged:
-                if (old := self._found[path]) and path in self._kept:
-                    history.keep_content(self.home, path, "edit" if staged[path] else "rm", old.data, old.info)
-            self._swap(staged)
-        return list(staged)
+        """A full disk or a hand edit meanwhile changes nothing."""
+        commit(self.home, [self._step(path, wanted) for path, wanted in self._wanted.items()])
+        return list(self._wanted)
 
-    def _stage(self, path: str, text: str | None, stack: ExitStack) -> StagedFile | None:
-        target, old = require_file(resolve(self.home, path)), self._found[path]
-        if old and not os.access(target.location, os.W_OK):
-            raise AccessError(f"{target.uri} is read-only; change its permissions to edit it")
-        if text is None:
-            return None
-        copied = self._copies.get(path)
-        data = copied.data if copied else in_the_form_of(old.data if old else b"", text)
-        if len(data) > FILE_BYTES:
-            raise InputError(f"{target.uri} would exceed the limit of {FILE_BYTES >> 20} MB; split it")
-        if path not in self._generated:
-            self.warnings += screening_warnings(self.home, target.uri, old.data if old else b"", data)
-        make_directories(os.path.dirname(target.location))
-        staged = StagedFile(target.location, data, durable=path not in self._generated, like=old.info if old else None)
-        stack.enter_context(staged)
-        if copied and copied.info.st_mode & stat.S_IXUSR:
-            staged.make_executable()
-        return staged
-
-    def _swap(self, staged: dict[str, StagedFile | None]) -> None:
-        done = []
-        try:
-            for path, file in staged.items():
-                if file:
-                    file.replace()
-                elif self._found[path]:
-                    os.unlink(self.home.locate(path))
-                done.append(path)
-        except OSError:
-            for path in done:
-                if old := self._found[path]:
-                    write_file(self.home.locate(path), old.data)
-                elif staged[path]:
-                    os.unlink(self.home.locate(path))
-            raise
+    def _step(self, path: str, wanted: _Wanted) -> Step:
+        target, old, content = require_file(resolve(self.home, path)), self._found[path], wanted.content
+        before = old.data if old else b""
+        data = rewritten(target, before, content) if isinstance(content, str) else content.data if content else None
+        if data is not None and not wanted.generated:
+            self.warnings += screening_warnings(self.home, target.uri, before, data)
+        return Step.of(target, old, data, ("rm" if data is None else "edit") if wanted.keep else "")._replace(
+            durable=not wanted.generated,
+            readers=wanted.readers,
+            executable=isinstance(content, Content) and bool(content.info.st_mode & stat.S_IXUSR),
+        )
 
 
 @contextmanager
 def editing(engine: Engine, *, describe: bool = True, slow: bool = False) -> Iterator[Batch]:
     """Commits the batch and indexes it. `slow` work on generated files holds up other writers only while it commits."""
-    try:
-        engine.reload_config()
-        engine.home.create()
-        batch, files = Batch(engine.home), Editor(engine.home).lock
-        with (Lock(engine.home.locks, "generated") if slow else files).held():
-            yield batch
-            with files.held():
-                paths = batch.commit()
-    except OSError as error:
-        raise (error if isinstance(error, VikingError) else from_os_error(error)) from None
-    try:
-        if paths:
-            progress = engine.progress if len(paths) > _MANY_FILES else silent
-            batch.warnings += engine.run(lambda: engine.reconcile(paths, describe=describe, progress=progress)).warnings
-    except VikingError as error:  # the change is on disk, and raising would invite a retry
-        batch.warnings.append(f"saved, but not yet indexed: {error}")
+    with engine.changing("generated" if slow else "files"):
+        yield (batch := Batch(engine.home))
+        with engine.changing("files"):
+            paths = batch.commit()
+    if paths:
+        progress = engine.progress if len(paths) > _MANY_FILES else silent
+        batch.warnings += indexed(engine, paths, describe=describe, progress=progress)

@@ -16,7 +16,7 @@ from .results import Committed
 from .session_jobs import jobs_of_session
 from .sessions import record
 from .summaries import best_summary, progress_of, repair_summaries, was_edited, write_summary
-from .transcripts import About, Library, SessionFiles
+from .transcripts import SESSIONS, About, Library, SessionFiles
 
 
 def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: About, wait: bool) -> Committed:
@@ -24,6 +24,8 @@ def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: 
     if not messages:
         engine.run(lambda: Library(Batch(engine.home)).existing(session_id))
     recorded = record(engine, session_id, messages, about, is_resend=True)
+    if recorded.uri == to_uri(SESSIONS):  # all that was sent has been purged
+        return Committed(**vars(recorded), summary="", summary_uri="", candidates=[], pending=0)
     with editing(engine) as batch:
         session, facts = Library(batch).existing(session_id), Facts(batch)
         known = {fact.id for fact in facts.all()} if wait and engine.home.config.chat.endpoint else None

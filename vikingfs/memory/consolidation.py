@@ -1,12 +1,14 @@
 """Tidies facts and cards by fixed rules. The same files always give the same plan."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from ..layers.topics import keys_in
 from ..sync.engine import Engine
 from ..tree.screening import screen
+from ..uri import to_path
 from .batch import Batch, editing
 from .checks import whole_number
 from .extraction import SAFE
@@ -62,9 +64,10 @@ def _duplicates(facts: Facts, subject: str) -> Iterator[_Step]:
 
 def _promotions(facts: Facts, subject: str) -> Iterator[_Step]:
     everything = facts.all(subject)
-    for fact in everything:
-        is_plain = fact.status == CANDIDATE and fact.source == "extracted" and fact.confidence >= SAFE
-        if is_plain and not any(_is_at_odds(fact, other) for other in everything) and _is_sound(facts, fact):
+    plain = [f for f in everything if f.status == CANDIDATE and f.source == "extracted" and f.confidence >= SAFE]
+    known = _Known(everything if plain else [])
+    for fact in plain:
+        if not known.is_at_odds_with(fact) and _is_sound(facts, fact):
             reason = f"{subject} said so plainly, and nothing known is at odds with it"
             yield Action("promote", fact.id, fact.text, reason), partial(facts.promote, fact)
 
@@ -73,22 +76,40 @@ def _is_sound(facts: Facts, fact: Fact) -> bool:
     return not screen(fact.text) and facts.is_borne_out(fact)
 
 
-def _is_at_odds(fact: Fact, other: Fact) -> bool:
-    if normal(fact.text) == normal(other.text):
-        return other.status == RETRACTED or (other.status == SUPERSEDED and other.superseded_by != fact.id)
-    if other.status not in (ACTIVE, CANDIDATE):
-        return False
-    ours, theirs = (_ONE_AT_A_TIME.search(each.text.lower()) for each in (fact, other))
-    keys, other_keys = keys_in(fact.text), keys_in(other.text)
-    if ours and theirs and ours.lastindex == theirs.lastindex and not ours[0].startswith(("fav", "prefer")):
-        return True
-    return bool(keys & other_keys) and 2 * len(keys & other_keys) >= len(keys)
+class _Known:
+    """A peer's facts, arranged so that a candidate is compared with only a few of them."""
+
+    def __init__(self, facts: list[Fact]):
+        self._retired: dict[str, list[Fact]] = defaultdict(list)
+        self._by_matter: dict[int, set[str]] = defaultdict(set)
+        self._by_key: dict[str, set[str]] = defaultdict(set)
+        for fact in facts:
+            text = normal(fact.text)
+            if fact.status in (RETRACTED, SUPERSEDED):
+                self._retired[text].append(fact)
+            elif fact.status in (ACTIVE, CANDIDATE):
+                if matter := _ONE_AT_A_TIME.search(fact.text.lower()):
+                    self._by_matter[matter.lastindex or 0].add(text)
+                for key in keys_in(fact.text):
+                    self._by_key[key].add(text)
+
+    def is_at_odds_with(self, fact: Fact) -> bool:
+        text, matter = normal(fact.text), _ONE_AT_A_TIME.search(fact.text.lower())
+        if any(other.status == RETRACTED or other.superseded_by != fact.id for other in self._retired[text]):
+            return True
+        if matter and not matter[0].startswith(("fav", "prefer")) and len(self._by_matter[matter.lastindex or 0]) > 1:
+            return True
+        # Another fact is on the same matter if it has half of the keys, and then it has one of the rarer half.
+        holders = sorted((self._by_key[key] for key in keys_in(fact.text)), key=len)
+        others = (other for texts in holders[: len(holders) // 2 + 1] for other in texts if other != text)
+        return any(2 * sum(other in texts for texts in holders) >= len(holders) for other in others)
 
 
 def _card(facts: Facts, subject: str) -> Iterator[_Step]:
     if facts.peers.has_card(subject):
         return
     lines: dict[str, str] = {}
+    quoted = []
     for fact in reversed(facts.all(subject)):
         line = " ".join(fact.text.split())
         if (
@@ -98,6 +119,7 @@ def _card(facts: Facts, subject: str) -> Iterator[_Step]:
             and not screen(line)
         ):
             lines.setdefault(normal(line), line)
+            quoted.append(to_path(fact.uri))
     if card := list(lines.values())[::-1]:
         reason = "the card is empty, so it is seeded from the latest active facts"
-        yield Action("card", subject, " | ".join(card), reason), partial(facts.peers.set_card, subject, card)
+        yield Action("card", subject, " | ".join(card), reason), partial(facts.peers.set_card, subject, card, quoted)

@@ -8,6 +8,7 @@ from ..layers.sentences import split_sentences
 from ..layers.topics import keys_in
 from ..tree.screening import screen
 from .checks import as_label
+from .erased import text_mark
 from .facts import ACTIVE, CANDIDATE, Facts
 from .likeness import normal
 from .messages import Stored
@@ -58,7 +59,7 @@ def guesses_in(messages: Sequence[Stored]) -> Iterator[Guess]:
                 lower = sentence.lower().replace("’", "'")
                 if len(sentence) > _LONGEST_CHARS or "?" in sentence or not keys_in(sentence):
                     continue
-                if found := _PLAINLY.match(lower):
+                if _PLAINLY.match(lower):
                     is_safe = is_plain and not _ABOUT_THE_CHAT.search(lower)
                     yield Guess(message, sentence, SAFE if is_safe else _LIKELY)
                 elif (found := _PERHAPS.match(lower)) and not _ABOUT_THE_CHAT.search(
@@ -83,7 +84,8 @@ def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], s
     for message, text, confidence, subject in guesses:
         subject = facts.peers.subject(subject or speaker_of(session, message))
         same = known.setdefault((subject, normal(text)), [])
-        if not any(fact.status in (ACTIVE, CANDIDATE) or message.uri in fact.evidence for fact in same):
+        is_known = any(fact.status in (ACTIVE, CANDIDATE) or message.uri in fact.evidence for fact in same)
+        if not is_known and text_mark(text, message.uri) not in session.batch.erased:
             fact = facts.add(
                 subject,
                 text,

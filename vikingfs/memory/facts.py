@@ -1,19 +1,21 @@
 """Facts: a file each under `peers/<id>/facts/`, with a random name, so that two machines never collide."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
+from itertools import chain
 
 from ..errors import InputError, NotFoundError, VikingError
 from ..retrieval.reading import excerpt, read_text
 from ..tree.facts import statement_in
 from ..tree.frontmatter import split_note
-from ..tree.home import Home
 from ..tree.paths import split_heading
-from ..uri import name_of, stem_of, to_path, to_uri
+from ..tree.text import split_lines
+from ..tree.transcript import pieces_of
+from ..uri import ROOT, name_of, stem_of, to_path, to_uri
 from .batch import Batch, entries_in
 from .checks import label, one_of, statement
 from .fields import with_fields
@@ -28,22 +30,23 @@ DEFAULT_OBSERVER = "agent"
 _UNKNOWN = "_unknown"
 
 
-def cited_text(home: Home, uri: str) -> str:
-    target, heading = split_heading(home, uri)
-    return "" if target.is_dir or heading is None else excerpt(target, read_text(target), heading, None)
-
-
 class Facts:
     def __init__(self, batch: Batch):
         self._batch, self.peers = batch, Peers(batch)
+        self._messages: dict[str, dict[str, list[str]]] = {}
+        self._grouped: tuple[int, dict[str, dict[str, list[str]]]] | None = None
 
     @cached_property
     def _facts(self) -> dict[str, Fact]:
-        home, facts = self._batch.home, {}
+        home, facts = self._batch.home, dict[str, Fact]()
         for folder in entries_in(home, PEERS)[0]:
             for path in entries_in(home, f"{folder}/facts")[1]:
-                fact = _parsed(path, self._batch.read(path) or "", name_of(folder))
-                facts[stem_of(path) if fact.id in facts else fact.id] = fact  # a copied file still has the old id
+                fact = parse_fact(path, self._batch.peek(path))
+                if path not in self._batch.damaged:
+                    key = stem_of(path) if fact.id in facts else fact.id  # a copied file still has the old id
+                    if key in facts:  # two peers each have a file of that name
+                        facts[to_path(facts[key].uri)] = facts[key]
+                    facts[key] = fact
         return {key: replace(fact, id=key) for key, fact in facts.items()}
 
     def _resolved(self, fact: Fact) -> Fact:
@@ -64,17 +67,32 @@ class Facts:
             cites = any(uri.startswith(f"{to_uri(folder)}/") for uri in fact.evidence for folder in folders)
             if is_quote and cites and not self.is_borne_out(fact):
                 self._batch.put(to_path(self._facts.pop(fact.id).uri), None)
+                self._grouped = None
+
+    def _ids_by_text(self, subject: str) -> dict[str, list[str]]:
+        if self._grouped is None or self._grouped[0] != self.peers.changes:
+            self._grouped = self.peers.changes, {}
+            for fact in self._facts.values():
+                self._group(fact)
+        return self._grouped[1].get(subject, {})
+
+    def _group(self, fact: Fact) -> None:
+        if self._grouped:
+            by_text = self._grouped[1].setdefault(self.peers.resolve(fact.subject) or fact.subject, {})
+            by_text.setdefault(normal(fact.text), []).append(fact.id)
+
+    def _in_order(self, ids: Iterable[str]) -> list[Fact]:
+        return sorted((self._resolved(self._facts[key]) for key in ids), key=lambda fact: (fact.date, fact.id))
 
     def all(self, subject: str = "") -> list[Fact]:
         """The oldest first."""
-        facts = (self._resolved(fact) for fact in self._facts.values())
-        return sorted((fact for fact in facts if subject in ("", fact.subject)), key=lambda fact: (fact.date, fact.id))
+        return self._in_order(chain.from_iterable(self._ids_by_text(subject).values()) if subject else self._facts)
 
-    def has(self, subject: str, text: str) -> bool:
-        wanted = normal(text)
-        return any(
-            self._resolved(fact).subject == subject for fact in self._facts.values() if normal(fact.text) == wanted
-        )
+    def saying(self, subject: str, text: str) -> list[Fact]:
+        return self._in_order(self._ids_by_text(subject).get(normal(text), ()))
+
+    def _is_held(self, subject: str, text: str) -> bool:
+        return any(self._facts[key].status == ACTIVE for key in self._ids_by_text(subject).get(normal(text), ()))
 
     def get(self, fact_id: str) -> Fact:
         """By id or by URI."""
@@ -115,15 +133,19 @@ class Facts:
         return f"{PEERS}/{subject if self.peers.resolve(subject) or slug_of(subject) == subject else _UNKNOWN}/facts"
 
     def _store(self, fact_id: str, path: str, text: str) -> Fact:
-        self._facts[fact_id] = replace(_parsed(path, text, path.split("/")[1]), id=fact_id)
-        self._batch.put(path, text)
+        is_new, fact = fact_id not in self._facts, replace(parse_fact(path, text), id=fact_id)
+        self._facts[fact_id] = fact
+        if is_new:
+            self._group(fact)
+        cited = (uri.removeprefix(ROOT).partition("#")[0] for uri in fact.evidence)
+        self._batch.put(path, text, quoting=cited if is_new and fact.source != "stated" else ())
         return self.get(fact_id)
 
     def _update(self, fact: Fact, **fields: str | list[str]) -> Fact:
         path = to_path(fact.uri)
         text = with_fields(self._batch.read(path) or "", fields)
         if path.startswith(f"{PEERS}/{_UNKNOWN}/") and self.peers.resolve(fact.subject):
-            self._batch.put(path, None, keep=False)  # its subject has a name now, by which it should be found
+            self._batch.put(path, None)  # its subject has a name now, by which it should be found
             path, alias = f"{self._folder(fact.subject)}/{name_of(path)}", self._facts[fact.id].subject
             text = with_fields(text.replace(f"**{alias}:**", f"**{fact.subject}:**", 1), {"subject": fact.subject})
         return self._store(fact.id, path, text)
@@ -135,20 +157,29 @@ class Facts:
         uris = []
         for uri in listed:
             target, heading = split_heading(self._batch.home, uri)
-            cited_text(self._batch.home, uri)
+            if heading and not target.is_dir:
+                excerpt(target, read_text(target), heading, None)  # raises if there is no such part
             uris.append(f"{target.uri}#{heading}" if heading else target.uri)
         return uris
 
     def is_borne_out(self, fact: Fact) -> bool:
         """Its evidence is still there, and still says so."""
-        with suppress(VikingError):
-            return any(normal(fact.text) in normal(cited_text(self._batch.home, uri)) for uri in fact.evidence)
+        with suppress(VikingError, OSError):
+            return any(normal(fact.text) in normal(self._cited_message(uri)) for uri in fact.evidence)
         return False
+
+    def _cited_message(self, uri: str) -> str:
+        path, _, anchor = to_path(uri).rpartition("#")
+        if path not in self._messages:
+            lines, self._messages[path] = split_lines(self._batch.read(path) or ""), {}
+            for piece in pieces_of(lines):
+                self._messages[path].setdefault(f"m{piece.number}", []).extend(lines[piece.start - 1 : piece.end])
+        return "\n".join(self._messages[path].get(anchor, ()))
 
     def state(self, subject: str, text: str, observer: str, evidence: Sequence[str], day: str) -> Fact:
         """Makes a fact active, and writes no second file for one that is known."""
-        key = normal(statement(text, "the fact")), self.peers.subject(observer or DEFAULT_OBSERVER)
-        same = [fact for fact in self.all(self.peers.subject(subject)) if (normal(fact.text), fact.observer) == key]
+        said = self.saying(self.peers.subject(subject), statement(text, "the fact"))
+        same = [fact for fact in said if fact.observer == self.peers.subject(observer or DEFAULT_OBSERVER)]
         known = next((fact for status in (ACTIVE, CANDIDATE) for fact in same if fact.status == status), None)
         if known is None:
             return self.add(subject, text, observer=observer, evidence=evidence, day=day)
@@ -180,13 +211,12 @@ class Facts:
     def _retire(self, fact: Fact, **fields: str) -> Fact:
         """Its line on the card goes too, or the card would go on saying it."""
         retired = self._update(fact, **fields)
-        still_held = (normal(other.text) for other in self.all(fact.subject) if other.status == ACTIVE)
-        if fact.status == ACTIVE and self.peers.resolve(fact.subject) and normal(fact.text) not in still_held:
+        if fact.status == ACTIVE and self.peers.resolve(fact.subject) and not self._is_held(fact.subject, fact.text):
             self.peers.strike(fact.subject, fact.text)
         return retired
 
 
-def _parsed(path: str, text: str, folder: str) -> Fact:
+def parse_fact(path: str, text: str) -> Fact:
     """A hand-written file needs no frontmatter."""
     fields, body = split_note(text)
     confidence = 1.0
@@ -195,7 +225,7 @@ def _parsed(path: str, text: str, folder: str) -> Fact:
     return Fact(
         id=fields.first("fact") or stem_of(path),
         uri=to_uri(path),
-        subject=fields.first("subject") or folder,
+        subject=fields.first("subject") or path.split("/")[1],
         text=statement_in(body),
         status=fields.first("status").lower() or ACTIVE,
         observer=fields.first("observer") or DEFAULT_OBSERVER,

@@ -43,7 +43,10 @@ class Gist(NamedTuple):
 def gist_of_messages(messages: Sequence[Stored], lines: int) -> Gist:
     """Flagged text is left out even if it is trusted, since trust is one machine's own."""
     speech = [message for message in messages if message.is_speech]
-    said = [(m.speaker, for_prompt(m.said[:_MESSAGE_CHARS])) for m in speech[:: len(speech) // _MESSAGES_READ + 1]]
+    said = [
+        (for_prompt(m.speaker), for_prompt(m.said[:_MESSAGE_CHARS]))
+        for m in speech[:: len(speech) // _MESSAGES_READ + 1]
+    ]
     chat = Conversation(said)
     topics = chat.topics(_TOPICS, chat.speakers)
     return Gist(topics, _in_order(list(chat.statements()) or list(chat.statements(least_words=1)), topics, lines))

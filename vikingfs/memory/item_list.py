@@ -1,6 +1,7 @@
 """A markdown file as a list of entries, which can be changed without disturbing the text around them."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..tree.markdown import parse
@@ -151,3 +152,13 @@ class ItemList:
                 units.append((number + 1, f"- {text}" if item and self._separated else text, bool(item)))
             number = item.end if item else end
         return units
+
+
+def without_entries(text: str, is_unwanted: Callable[[str], bool]) -> str:
+    """And without such paragraphs."""
+    listed = ItemList(text)
+    while item := next((item for item in listed.items if is_unwanted(item.text)), None):
+        listed = ItemList(text := listed.without(item))
+    for paragraph in filter(is_unwanted, (unit for _, unit, _ in listed.units())):
+        text = re.sub(rf"(?m)^{re.escape(paragraph)}$\n?", "", text)
+    return text

@@ -11,6 +11,7 @@ from ..models.estimate import estimate_tokens
 from ..sync.engine import Engine
 from ..sync.progress import Progress, silent
 from ..tree.files import content_hash
+from ..tree.screening import for_prompt
 
 SOURCE_TOKENS = 3000
 REPLY_TOKENS = 350
@@ -69,7 +70,9 @@ def run_jobs(engine: Engine, jobs: Iterable[Job], most_calls: int, progress: Pro
                 outcome.tokens += estimate_tokens(task.instruction + task.source) + REPLY_TOKENS
                 failures_before, failures = failures, _FAILURES_IN_A_ROW  # a server that fails ends the run
                 written.put(key, "")
-                reply = chat.complete(_ROLE, f"Text:\n\n{task.source}\n\nTask: {task.instruction}", REPLY_TOKENS)
+                reply = chat.complete(
+                    _ROLE, f"Text:\n\n{for_prompt(task.source)}\n\nTask: {task.instruction}", REPLY_TOKENS
+                )
                 failures = failures_before + 1
                 written.put(key, reply := task.check(reply, task.source))
                 failures = 0

@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from urllib.parse import quote
 
-from ..tree.generated import EXTRACT, HAND, Generated, read_generated, render_generated, text_hash
+from ..tree.generated import EXTRACT, HAND, Generated, read_generated, text_hash
 from ..uri import parent_of
 from .batch import Batch, notes_under, writer_mark
 from .gist import Gist, dated_title, gist_in, gist_of_gists, gist_of_messages
 from .messages import Stored
+from .regenerating import discard, regenerate, undamaged
 from .transcripts import LADDER, Library
 
 FAN_OUT = 10
@@ -83,7 +84,7 @@ class Ladder:
         self._outdated: list[Block] = []
         stored: dict[object, list[tuple[str, Generated]]] = defaultdict(list)
         for path in notes_under(batch.home, LADDER):
-            note = read_generated(batch.read(path) or "")
+            note = read_generated(batch.peek(path))
             if note and note.kind == "rollup" and isinstance(note.record.get("covers"), list):
                 stored[str(note.record.get("level"))].append((path, note))
         blocks, level = _stream(library), 1
@@ -93,7 +94,7 @@ class Ladder:
             self._discard(path, note)
         self.roots.sort(key=lambda block: block.order)
         for block in self._outdated:
-            self.save(block)
+            save_block(batch, block)
 
     def _roll_up(self, blocks: list[Block], level: int, stored: list[tuple[str, Generated]]) -> list[Block]:
         free, taken, above = {block.key: block for block in blocks}, set[str](), []
@@ -123,7 +124,7 @@ class Ladder:
         if note.by == HAND:
             self.edited.append(path)
         else:
-            self._batch.put(path, None, keep=False)
+            discard(self._batch, path)
 
     def blocks(self) -> Iterator[Block]:
         return (block for root in self.roots for block in root.walk() if block.level)
@@ -132,14 +133,12 @@ class Ladder:
         new = [block for block in self.blocks() if not block.path]
         writer = writer_mark(self._batch.home) if new else ""
         for block in new:
-            block.path = f"{LADDER}/{block.level}/{block.until[:7]}/{block.until}-{block.key}-{writer}.md"
-            self.save(block)
-
-    def save(self, block: Block) -> None:
-        self._batch.put(block.path, render_block(block), keep=False, generated=True)
+            path = f"{LADDER}/{block.level}/{block.until[:7]}/{block.until}-{block.key}-{writer}.md"
+            block.path = undamaged(self._batch, path)
+            save_block(self._batch, block)
 
 
-def render_block(block: Block) -> str:
+def save_block(batch: Batch, block: Block) -> None:
     def link(label: str, path: str, anchor: str = "") -> str:
         return f"[{label}]({quote(posixpath.relpath(path, parent_of(block.path)))}{anchor})"
 
@@ -150,7 +149,9 @@ def render_block(block: Block) -> str:
     record = {"level": block.level, "key": block.key, "covers": [c.key for c in block.children], "inputs": block.inputs}
     block.text = block.text or gist_of(block.children).markdown()
     title = dated_title(block.size, block.since, block.until)
-    return render_generated(Generated("rollup", title, block.text, record, block.by), block.until, sources)
+    quoted = (child.message.path if child.message else child.path for child in block.children)
+    note = Generated("rollup", title, block.text, record, block.by)
+    regenerate(batch, block.path, note, block.until, sources, filter(None, quoted))
 
 
 def _stream(library: Library) -> list[Block]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cached_property
 
 from ..errors import ExistsError, InputError, NotFoundError
@@ -11,7 +12,7 @@ from ..uri import name_of, to_uri
 from .batch import Batch, entries_in
 from .checks import label, one_of, statement
 from .fields import with_fields
-from .item_list import ItemList
+from .item_list import ItemList, without_entries
 from .likeness import normal
 from .results import Peer
 
@@ -24,7 +25,7 @@ def slug_of(name: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold()))[:60]
 
 
-def _folded(alias: str) -> str:
+def folded_name(alias: str) -> str:
     return unicodedata.normalize("NFC", alias).strip().casefold()
 
 
@@ -33,6 +34,8 @@ class Peers:
 
     def __init__(self, batch: Batch):
         self._batch = batch
+        self.changes = 0
+        """Grows whenever a name may have come to stand for another peer."""
 
     @cached_property
     def _profiles(self) -> dict[str, Frontmatter]:
@@ -40,16 +43,18 @@ class Peers:
         return {name: self._profile(name) for name in names if not name.startswith("_")}
 
     def _profile(self, peer: str) -> Frontmatter:
-        return split_note(self._batch.read(f"{PEERS}/{peer}/PEER.md") or "")[0]
+        return split_note(self._batch.peek(f"{PEERS}/{peer}/PEER.md"))[0]
 
     @cached_property
     def _owners(self) -> dict[str, str]:
         """An id wins over an alias, and an alias over a name."""
         profiles = self._profiles.items()
-        names = {_folded(profile.first("name")): peer for peer, profile in profiles}
-        aliases = {_folded(alias): peer for peer, profile in profiles for alias in profile.fields.get("aliases", ())}
+        names = {folded_name(profile.first("name")): peer for peer, profile in profiles}
+        aliases = {
+            folded_name(alias): peer for peer, profile in profiles for alias in profile.fields.get("aliases", ())
+        }
         return {
-            name: peer for name, peer in (names | aliases | {_folded(p): p for p in self._profiles}).items() if name
+            name: peer for name, peer in (names | aliases | {folded_name(p): p for p in self._profiles}).items() if name
         }
 
     def _update(self, peer: str, **fields: str | list[str]) -> None:
@@ -57,14 +62,23 @@ class Peers:
         title = fields.get("name") or peer
         self._batch.put(path, with_fields(self._batch.read(path) or f"# {title}\n", {"peer": peer, **fields}))
         self._profiles[peer] = self._profile(peer)
-        self.__dict__.pop("_owners", None)
+        self.changes += 1
+        for cached in "_owners", "_members":
+            self.__dict__.pop(cached, None)
+
+    @cached_property
+    def _members(self) -> dict[str | None, list[str]]:
+        members: dict[str | None, list[str]] = {}
+        for peer in self._profiles:
+            members.setdefault(self.resolve(peer), []).append(peer)
+        return members
 
     def resolve(self, name: str) -> str | None:
-        peer = self._owners.get(_folded(name)) or (None if ":" in name else self._owners.get(slug_of(name)))
+        peer = self._owners.get(folded_name(name)) or (None if ":" in name else self._owners.get(slug_of(name)))
         passed = []
         while peer and peer not in passed:
             passed.append(peer)
-            peer = self._owners.get(_folded(self._profiles[peer].first("merged_into")))
+            peer = self._owners.get(folded_name(self._profiles[peer].first("merged_into")))
         return (min(passed[passed.index(peer) :]) if peer else passed[-1]) if passed else None
 
     def existing(self, name: str) -> str:
@@ -81,7 +95,7 @@ class Peers:
         return sorted(peer for peer in self._profiles if self.resolve(peer) == peer)
 
     def describe(self, peer: str) -> Peer:
-        members = [other for other in self._profiles if self.resolve(other) == peer]
+        members = self._members.get(peer, [])
         aliases = [alias for member in members for alias in (member, *self._profiles[member].fields.get("aliases", ()))]
         profile = self._profiles[peer]
         return Peer(
@@ -109,9 +123,9 @@ class Peers:
         owner = self.resolve(alias)
         if owner == peer:
             return
-        if _folded(alias) in map(_folded, self._profiles):
+        if folded_name(alias) in map(folded_name, self._profiles):
             raise ExistsError(f"{alias!r} is the id of a peer; use `peer merge {alias} {peer}` if they are one")
-        if owner and not move and _folded(alias) in map(_folded, self.describe(owner).aliases):
+        if owner and not move and folded_name(alias) in map(folded_name, self.describe(owner).aliases):
             raise ExistsError(f"the alias {alias!r} belongs to {owner}; move it with --move (move=True)")
         self.unalias(alias)
         self._update(peer, aliases=[*filter(None, self._profiles[peer].fields.get("aliases", ())), alias])
@@ -120,7 +134,7 @@ class Peers:
         found = False
         for peer, profile in list(self._profiles.items()):
             aliases = profile.fields.get("aliases", [])
-            if (kept := [other for other in aliases if _folded(other) != _folded(alias)]) != aliases:
+            if (kept := [other for other in aliases if folded_name(other) != folded_name(alias)]) != aliases:
                 self._update(peer, aliases=kept)
                 found = True
         return found
@@ -129,26 +143,41 @@ class Peers:
         """Only a pointer is written, so deleting it parts them again."""
         if source == into:
             return
-        ours, theirs = self.card(into), self.card(source)
-        new = [line for line in theirs if normal(line) not in map(normal, ours)]
+        ours, path = self.card(into), f"{PEERS}/{into}/card.md"
+        theirs = ItemList(self._batch.read(old_path := f"{PEERS}/{source}/card.md") or "")
+        new = [line for line in self.card(source) if normal(line) not in map(normal, ours)]
         while new and not fits_card([*ours, *new]):
             self._batch.warnings.append(
                 f"the card of {into} is full, so this line is now only in history: {new.pop()!r}"
             )
         self._update(source, merged_into=into)
-        if new:
-            self.set_card(into, [*ours, *new])
-        self._batch.put(f"{PEERS}/{source}/card.md", None)
+        units = [unit for _, unit, is_entry in theirs.units() if not is_entry]
+        prose = [unit for place, unit in enumerate(units) if place or "\n" in unit or not unit.startswith("# ")]
+        if new or prose:
+            text = self._batch.read(path) or self._heading(into)
+            for line in new:
+                text = ItemList(text).with_added(line)
+            text = "\n\n".join([text.rstrip("\n"), *(unit for unit in prose if unit not in text)]) + "\n"
+            self._batch.put(path, text, quoting=[old_path])
+        if split_note(self._batch.read(old_path) or "")[0].fields:
+            self._batch.warnings.append(f"the frontmatter of the card of {source} is now only in history")
+        self._batch.put(old_path, None)
+
+    def _heading(self, peer: str) -> str:
+        name = self._profiles[peer].first("name") if peer in self._profiles else ""
+        return f"# Card of {name or peer}\n\n"
 
     def card(self, peer: str) -> list[str]:
-        items = ItemList(self._batch.read(f"{PEERS}/{peer}/card.md") or "").items
+        items = ItemList(self._batch.peek(f"{PEERS}/{peer}/card.md")).items
         return without_retired(self._batch.home, f"{PEERS}/{peer}", [item.text for item in items])
 
     def has_card(self, peer: str) -> bool:
-        body = split_note(self._batch.read(f"{PEERS}/{peer}/card.md") or "")[1]
-        return any(line.strip() and not line.startswith("#") for line in body.split("\n"))
+        body = split_note(self._batch.peek(path := f"{PEERS}/{peer}/card.md"))[1]
+        return path in self._batch.damaged or any(
+            line.strip() and not line.startswith("#") for line in body.split("\n")
+        )
 
-    def set_card(self, peer: str, lines: object) -> None:
+    def set_card(self, peer: str, lines: object, quoting: Iterable[str] = ()) -> None:
         if not isinstance(lines, list | tuple):
             raise InputError(f"a card is a list of short lines, not {type(lines).__name__}")
         texts = [" ".join(statement(line, "a line of the card").split()) for line in lines]
@@ -156,15 +185,14 @@ class Peers:
             raise InputError(
                 f"a card holds at most {CARD_LINES} lines and {CARD_CHARS:,} characters; make the rest facts"
             )
-        name = self._profiles[peer].first("name") if peer in self._profiles else ""
-        text = f"# Card of {name or peer}\n\n" + "".join(f"- {line}\n" for line in dict.fromkeys(texts))
-        self._batch.put(f"{PEERS}/{peer}/card.md", text if texts else None)
+        text = self._heading(peer) + "".join(f"- {line}\n" for line in dict.fromkeys(texts))
+        self._batch.put(f"{PEERS}/{peer}/card.md", text if texts else None, quoting=quoting)
 
-    def strike(self, peer: str, text: str, *, keep: bool = True) -> None:
+    def strike(self, peer: str, text: str) -> None:
         """Takes a line off a card, and leaves the rest of the file as it is."""
-        listed = ItemList(self._batch.read(path := f"{PEERS}/{peer}/card.md") or "")
-        if item := next((item for item in listed.items if normal(item.text) == normal(text)), None):
-            self._batch.put(path, listed.without(item), keep=keep)
+        card = self._batch.peek(path := f"{PEERS}/{peer}/card.md")
+        if (rest := without_entries(card, lambda line: normal(line) == normal(text))) != card:
+            self._batch.put(path, rest)
 
 
 def fits_card(lines: list[str]) -> bool:

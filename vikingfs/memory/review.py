@@ -5,13 +5,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..errors import ConflictError, InputError, NotFoundError, VikingError
 from ..models.estimate import clip
 from ..sync.engine import Engine
-from ..tree.files import content_hash, make_directories, write_file
+from ..tree.files import content_hash
 from ..tree.home import Home
 from ..tree.trust import Trust
 from .batch import Batch, editing
@@ -40,12 +40,8 @@ _FORM: dict[str, Any] = {
 _OPTIONAL = ("status", "summary")
 
 
-def packets_folder(home: Home) -> str:
-    return os.path.join(home.state, "reviews")
-
-
 def build_packet(home: Home, peer: str, limit: int) -> dict[str, Any]:
-    batch, shown = Batch(home), Trust(home).for_prompt
+    batch, shown, named = Batch(home), Trust(home).for_prompt, Trust(home).name
     facts, sessions = Facts(batch), Library(batch).all()
     peers, subject = facts.peers, facts.peers.existing(peer) if peer else ""
     speakers = {s.id: Counter(speaker_of(s, m) for m in s.messages if m.role == "user") for s in sessions}
@@ -60,8 +56,12 @@ def build_packet(home: Home, peer: str, limit: int) -> dict[str, Any]:
     ]
 
     def listed(fact: Fact) -> dict[str, Any]:
-        keys = ("id", "subject", "date", "source", "confidence", "evidence")
-        return {key: getattr(fact, key) for key in keys} | {"text": shown(fact.text)}
+        names = {key: named(getattr(fact, key)) for key in ("id", "subject", "date", "source")}
+        return names | {
+            "confidence": fact.confidence,
+            "evidence": list(map(named, fact.evidence)),
+            "text": shown(fact.text),
+        }
 
     concerned = {subject} | {fact.subject for fact in candidates[:limit]}
     active = sorted(
@@ -69,9 +69,14 @@ def build_packet(home: Home, peer: str, limit: int) -> dict[str, Any]:
     )
     cards = sorted([subject] if subject else peers.ids(), key=lambda other: other not in concerned)[:limit]
     packet: dict[str, Any] = {
-        "unknown_aliases": [{"alias": name, "uses": names[name]} for name in unknown[:limit]],
+        "unknown_aliases": [{"alias": named(name), "uses": names[name]} for name in unknown[:limit]],
         "peers": [
-            {"id": found.id, "name": shown(found.name), "aliases": found.aliases, "card": list(map(shown, found.card))}
+            {
+                "id": named(found.id),
+                "name": shown(found.name),
+                "aliases": list(map(named, found.aliases)),
+                "card": list(map(shown, found.card)),
+            }
             for found in map(peers.describe, cards)
         ],
         "candidates": list(map(listed, candidates[:limit])),
@@ -86,7 +91,7 @@ def build_packet(home: Home, peer: str, limit: int) -> dict[str, Any]:
         windows[session.id] = start + len(window)
         turns = [
             {
-                "uri": m.uri,
+                "uri": named(m.uri),
                 "speaker": shown(speaker_of(session, m)),
                 "date": m.day,
                 "text": clip(shown(m.said), _MESSAGE_TOKENS),
@@ -94,7 +99,7 @@ def build_packet(home: Home, peer: str, limit: int) -> dict[str, Any]:
             for m in window
             if m.is_speech and m.said.strip()
         ]
-        packet["sessions"].append({"id": session.id, "summary": shown(summary_text(session)), "messages": turns})
+        packet["sessions"].append({"id": named(session.id), "summary": shown(summary_text(session)), "messages": turns})
     seen = {
         "facts": {
             fact.id: [fact.status, content_hash(fact.text.encode())]
@@ -108,12 +113,11 @@ def build_packet(home: Home, peer: str, limit: int) -> dict[str, Any]:
 
 def _remember(home: Home, seen: dict[str, Any]) -> str:
     """Only ids and hashes are kept: enough to tell an answer that is out of date."""
-    data, folder = json.dumps(seen).encode(), packets_folder(home)
-    home.create()
-    make_directories(folder)
-    write_file(os.path.join(folder, packet_id := content_hash(data)[:12]), data)
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.stat().st_mtime_ns)[:-_PACKETS_KEPT]:
-        os.unlink(entry.path)
+    data = json.dumps(seen).encode()
+    home.write_state(f"reviews/{(packet_id := content_hash(data)[:12])}", data)
+    packets = [f"reviews/{name}" for name in home.list_state("reviews")]
+    for packet in sorted(packets, key=lambda packet: os.stat(home.own("state", packet)).st_mtime_ns)[:-_PACKETS_KEPT]:
+        home.drop_state(packet)
     return packet_id
 
 
@@ -149,11 +153,8 @@ class _Review:
     @staticmethod
     def _load(home: Home, packet_id: object) -> Any:
         if isinstance(packet_id, str) and re.fullmatch(r"[0-9a-f]{12}", packet_id):
-            try:
-                with open(os.path.join(packets_folder(home), packet_id), "rb") as file:
-                    return json.load(file)
-            except (FileNotFoundError, ValueError):
-                pass
+            with suppress(ValueError):
+                return json.loads(home.read_state(f"reviews/{packet_id}") or "")
         raise NotFoundError(f"{packet_id!r:.40} is not the id of a recent packet, so run `review build`")
 
     def carry_out(self) -> list[Action]:

@@ -17,7 +17,7 @@ from .facts import Facts
 from .gist import gist_of_messages
 from .grounding import checked_summary, share_found_in
 from .jobs import SOURCE_TOKENS, Job, Task
-from .ladder import Block, Ladder, render_block
+from .ladder import Block, Ladder, save_block
 from .messages import Stored
 from .summaries import best_summary, progress_of, write_summary
 from .transcripts import Library, SessionFiles
@@ -147,7 +147,7 @@ def _rollup_task(engine: Engine, block: Block) -> Task:
             note = read_generated(batch.read(block.path) or "")
             if note and note.by == EXTRACT and note.record.get("inputs") == block.inputs:
                 block.text, block.by = reply, MODEL
-                batch.put(block.path, render_block(block), keep=False, generated=True)
+                save_block(batch, block)
 
     if messages := [child.message for child in block.children if child.message]:
         source = _transcript(messages)

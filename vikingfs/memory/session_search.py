@@ -83,7 +83,7 @@ def _turns_around(session: SessionFiles | None, hit: Hit, around: int) -> list[T
     if session is None or path not in session.parts:
         return alone
     piece = next(
-        (p for p in pieces_of(split_lines(session.batch.read(path) or "")) if p.start <= hit.start_line <= p.end), None
+        (p for p in pieces_of(split_lines(session.batch.peek(path))) if p.start <= hit.start_line <= p.end), None
     )
     place = session.parts.index(path)
     messages = session.messages_in(session.parts[max(place - 1, 0) : place + 2])

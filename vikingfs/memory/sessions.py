@@ -8,7 +8,8 @@ from ..sync.engine import Engine
 from ..tree.home import Home
 from .alignment import new_messages
 from .batch import Batch, editing
-from .messages import Message, Stored, moment_of
+from .erased import message_mark
+from .messages import Message, Stored, fingerprint, moment_of
 from .results import Recorded, Session, Transcript
 from .summaries import best_summary, summary_text
 from .transcripts import About, Library, SessionFiles
@@ -25,6 +26,8 @@ def record(engine: Engine, session_id: str, messages: Sequence[Message], about: 
         batch.warnings.append(
             f"the timestamp {odd[0]!r} is not a date; it is kept, but its message is filed under today"
         )
+    if not session.parts:
+        batch.warnings.append(f"the session {session.id!r} was purged, and these messages are not recorded again")
     return Recorded(session.id, session.uri, added, len(messages) - added, batch.warnings)
 
 
@@ -38,9 +41,11 @@ def add_to(
     inherits: bool = False,
 ) -> int:
     """Returns how many were new. With `inherits`, a branch or continuation leaves out what it carries over."""
-    about = about.checked()
+    about, was_given = about.checked(), bool(messages)
     if about.parent and about.parent != session.about.parent:
-        if session.id in library.lineage(library.existing(about.parent, "parent session")):
+        if not (parent := library.get(about.parent)).is_known:
+            library.existing(about.parent, "parent session")
+        if session.id in library.lineage(parent):
             raise InputError(f"{about.parent!r} cannot be the parent of {session.id!r}, as it descends from it")
     elif not messages and not session.parts:
         raise InputError(f"there are no messages to begin the session {session.id!r} with")
@@ -50,9 +55,11 @@ def add_to(
             if link.relation != "delegation":
                 link, known = library.get(ancestor).about, library.get(ancestor).given + known
         messages = new_messages(known, _with_stored_tool_text(known, messages))
+        messages = [m for m in messages if message_mark(m.get("id"), fingerprint(m)) not in session.batch.erased]
     elif is_resend:
         messages = new_messages(session.given, messages)
-    session.add(messages, about)
+    if messages or session.parts or not was_given:
+        session.add(messages, about)
     return len(messages)
 
 

@@ -5,17 +5,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..errors import ExistsError, InputError, NotFoundError, UnreadableError, reason_of
+from ..errors import ExistsError, InputError, NotFoundError, UnreadableError
 from ..sync.engine import Engine
 from ..tree.files import read_file
 from ..tree.frontmatter import split_note
+from ..tree.git_rules import GitRules
 from ..tree.home import Home, location_of
 from ..tree.paths import resolve
+from ..tree.permissions import narrowest, readers_from
 from ..tree.scan import Scanner
 from ..tree.text import decode
 from ..uri import name_of, parent_of, to_path, to_uri
 from .batch import Batch, editing, entries_in
 from .checks import statement
+from .copying import copy_in, files_below
+from .erased import path_mark
 from .fields import with_fields
 from .results import Skill
 
@@ -44,7 +48,7 @@ def list_skills(batch: Batch) -> list[Skill]:
     for path in skill_files(batch.home):
         try:
             skills.append(skill_in(path, batch.read(path) or ""))
-        except UnreadableError as error:
+        except (OSError, UnreadableError) as error:
             skills.append(replace(skill_in(path, ""), warnings=[str(error)]))
     return sorted(skills, key=lambda skill: skill.name)
 
@@ -108,28 +112,17 @@ def put_skill_folder(batch: Batch, source: str, name: str, description: str, ove
     given = split_note(text)[0].first("name")
     name = name or (given if _NAME.fullmatch(given) else os.path.basename(source))
     others = [
-        (relative, read_file(at)) for relative, at in files_below(source, batch.warnings) if relative != "SKILL.md"
+        (relative, at, read_file(at)) for relative, at in files_below(source, batch.warnings) if relative != "SKILL.md"
     ]
-    folder = parent_of(_put_skill(batch, name, description or skill_in("", text).description, text, overwrite))
-    for relative, content in others:
-        if (target := resolve(batch.home, f"{folder}/{relative}")).info is None or overwrite:
-            batch.copy(target.path, content)
-    return name
-
-
-def files_below(folder: str, warnings: list[str]) -> Iterator[tuple[str, str]]:
-    """(relative path, location) of the regular files that are not hidden."""
+    wider = batch.readers
+    batch.readers = narrowest([wider, readers_from(os.path.realpath(main), batch.home.locate(SKILLS))])
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        entries = []
-        warnings.append(f"{folder} was not copied: {reason_of(error)}")
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name == "__pycache__":
-            continue
-        if entry.is_dir(follow_symlinks=False):
-            yield from ((f"{entry.name}/{below}", location) for below, location in files_below(entry.path, warnings))
-        elif entry.is_file(follow_symlinks=False):
-            yield entry.name, entry.path
-        else:
-            warnings.append(f"{entry.path} is a link or a special file, and was not copied")
+        folder = parent_of(_put_skill(batch, name, description or skill_in("", text).description, text, overwrite))
+    finally:
+        batch.readers = wider
+    git = GitRules(source)
+    for relative, location, content in others:
+        target = resolve(batch.home, f"{folder}/{relative}")
+        if overwrite or (target.info is None and path_mark(target.path) not in batch.erased):
+            copy_in(batch, target.path, content, location, git)
+    return name

@@ -1,25 +1,25 @@
 """The block for a system prompt: soul, curated entries, skills and a map of the tree."""
 
 import json
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
-from ..errors import UnreadableError
+from ..errors import UnreadableError, UnsafePathError, reason_of
 from ..layers.words import counted
 from ..models.estimate import clip
 from ..models.tokens import token_counter
 from ..retrieval.browse import tree
 from ..retrieval.entries import is_catalogued
 from ..sync.engine import Engine
-from ..sync.presence import is_watched
-from ..tree.files import StagedFile, content_hash, make_directories
+from ..tree.files import content_hash
 from ..tree.frontmatter import split_note
+from ..tree.git import is_tracked
 from ..tree.home import Home
-from ..tree.screening import for_prompt, unable_to_close_fence
+from ..tree.presence import is_watched
+from ..tree.screening import for_prompt, screen_note, unable_to_close_fence
 from ..tree.trust import Trust
-from ..uri import ROOT, to_path, to_uri
+from ..uri import ROOT, parent_of, to_path, to_uri
 from .batch import Batch
 from .checks import label, one_of, whole_number
 from .curated import FILES, budget_for, fitting
@@ -68,10 +68,6 @@ class _Section:
         return f"… and {counted(omitted, f'more {self.noun}')}; {self.hint}."
 
 
-def frozen_folder(home: Home) -> str:
-    return os.path.join(home.state, "snapshots")
-
-
 @dataclass(frozen=True)
 class _Wish:
     budget: int
@@ -80,25 +76,25 @@ class _Wish:
     known: frozenset[str]
 
 
-def _frozen_file(home: Home, session: str) -> str:
-    return os.path.join(frozen_folder(home), content_hash(label(session, "the session id").encode())[:32])
+def _frozen_file(session: str) -> str:
+    return f"snapshots/{content_hash(label(session, 'the session id').encode())[:32]}"
 
 
 def _frozen(home: Home, session: str) -> Snapshot | None:
-    with suppress(FileNotFoundError):
-        with suppress(ValueError, TypeError), open(_frozen_file(home, session), "rb") as file:
-            return Snapshot(**json.load(file))
-        os.unlink(_frozen_file(home, session))  # damaged
+    if (data := home.read_state(_frozen_file(session))) is not None:
+        with suppress(ValueError, TypeError):
+            return Snapshot(**json.loads(data))
+        home.drop_state(_frozen_file(session))  # damaged
     return None
 
 
 def frozen_snapshots(home: Home) -> Iterator[tuple[str, str]]:
-    """(file name, text). The text is empty if the file is damaged."""
-    for entry in os.scandir(frozen_folder(home)) if os.path.isdir(frozen_folder(home)) else ():
-        text = ""
-        with suppress(ValueError, LookupError, TypeError), open(entry.path, "rb") as file:
-            text = str(json.load(file)["text"])
-        yield entry.name, text
+    """(path in the state folder, text). The text is empty if the file is damaged."""
+    for name in home.list_state("snapshots"):
+        path, text = f"snapshots/{name}", ""
+        with suppress(ValueError, LookupError, TypeError):
+            text = str(json.loads(home.read_state(path) or "")["text"])
+        yield path, text
 
 
 def frozen_text(home: Home, session: str) -> str:
@@ -118,11 +114,11 @@ def snapshot(
     )
     if session is None:
         return _fresh(engine, wish)
-    while not (made := _frozen(engine.home, session)):
+    if (made := _frozen(engine.home, session)) and is_tracked(engine.home.own("state", _frozen_file(session))):
+        return replace(made, text=Trust(engine.home).for_prompt(made.text))  # anyone may have written it
+    while not (made := made or _frozen(engine.home, session)):
         data = json.dumps(asdict(replace(_fresh(engine, wish), frozen=True))).encode()
-        make_directories(frozen_folder(engine.home))
-        with suppress(FileExistsError), StagedFile(_frozen_file(engine.home, session), data) as staged:
-            staged.create()  # unless another process was first
+        engine.home.write_state(_frozen_file(session), data, overwrite=False)  # unless another process was first
     return made
 
 
@@ -151,8 +147,16 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
     def shown(path: str) -> str:
         try:
             return trust.for_prompt(batch.read(path) or "")
-        except UnreadableError as error:
-            return f"({error})"
+        except (OSError, UnreadableError, UnsafePathError) as error:
+            return f"({for_prompt(reason_of(error))})"
+
+    def skill_line(path: str) -> str:
+        hidden = [
+            found for found in screen_note("", batch.peek(path)) if not found.end and not trust.covers(found.digest)
+        ]
+        description = f"(masked {hidden[0].kind})" if hidden else clip(skill_in(path, shown(path)).description, 60)
+        folder = " ".join(trust.name(parent_of(path)).removeprefix(f"{SKILLS}/").split())
+        return unable_to_close_fence(f"- {folder}: {description}")
 
     def without_title(units: list[str]) -> list[str]:
         return units[1:] if units and units[0].startswith("# ") and "\n" not in units[0] else units
@@ -169,12 +173,12 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
     peers = Peers(batch)
     peer = peers.describe(peers.existing(wish.peer)) if wish.peer else None
     card = [f"- {trust.for_prompt(line)}" for line in peer.card] if peer else []
-    talking_to = for_prompt(f"# You are talking with {peer.name} ({peer.uri})") if peer else ""
-    skills = [skill_in(path, shown(path)) for path in skill_files(home)]
-    listed = [
-        unable_to_close_fence(f"- {to_path(s.uri)[len(SKILLS) + 1 :].rpartition('/')[0]}: {clip(s.description, 60)}")
-        for s in skills
-    ]
+    talking_to = (
+        f"# You are talking with {trust.for_prompt(' '.join(peer.name.split()))} ({trust.name(peer.uri)})"
+        if peer
+        else ""
+    )
+    listed = list(map(skill_line, skill_files(home)))
     return [
         _Section(
             "soul",
@@ -203,6 +207,9 @@ def _map(engine: Engine) -> list[str]:
     for entry in list(entries) if len(entries) <= _MAP_DEPTH_UP_TO else ():
         if entry.is_dir and entry.name != "sessions":
             entries += [below for below in tree(engine, entry.uri, 1, False) if below.is_dir and below.notes]
-    return [
-        for_prompt(" ".join(f"- {to_path(e.uri)}{'/' * e.is_dir}: {clip(e.abstract, 36)}".split())) for e in entries
-    ]
+    name = Trust(engine.home).name
+    lines = (
+        f"- {name(to_path(e.uri))}{'/' * e.is_dir}: {clip(for_prompt(' '.join(e.abstract.split())), 36)}"
+        for e in entries
+    )
+    return [" ".join(line.split()) for line in lines]

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from ..tree.generated import EXTRACT, HAND, Generated, read_generated, render_generated, text_hash
+from ..tree.generated import EXTRACT, HAND, Generated, read_generated, text_hash
 from ..uri import name_of, parent_of
 from .batch import writer_mark
 from .gist import dated_title, gist_of_messages
 from .messages import Stored
+from .regenerating import discard, regenerate, undamaged
 from .transcripts import SessionFiles
 
 PROGRESS = ("extracted", "modelled", "reviewed")
@@ -41,9 +42,7 @@ def _inputs(messages: Sequence[Stored]) -> str:
 
 def all_summaries(session: SessionFiles) -> list[Summary]:
     notes = (
-        (path, read_generated(session.batch.read(path) or ""))
-        for path in session.notes
-        if name_of(path).startswith(_PREFIX)
+        (path, read_generated(session.batch.peek(path))) for path in session.notes if name_of(path).startswith(_PREFIX)
     )
     return [Summary(path, note) for path, note in notes if note]
 
@@ -88,7 +87,7 @@ def write_summary(session: SessionFiles, text: str = "", by: str = "", count: in
         return best
     own = f"{_PREFIX}{writer_mark(session.batch.home)}.md"
     path = next((note for note in session.notes if name_of(note) == own), f"{session.folders[-1]}/{own}")
-    return _put(session, path, messages, Generated("summary", "", text, done, by))
+    return _put(session, undamaged(session.batch, path), messages, Generated("summary", "", text, done, by))
 
 
 def _put(session: SessionFiles, path: str, messages: Sequence[Stored], note: Generated) -> Summary:
@@ -102,17 +101,16 @@ def _put(session: SessionFiles, path: str, messages: Sequence[Stored], note: Gen
         f"[{name_of(part)}]({quote(name_of(part)) if parent_of(part) == parent_of(path) else 'viking://' + part})"
         for part in parts
     ]
-    old = read_generated(session.batch.read(path) or "")
-    keep = bool(old and old.by == HAND and old.text not in note.text)
-    session.batch.put(path, render_generated(note, max(days), links), keep=keep, generated=note.by == EXTRACT)
+    regenerate(session.batch, path, note, max(days), links, parts)
     if path not in session.notes:
         session.notes.append(path)
     return Summary(path, note)
 
 
 def was_edited(session: SessionFiles) -> bool:
-    """Since a summary was made of it."""
-    return not all(summary.holds_for(session.messages) for summary in all_summaries(session))
+    """Since a summary was made of it. A part that cannot be read may be mended, and is not taken for an edit."""
+    holds = all(summary.holds_for(session.messages) for summary in all_summaries(session))
+    return not holds and session.batch.damaged.isdisjoint(session.parts)
 
 
 def repair_summaries(session: SessionFiles) -> list[str]:
@@ -128,5 +126,5 @@ def repair_summaries(session: SessionFiles) -> list[str]:
             done = {kind: min(summary.number(kind), len(messages)) for kind in PROGRESS} | {"extracted": 0}
             _put(session, summary.path, messages, Generated("summary", "", _extract(messages), done, EXTRACT))
         else:
-            session.batch.put(summary.path, None, keep=False)
+            discard(session.batch, summary.path)
     return edited

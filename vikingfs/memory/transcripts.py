@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 
@@ -15,9 +15,10 @@ from ..tree.home import Home
 from ..tree.screening import for_prompt
 from ..tree.text import split_lines
 from ..tree.transcript import pieces_of, written
-from ..uri import name_of, stem_of, to_uri
+from ..uri import name_of, parent_of, stem_of, to_uri
 from .batch import Batch, entries_in, writer_mark
 from .checks import label, one_of
+from .erased import ErasedSession, text_mark
 from .fields import with_fields
 from .messages import Message, Stored, fingerprint, moment_of, render_message
 
@@ -55,6 +56,11 @@ def key_of(session_id: str) -> str:
     return content_hash(session_id.encode())[:12]
 
 
+def key_in(path: str) -> str:
+    """Of the session whose folder holds a file, or else empty."""
+    return found[1] if (found := _FOLDER.fullmatch(name_of(parent_of(path)))) else ""
+
+
 def session_folders(home: Home, directory: str = SESSIONS) -> Iterator[tuple[str, str]]:
     """(key, path). A folder may be moved within `sessions/` or renamed, as long as its name ends in its key."""
     for folder in entries_in(home, directory)[0]:
@@ -74,8 +80,17 @@ class SessionFiles:
         self.parts = [note for *_, note in sorted((int(found[1]), note) for found, note in numbered)]
 
     @cached_property
+    def erased(self) -> ErasedSession:
+        return self.batch.erased.session(self.key)
+
+    @property
+    def is_known(self) -> bool:
+        """It exists, or was purged."""
+        return bool(self.parts or self.erased.parts)
+
+    @cached_property
     def _last_fields(self) -> dict[str, str]:
-        frontmatter = parse_frontmatter(split_lines(self.batch.read(self.parts[-1]) or "") if self.parts else [])
+        frontmatter = parse_frontmatter(split_lines(next(filter(None, map(self.batch.peek, reversed(self.parts))), "")))
         return {key: frontmatter.first(key) for key in ("session", *_fields(About()))} | {"date": frontmatter.date}
 
     @property
@@ -84,10 +99,12 @@ class SessionFiles:
 
     @property
     def uri(self) -> str:
-        return to_uri(self.folders[0])
+        return to_uri(self.folders[0] if self.folders else SESSIONS)
 
     @property
     def about(self) -> About:
+        if not self.parts:
+            return About(parent=self.erased.parent, relation=self.erased.relation)
         return About(*(self._last_fields[key] for key in _fields(About())))
 
     @property
@@ -102,7 +119,7 @@ class SessionFiles:
         messages: list[Stored] = []
         unfinished: dict[str, Stored] = {}  # a long message goes on in its writer's next part
         for path in parts:
-            lines, stem = split_lines(self.batch.read(path) or ""), stem_of(path)
+            lines, stem = split_lines(self.batch.peek(path)), stem_of(path)
             writer, numbers = stem.partition("-")[2], set()
             near = messages[-1].moment if messages else moment_of(parse_frontmatter(lines).date or 0)
             for piece in pieces_of(lines):
@@ -123,19 +140,18 @@ class SessionFiles:
         given = list(self.messages)
         present = {(message.path, message.number) for message in given}
         prints = {(message.number, message.fingerprint) for message in given}
-        for path in self.parts:
-            for number, print_ in _roll_of(self.batch.read(path) or ""):
-                if (path, number) not in present and (number, print_) not in prints:
-                    given.append(Stored(self.id, "", path, number, {}, print_, datetime.min))
-        order = {path: place for place, path in enumerate(self.parts)}
-        return (
-            sorted(given, key=lambda message: (order[message.path], message.number))
-            if given != self.messages
-            else given
-        )
+        gone = [(path, n, print_, Message()) for path in self.parts for n, print_ in roll_of(self.batch.peek(path))]
+        gone += [(name, int(n), *found) for name, part in self.erased.parts.items() for n, found in part.items()]
+        for path, number, print_, details in gone:
+            if (path, number) not in present and (number, print_) not in prints:
+                given.append(Stored(self.id, "", path, number, details, print_, datetime.min))
+        if len(given) > len(self.messages):
+            given.sort(key=lambda message: (_place_of(message.path), message.path, message.number))
+        return given
 
     def add(self, messages: Sequence[Message], given: About) -> None:
         """Reads and writes only the last part, and only if this machine began it."""
+        given = replace(given, title="") if self.erased.parts and text_mark(given.title) in self.batch.erased else given
         about = replace(self.about, **{name: value for name, value in vars(given).items() if value})
         now, writer = datetime.now().astimezone(), writer_mark(self.batch.home)
         days = [(moment_of(message.get("timestamp")) or now).date().isoformat() for message in messages]
@@ -145,9 +161,11 @@ class SessionFiles:
             self.folders.append(f"{SESSIONS}/{day[:4]}/{day[5:7]}/{'-'.join(filter(None, [day, slug, self.key]))}")
         number = self._last_number()
         part = None
-        if self.parts and stem_of(self.parts[-1]).endswith(f"-{writer}"):
-            text = self.batch.read(self.parts[-1]) or ""
+        is_ours = self.parts and stem_of(self.parts[-1]).endswith(f"-{writer}")
+        if is_ours and _place_of(self.parts[-1]) == self._last_place() and (text := self.batch.peek(self.parts[-1])):
             part = _Part(self.parts[-1], self.day, with_fields(text, _fields(about)) if about != self.about else text)
+            if any(old not in ("", new) for old, new in zip(astuple(self.about), astuple(about), strict=True)):
+                self.batch.put(part.path, part.text())  # what is replaced may have been typed by hand
         elif messages or not self.parts or about != self.about:
             part = self._next_part(None, day, about, writer)
         for message, day in zip(messages, days, strict=True):
@@ -157,28 +175,39 @@ class SessionFiles:
                     part = self._next_part(part, day, about, writer)
                 part.take(piece, [] if place else [(number, fingerprint(message))])
         if part:
-            self.batch.put(part.path, part.text(), keep=False)
+            self._put(part)
         for cached in "messages", "_last_fields":
             self.__dict__.pop(cached, None)
 
     def _next_part(self, full: "_Part | None", day: str, about: About, writer: str) -> "_Part":
         if full:
-            self.batch.put(full.path, full.text(), keep=False)
+            self._put(full)
             day = max(day, full.day)
-        place = int(name_of(self.parts[-1]).partition("-")[0]) + 1 if self.parts else 1
-        self.parts.append(f"{self.folders[-1]}/{place:04}-{writer}.md")
+        self.parts.append(f"{self.folders[-1]}/{self._last_place() + 1:04}-{writer}.md")
         title = f"# {about.title or f'Session {self.id}'}, {spoken(day)}\n\n<!-- messages from 0: -->"
         return _Part(self.parts[-1], day, with_fields(title, {"session": self.id, "date": day} | _fields(about)))
 
+    def _put(self, part: "_Part") -> None:
+        is_new = self.batch.read(part.path) is None
+        self.batch.put(part.path, part.text(), keep=False, quoting=self.parts[-2:-1] if is_new else ())
+
+    def _last_place(self) -> int:
+        return max(map(_place_of, (*self.parts[-1:], *self.erased.parts)), default=0)
+
     def _last_number(self) -> int:
         """A deleted message's number is not used again, since a fact may cite it."""
-        for text in (self.batch.read(path) or "" for path in reversed(self.parts)):
-            if numbers := [*(piece.number for piece in pieces_of(split_lines(text))), *dict(_roll_of(text))]:
-                return max(numbers)
-        return 0
+        numbers = [int(number) for part in self.erased.parts.values() for number in part]
+        for text in map(self.batch.peek, reversed(self.parts)):
+            if found := [*(piece.number for piece in pieces_of(split_lines(text))), *dict(roll_of(text))]:
+                return max(numbers + found)
+        return max(numbers, default=0)
 
 
-def _roll_of(text: str) -> list[tuple[int, str]]:
+def _place_of(part: str) -> int:
+    return int(found[1]) if (found := _PART.fullmatch(stem_of(part))) else 0
+
+
+def roll_of(text: str) -> list[tuple[int, str]]:
     """The numbers and fingerprints of the messages that a part was given, which outlast their deletion by hand."""
     return list(enumerate(roll[2].split(), int(roll[1]))) if (roll := _ROLL.search(text)) else []
 
@@ -186,7 +215,7 @@ def _roll_of(text: str) -> list[tuple[int, str]]:
 class _Part:
     def __init__(self, path: str, day: str, text: str):
         self.path, self.day, self.size = path, day, len(text.encode())
-        self._texts, self._roll = [text.rstrip("\n") + "\n\n"], _roll_of(text)
+        self._texts, self._roll = [text.rstrip("\n") + "\n\n"], roll_of(text)
 
     def take(self, piece: str, roll: list[tuple[int, str]]) -> None:
         self._texts.append(piece)
@@ -242,8 +271,7 @@ class Library:
         return session
 
     def holding(self, path: str) -> SessionFiles | None:
-        found = _FOLDER.fullmatch(name_of(path.rpartition("/")[0]))
-        return session if found and (session := self._open(found[1])).parts else None
+        return session if (key := key_in(path)) and (session := self._open(key)).parts else None
 
     def uri_now(self, uri: str) -> str:
         """Of something in a session's folder, which may have been moved."""

@@ -21,8 +21,8 @@ _RETRY_SECONDS = 60
 
 
 class ModelProvider:
-    def __init__(self, config: EmbeddingConfig, root: str):
-        self._config, self._root = config, root
+    def __init__(self, config: EmbeddingConfig, root: str, refusal: str = ""):
+        self._config, self._root, self._refusal = config, root, refusal
         self._lock = threading.Lock()
         self._embedder: Embedder | None = None
         self._pool: ThreadPoolExecutor | None = None
@@ -43,6 +43,8 @@ class ModelProvider:
     def embedder(self, *, download: bool = True) -> "Embedder":
         if not self.enabled:
             raise ModelError('the embedding model is set to "none"')
+        if self._refusal:
+            raise ModelError(self._refusal)
         with self._lock:
             if time.monotonic() < self._retry_at:
                 raise ModelError(self._failure)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..index.records import Node
 from ..results import Hit
 from ..tree.screening import fenced, for_prompt, unable_to_close_fence
+from ..tree.trust import Trust
 
 _ABSTRACTS_SHARE = 0.12
 _WORD = re.compile(r"\w+")
@@ -17,7 +18,10 @@ _NEIGHBOUR_LINES = 8  # any farther, and an aside lies between them
 
 
 class Packer:
-    def __init__(self, budget: int, count: Callable[[str], int], already_said: Iterable[str], fence: bool):
+    def __init__(
+        self, budget: int, count: Callable[[str], int], already_said: Iterable[str], fence: bool, trust: Trust
+    ):
+        self._trust = trust
         self._budget, self._count, self._fence = budget, count, fence
         self._passages: dict[int, Hit] = {}
         """By item, in the order of choosing."""
@@ -49,7 +53,7 @@ class Packer:
             if item in self._passages or hit.uri in abstracted:
                 continue
             joins = item - 1 in self._passages or item + 1 in self._passages
-            cost = self._count(hit.text if joins else _block(hit)) + 2
+            cost = self._count(hit.text if joins else _block(hit, self._trust)) + 2
             if self._spent + cost > room:
                 if (misses := misses + 1) > _MISSES_BEFORE_FULL or not self._passages:
                     return
@@ -62,7 +66,7 @@ class Packer:
         text = hit.text
         while text := text[: len(text) * 9 // 10].rstrip():
             cut = replace(hit, text=text + "…", end_line=hit.start_line + text.count("\n"))
-            if len(text) > 20 and self._spent + self._count(_block(cut)) <= self._budget:
+            if len(text) > 20 and self._spent + self._count(_block(cut, self._trust)) <= self._budget:
                 self._passages[item], self._spent = cut, self._budget
                 return
 
@@ -72,7 +76,7 @@ class Packer:
             if hit.uri not in shown:
                 shown.add(hit.uri)
                 abstract = replace(hit, text=for_prompt(node.abstract), layer="abstract", headings=[])
-                cost = self._count(_block(abstract)) + 2
+                cost = self._count(_block(abstract, self._trust)) + 2
                 if self._spent + cost <= self._budget and not self._repeats(hit.text) and self._is_new(node.abstract):
                     self._abstracts.append(abstract)
                     self._spent += cost
@@ -99,13 +103,13 @@ class Packer:
                 hit = replace(last, end_line=hit.end_line, text=text, score=max(last.score, hit.score))
             self.hits.append(hit)
         self.hits += self._abstracts
-        self.text = render_hits(self.hits)
+        self.text = render_hits(self.hits, self._trust)
         self.text = fenced(self.text) if self._fence and self.text else self.text
         self.tokens = self._count(self.text)
 
 
-def render_hits(hits: list[Hit]) -> str:
-    return "\n\n".join(map(_block, hits))
+def render_hits(hits: list[Hit], trust: Trust) -> str:
+    return "\n\n".join(_block(hit, trust) for hit in hits)
 
 
 def _runs(text: str) -> frozenset[tuple[str, ...]]:
@@ -113,9 +117,13 @@ def _runs(text: str) -> frozenset[tuple[str, ...]]:
     return frozenset(tuple(words[start : start + 3]) for start in range(max(len(words) - 2, 1)))
 
 
-def _block(hit: Hit) -> str:
+def _block(hit: Hit, trust: Trust) -> str:
     """A note cannot forge the line that names a source."""
     kind = "abstract; see " if hit.layer == "abstract" else ""
-    section = f", in {hit.headings[-1]}" if len(hit.headings) > 1 and not hit.text.startswith("#") else ""
-    header = _UNPRINTABLE.sub(" ", f"[{hit.uri} {kind}lines {hit.start_line}:{hit.end_line}, {hit.date}{section}]")
+    section = (
+        f", in {trust.for_prompt(hit.headings[-1])}" if len(hit.headings) > 1 and not hit.text.startswith("#") else ""
+    )
+    header = _UNPRINTABLE.sub(
+        " ", f"[{trust.name(hit.uri)} {kind}lines {hit.start_line}:{hit.end_line}, {hit.date}{section}]"
+    )
     return unable_to_close_fence(header + "\n" + _LOOKS_LIKE_A_HEADER.sub(r"\\", hit.text))

@@ -9,6 +9,7 @@ from ..index.records import NUMBER_BITS
 from ..models.tokens import token_counter
 from ..results import REFUSED_BELOW, Hit, Recalled
 from ..sync.engine import Engine
+from ..tree.trust import Trust
 from ..uri import to_path, to_uri
 from .find import checked_search, passage_hits
 from .masking import Masker
@@ -61,7 +62,7 @@ def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: boo
         engine, replace(request, limit=limit, filters=replace(request.filters, without=seen.paths))
     )
     outcome = checked.outcome
-    packer = Packer(budget, token_counter(engine.home.config.tokenizer).count, seen.texts, fence)
+    packer = Packer(budget, token_counter(engine.home.config.tokenizer).count, seen.texts, fence, Trust(engine.home))
     reason = _refusal(request, outcome, seen)
     if not reason:
         hits = passage_hits(outcome)

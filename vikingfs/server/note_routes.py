@@ -244,10 +244,10 @@ def history(access: Access, uri: str = ROOT) -> list[Version]:
 @get("diff")
 def diff(access: Access, uri: str, version: str = "1") -> Text:
     """A unified diff from a version to now."""
-    return _text(uri := access.place(uri), access.workspace.diff(uri, access.version(uri, version)))
+    return _text(uri := access.place(uri), access.diff(uri, version))
 
 
 @post("restore")
 def restore(access: Access, uri: str, version: str = "1") -> Change:
     """Put a node back as it was before a change."""
-    return access.changed(access.workspace.restore(access.target(uri), access.version(uri, version)))
+    return access.restore(uri, version)

@@ -1,17 +1,21 @@
 """The server's further tokens. Only their hashes are stored."""
 
-import json
-import os
+import logging
 import secrets
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
-from ..errors import ConfigError, ExistsError, NotDirectoryError, NotFoundError
+from ..errors import ExistsError, NotDirectoryError, NotFoundError
+from ..layers.words import counted
 from ..memory.checks import label
-from ..tree.files import content_hash, make_directories, write_file
+from ..tree import provenance
+from ..tree.files import content_hash
 from ..tree.locks import Lock
 from ..tree.paths import resolve
+from ..upkeep.approving import StoredTokens
 from ..uri import ROOT
 from ..workspace import Workspace
+
+log = logging.getLogger("vikingfs")
 
 
 @dataclass(frozen=True)
@@ -36,20 +40,6 @@ class Tokens:
 
     def __init__(self, workspace: Workspace):
         self._engine = workspace._engine
-        self._location = os.path.join(self._engine.home.state, "tokens.json")
-
-    def _load(self) -> dict[str, Token]:
-        try:
-            with open(self._location, "rb") as file:
-                return {digest: Token(**fields) for digest, fields in json.load(file).items()}
-        except FileNotFoundError:
-            return {}
-        except (ValueError, TypeError, AttributeError) as error:
-            raise ConfigError(f"{self._location} is damaged ({error}); delete it, and make the tokens again") from None
-
-    def _save(self, tokens: dict[str, Token]) -> None:
-        make_directories(os.path.dirname(self._location))
-        write_file(self._location, json.dumps({digest: asdict(token) for digest, token in tokens.items()}).encode())
 
     def add(self, name: str, *, read_only: bool = False, under: str = ROOT) -> Token:
         def add() -> Token:
@@ -57,29 +47,40 @@ class Tokens:
             if top.info is not None and not top.is_dir:
                 raise NotDirectoryError(f"{top.uri} is a file; a token is confined to a directory")
             token = Token(label(name, "the token's name"), bool(read_only), top.uri)
-            self._engine.home.create()
-            with Lock(self._engine.home.locks, "tokens").held():
-                if any(other.name == token.name for other in self._load().values()):
+            with Lock(self._engine.home, "tokens").held():
+                tokens = StoredTokens(self._engine.home)
+                if any(other["name"] == token.name for other in tokens.all.values()):
                     raise ExistsError(f"there is a token named {name!r}; revoke it, or choose another name")
-                self._save(self._load() | {hash_of(secret): token})
+                tokens.all[hash_of(secret)] = {"name": token.name, "read_only": token.read_only, "under": token.under}
+                provenance.approve(tokens.location, tokens.claim(hash_of(secret)))
+                tokens.save()
             return replace(token, secret=secret)
 
         return self._engine.run(add)
 
     def revoke(self, name: str) -> Token:
         def revoke() -> Token:
-            with Lock(self._engine.home.locks, "tokens").held():
-                tokens = self._load()
-                if (digest := next((key for key, token in tokens.items() if token.name == name), None)) is None:
+            with Lock(self._engine.home, "tokens").held():
+                tokens = StoredTokens(self._engine.home)
+                if (digest := next((key for key, token in tokens.all.items() if token["name"] == name), None)) is None:
                     raise NotFoundError(f"there is no token named {name!r}; `token list` shows them")
-                revoked = tokens.pop(digest)
-                self._save(tokens)
+                provenance.withdraw(tokens.location, tokens.claim(digest))
+                revoked = Token(**tokens.all.pop(digest))
+                tokens.save()
             return revoked
 
         return self._engine.run(revoke)
 
     def lookup(self, secret: str) -> Token | None:
-        return self._load().get(hash_of(secret))
+        tokens = StoredTokens(self._engine.home)
+        return Token(**tokens.all[digest]) if tokens.counts(digest := hash_of(secret)) else None
 
     def list(self) -> list[Token]:
-        return self._engine.run(lambda: [*self._load().values()])
+        """Without those that came through git and are not approved."""
+        tokens = self._engine.run(lambda: StoredTokens(self._engine.home))
+        valid = [Token(**fields) for digest, fields in tokens.all.items() if tokens.counts(digest)]
+        if waiting := len(tokens.all) - len(valid):
+            log.warning(
+                "%s came through git, and will be refused until `vikingfs approve tokens`", counted(waiting, "token")
+            )
+        return valid

@@ -1,7 +1,6 @@
 """Describes stale directories again, from the bottom up, and keeps their sidecars in step."""
 
 import json
-import os
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -13,9 +12,9 @@ from ..layers.listing import directory_overview
 from ..layers.sidecars import (
     Sidecar,
     SidecarSwitch,
-    read_sidecar,
     read_sidecars,
     render,
+    replace_sidecar,
     sidecar_path,
     sidecars_hash,
     sidecars_stamp,
@@ -23,10 +22,13 @@ from ..layers.sidecars import (
 from ..layers.words import EMPTY
 from ..results import SyncReport
 from ..tree import history
-from ..tree.files import UNTRUSTED, StagedFile
+from ..tree.files import UNTRUSTED, hash_at
 from ..tree.generated import text_hash
+from ..tree.git_rules import GitRules
 from ..tree.home import Home
-from ..uri import depth_of, is_within, name_of, to_uri
+from ..tree.ignore import SIDECAR_NAMES
+from ..tree.permissions import Readers, narrowest, readers_at, restrict
+from ..uri import depth_of, is_within, join, name_of, to_uri
 from .progress import Progress
 from .reading import as_child
 
@@ -39,8 +41,10 @@ def describe_directories(
     progress: Progress,
     unlistable: Collection[str],
 ) -> None:
+    git = GitRules(home.root) if sidecars.is_on else None
+
     def sidecars_are_behind() -> bool:
-        return sidecars.is_on and not index.db.meta("sidecars_level")
+        return git is not None and index.db.meta("sidecars_level") != git.digest
 
     if not index.catalog.stale_directories() and not sidecars_are_behind():
         return
@@ -49,21 +53,35 @@ def describe_directories(
             index.catalog.mark_all_stale()
         # The layers above a directory that was never listed would be wrong, so they are not written out.
         unread = [path for path in unlistable if not index.catalog.children(path)]
-        describer = _Describer(home, changes, report, sidecars.is_on, unread)
+        describer = _Describer(home, changes, report, git, unread)
         stale = sorted(index.catalog.stale_directories(), key=depth_of, reverse=True)
         for done, path in enumerate(stale, 1):
             describer.describe(path)
             progress("Describing directories", done, len(stale))
         index.catalog.clear_stale()
-        index.db.set_meta("sidecars_level", describer.writes)
+        index.db.set_meta("sidecars_level", git.digest if git else "")
+
+
+def _own_readers(home: Home, directory: str, found: dict[str, Sidecar]) -> Readers:
+    pinned = (sidecar_path(directory, layer) for layer, sidecar in found.items() if sidecar.pinned)
+    return narrowest(readers_at(home.locate(path)) for path in (directory, *pinned))
+
+
+def privacy_of(home: Home, directory: str, found: dict[str, Sidecar]) -> str:
+    """Differs once the directory's permissions or its `.gitignore` do."""
+    return f"{_own_readers(home, directory, found)} {hash_at(home.locate(join(directory, '.gitignore')))[:16]}"
 
 
 class _Describer:
-    """A directory's abstract depends on its siblings, so it is finished when its parent is described."""
+    """A directory's abstract depends on its siblings, so it is finished when its parent is described.
 
-    def __init__(self, home: Home, changes: Changes, report: SyncReport, writes: bool, unread: list[str]):
+    A sidecar is no easier to read than what it quotes. If git takes it, it says nothing of what git ignores.
+    """
+
+    def __init__(self, home: Home, changes: Changes, report: SyncReport, git: GitRules | None, unread: list[str]):
+        """Without `git`, no sidecar is written."""
         self._home, self._changes, self._catalog, self._report = home, changes, changes.catalog, report
-        self.writes, self._unread = writes, unread
+        self._git, self._unread = git, unread
         self._unfinished: dict[str, list[Child]] = {}
 
     def describe(self, path: str) -> None:
@@ -72,7 +90,10 @@ class _Describer:
             return
         nodes = self._catalog.children(path)
         children = [as_child(child) for child in nodes]
-        siblings = Siblings([child.profile for child in children if child.profile])
+        withheld = self._withheld(path, nodes)
+        is_local = bool(withheld) and all(name_of(below.path) in withheld for below in nodes if below.notes)
+        unquoted = set() if is_local else withheld
+        siblings = Siblings([child.profile for child in children if child.profile and child.name not in unquoted])
         are_as_before = siblings.digest == node.facts.get("siblings")
         for position, (below, child) in enumerate(zip(nodes, children, strict=True)):
             if child.profile and (below.path in self._unfinished or not are_as_before):
@@ -80,24 +101,46 @@ class _Describer:
                 if below.path in self._unfinished or draft != below.facts.get("draft"):
                     children[position] = replace(child, abstract=self._finish(below, child, draft))
         children = [child for child in children if child.abstract]
-        profile = profile_of(name_of(path), children)
+        profile = profile_of(name_of(path), [child for child in children if child.name not in unquoted])
+        found = read_sidecars(self._home, path)
+        quoted = (below.readers for below in nodes if below.notes and name_of(below.path) not in unquoted)
+        facts = {"profile": vars(profile), "siblings": siblings.digest, "unquoted": sorted(unquoted), "local": is_local}
         node = node._replace(
-            notes=profile.notes,
+            notes=sum(below.notes for below in nodes),
             size=sum(below.size for below in nodes),
             tokens=sum(below.tokens for below in nodes),
             date=max((below.date for below in nodes), default=""),
-            facts_json=json.dumps({"profile": vars(profile), "siblings": siblings.digest}),
+            facts_json=json.dumps(facts | {"privacy": privacy_of(self._home, path, found)}),
+            readers=narrowest([_own_readers(self._home, path, found), *quoted]),
         )
         self._catalog.update(node)
         self._unfinished[path] = children
         if not path:
             self._finish(node, as_child(node), Siblings([profile]).abstract(profile))
 
+    def _withheld(self, directory: str, nodes: list[Node]) -> set[str]:
+        """The children that git does not take, though it takes this directory's sidecars."""
+        git = self._git
+        if git is None:
+            return set()
+
+        def ignored_sidecars(path: str) -> list[bool]:
+            return [git.ignores(self._home.locate(sidecar_path(path, layer))) for layer in SIDECAR_NAMES]
+
+        def is_ignored(node: Node) -> bool:
+            if git.ignores(self._home.locate(node.path), is_dir=node.is_dir):
+                return True
+            return bool(node.is_dir) and (node.facts.get("local") or all(ignored_sidecars(node.path)))
+
+        return set() if all(ignored_sidecars(directory)) else {name_of(n.path) for n in nodes if is_ignored(n)}
+
     def _finish(self, node: Node, child: Child, draft: str) -> str:
         """Returns the abstract, which is empty for a directory with nothing to say."""
         children = self._unfinished.pop(node.path, None)
         if children is None:
             children = [as_child(below) for below in self._catalog.children(node.path) if below.abstract]
+        unquoted = set(node.facts.get("unquoted", ()))
+        listed, children = children, [child for child in children if child.name not in unquoted]
         stamp = sidecars_stamp(self._home, node.path)
         found = read_sidecars(self._home, node.path)
         # A model writes both layers from the extractive overview.
@@ -106,9 +149,14 @@ class _Describer:
         abstract, abstract_data = self._settle(node, "abstract", found["abstract"], draft if node.notes else "", source)
         overview = directory_overview(abstract or EMPTY, children)
         kept, overview_data = self._settle(node, "overview", found["overview"], overview if node.notes else "", source)
+        if unquoted and kept in ("", overview):  # the index is private, and lists them all
+            kept = directory_overview(abstract or EMPTY, listed)
         contents = [abstract_data, overview_data]
+        is_level = contents == [sidecar.data for sidecar in found.values()]
         finished = node._replace(
-            stamp=stamp if contents == [sidecar.data for sidecar in found.values()] else UNTRUSTED,
+            stamp=stamp
+            if is_level and node.facts.get("privacy") == privacy_of(self._home, node.path, found)
+            else UNTRUSTED,
             hash=sidecars_hash(contents),
             title=child.profile.title if child.profile else "",
             abstract=abstract,
@@ -129,14 +177,17 @@ class _Describer:
         self._catalog.set_pin(node.path, layer, body_hash, stale_if_new=bool(found.inputs) and not inputs_match)
         if found.pinned:
             return found.body, found.data
-        if inputs_match and draft:
+        if self._git and found.inputs:
+            restrict(self._home.locate(sidecar_path(node.path, layer)), node.readers)
+        is_wanted = bool(draft) and not node.facts.get("local")
+        if inputs_match and is_wanted:
             return draft if text_hash(found.body) == text_hash(draft) else found.body, found.data
-        data = render(draft) if draft else None
+        data = render(draft) if is_wanted else None
         partial = any(is_within(path, node.path) for path in self._unread)
-        if not self.writes or partial or found.untouchable or data == found.data:
+        if not self._git or partial or found.untouchable or data == found.data:
             return draft, found.data
         try:
-            if self._write(node.path, layer, found, data):
+            if self._write(node, layer, found, data):
                 self._report.sidecars += 1
                 return draft, data
         except FileNotFoundError:
@@ -146,20 +197,11 @@ class _Describer:
             return draft, b"unwritten"  # matches nothing on disk, so the next sync tries again
         return draft, found.data
 
-    def _write(self, directory: str, layer: str, found: Sidecar, data: bytes | None) -> bool:
-        path = sidecar_path(directory, layer)
-        location = self._home.locate(path)
+    def _write(self, node: Node, layer: str, found: Sidecar, data: bytes | None) -> bool:
         if found.conflicted and found.data:  # one side may hold a person's words
-            history.keep_content(self._home, path, "merge", found.data, os.stat(location))
+            history.keep_copy(self._home, path := sidecar_path(node.path, layer), "merge")
             if b"<<<<<<<" in found.data:
                 self._report.warnings.append(
                     f"{to_uri(path)} had a merge conflict and was made again; `history` has the old text"
                 )
-        with StagedFile(location, data or b"", durable=False) as staged:
-            if read_sidecar(self._home, directory, layer) != found:
-                return False  # someone is editing it
-            if data is None:
-                os.unlink(location)
-            else:
-                staged.replace()
-        return True
+        return replace_sidecar(self._home, node.path, layer, found, data, node.readers)

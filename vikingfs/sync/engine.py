@@ -3,25 +3,35 @@
 import logging
 import os
 import sqlite3
+import threading
 import time
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
-from ..errors import AccessError, ModelError, StorageError, VikingError, from_os_error
-from ..index.store import Index, erase_index, is_damage, rescue_vectors
+from ..errors import AccessError, ModelError, StorageError, SuspendedError, VikingError, from_os_error
+from ..index.folder import erase_index, private_copy
+from ..index.store import Index, is_damage, rescue_vectors
 from ..layers.sidecars import SidecarSwitch
 from ..models.provider import ModelProvider
-from ..results import Problem, SyncReport
+from ..results import Change, Problem, SyncReport
 from ..tree.files import stamp_at
 from ..tree.home import Home, location_of
-from ..tree.locks import Lock
+from ..tree.locks import Lock, holds_a_lock
+from ..tree.presence import BEHIND, CURRENT, SUSPENDED, suspension, watchers
+from ..tree.unfinished import Task, tasks
 from ..uri import to_uri
 from .embedding import check_stage, embed_backlog
-from .presence import is_watched
 from .progress import Progress, silent
+
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
 
 T = TypeVar("T")
 log = logging.getLogger("vikingfs")
+
+_INDEX_PATIENCE_SECONDS = 0.2
+_RETRY_SECONDS = 60
 
 
 class Engine:
@@ -31,52 +41,124 @@ class Engine:
         state_dir: str | os.PathLike[str] | None,
         sidecars: bool,
         progress: Progress | None,
+        finish: Callable[["Engine", Task], Change | None],
     ):
         self._state_dir, self._allows_sidecars = None if state_dir is None else location_of(state_dir), sidecars
         self._configure(Home(root, self._state_dir))
-        self.lock = Lock(self.home.locks, "index")
+        self._copy: TemporaryDirectory[str] | None = None
+        """The index in use while a suspended watcher holds the lock of the shared one."""
+        self._copying = threading.Lock()
+        self._finish, self._retry_at = finish, dict[str, float]()
         self.progress: Progress = progress or silent
 
     def _configure(self, home: Home) -> None:
         self.home = home
         self.sidecars = SidecarSwitch(home, self._allows_sidecars and home.config.sidecars)
-        self.models = ModelProvider(home.config.embedding, home.root)
+        self.models = ModelProvider(home.config.embedding, home.root, home.refusal("embedding"))
         self._index: Index | None = None
         self._caught_up: Index | None = None
         self.unlistable: dict[str, str] = {}
 
     def reload_config(self) -> None:
-        if stamp_at(self.home.config_file) != self.home.config_stamp:
+        is_approved = any(map(self.home.may_use, self.home.unapproved.values()))
+        if is_approved or stamp_at(self.home.config_file) != self.home.config_stamp:
             home = Home(self.home.root, self._state_dir)
-            if home.config == self.home.config:
+            if (home.config, home.unapproved) == (self.home.config, self.home.unapproved):
                 self.home.config_stamp = home.config_stamp
             else:
                 self._configure(home)
+
+    @property
+    def lock(self) -> Lock:
+        return Lock(self.home, "copy") if self._copy else Lock(self.home, "index", _INDEX_PATIENCE_SECONDS)
+
+    @property
+    def _index_folder(self) -> str:
+        return copy.name if (copy := self._copy) else self.home.own("index")
 
     @property
     def index(self) -> Index:
         index = self._index
         if index is None or index.is_replaced:
             self.home.create()
-            index = self._index = Index(self.home, self.lock)
+            with self._copying:
+                folder, lock = self._index_folder, self.lock
+            index = self._index = Index(folder, self.home.config.language, lock)
             index.check_version()
         return index
 
     def run(self, action: Callable[[], T]) -> T:
-        """Run something that may be repeated, and if it meets a damaged index, again on a new one."""
-        for attempts_left in 2, 1, 0:
+        """Run something that may be repeated, and if it meets a damaged or blocked index, again on a new one."""
+        for attempts_left in 3, 2, 1, 0:
+            before = self._index
             try:
-                self.reload_config()
+                self.finish_interrupted()
+                if self._copy and not holds_a_lock() and not suspension(self.home):
+                    self._use_copy(False)
                 return action()
+            except SuspendedError:
+                if not attempts_left or self._copy or self.lock.is_free:
+                    raise
+                self._use_copy(True)
             except (sqlite3.Error, VikingError, OSError) as error:
                 index = self._index
-                replaced = index is not None and index.is_replaced
+                replaced = any(each and each.is_replaced for each in (before, index))
                 if not (attempts_left and (replaced or is_damage(error))):
                     raise _public(error) from None
                 if not replaced:
                     log.warning("rebuilding the index: %s", error)
-                    self.discard_index(index)
+                    try:
+                        self.discard_index(index)
+                    except SuspendedError:
+                        self._use_copy(True)
         raise AssertionError
+
+    def _use_copy(self, wanted: bool) -> None:
+        with self._copying:
+            if self._copy and not wanted:
+                self._copy.cleanup()
+                self._copy = self._index = None
+            elif wanted and not self._copy:
+                self._copy, self._index = private_copy(self.home.make("index")), None
+
+    def require_shared_index(self) -> None:
+        if self._copy:
+            raise SuspendedError(suspension(self.home) or "a watcher was suspended just now; try again")
+
+    def _interrupted(self) -> list[Task]:
+        return [task for task in tasks(self.home) if time.monotonic() >= self._retry_at.get(task.name, 0)]
+
+    def finish_interrupted(self) -> list[Change]:
+        """Completes the changes to many files that a killed process had begun."""
+        self.reload_config()
+        if holds_a_lock() or not self._interrupted() or not Lock(self.home, "files").is_free:
+            return []
+        finished = []
+        with Lock(self.home, "generated").held(), Lock(self.home, "files").held():
+            for task in self._interrupted():
+                try:
+                    finished.append(self._finish(self, task))
+                except (VikingError, OSError) as error:  # it must not block every other verb
+                    self._retry_at[task.name] = time.monotonic() + _RETRY_SECONDS
+                    log.warning("an interrupted %s cannot be finished yet: %s", task.kind, _public(error))
+        return list(filter(None, finished))
+
+    @contextmanager
+    def changing(self, *names: str) -> Iterator[None]:
+        """Holds the named locks for a change to the files, which starts from a tree that nothing has left half done."""
+        try:
+            is_outermost = not holds_a_lock()
+            while True:
+                self.finish_interrupted()
+                self.home.create()
+                with ExitStack() as locks:
+                    for name in names:
+                        locks.enter_context(Lock(self.home, name).held())
+                    if not (is_outermost and "files" in names and self._interrupted()):
+                        yield
+                        return
+        except OSError as error:
+            raise _public(error) from None
 
     def discard_index(self, damaged: Index | None = None, *, keep_vectors: bool = True) -> None:
         with self.lock.held():
@@ -84,8 +166,8 @@ class Engine:
                 if os.name == "nt" and self._index:
                     self._index.close()  # an open file cannot be deleted there
                 if keep_vectors:
-                    rescue_vectors(self.home.index)
-                erase_index(self.home.index)
+                    rescue_vectors(self._index_folder)
+                erase_index(self._index_folder)
             self._index = None
 
     def reconcile(
@@ -115,9 +197,11 @@ class Engine:
         return report
 
     def catch_up(self) -> None:
-        """Before the first search, unless a watcher is doing it."""
-        index = self.index
-        if self._caught_up is not index and not (index.is_complete and is_watched(self.home)):
+        """Before the first search, unless a watcher is doing it, and before each one while the watcher is stuck."""
+        index, states = self.index, {watcher.state for watcher in watchers(self.home)}
+        if CURRENT in states and index.is_complete and not self._copy:
+            return
+        if self._caught_up is not index or states & {BEHIND, SUSPENDED}:
             self.reconcile()
 
     def sync(self, embed: str, distrust: bool) -> SyncReport:
@@ -172,6 +256,7 @@ class Engine:
         index, self._index = self._index, None
         if index:
             index.close()
+        self._use_copy(False)
 
 
 def _public(error: Exception) -> Exception:

@@ -1,16 +1,17 @@
 """Making a folder a workspace, and taking out everything that was generated."""
 
 import os
+from contextlib import suppress
 
-from ..errors import ConflictError
+from ..errors import ConflictError, UnsafePathError
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..results import Cleaned
-from ..tree.files import make_directories, write_file
+from ..tree.files import create_file, make_directories
 from ..tree.ignore import SIDECAR_NAMES
-from ..tree.paths import RESERVED_NAMES
+from ..tree.paths import RESERVED_NAMES, resolve
+from ..tree.presence import watchers
 from ..uri import to_uri
 from .engine import Engine
-from .presence import is_watched
 
 _AGENT_FOLDERS = ("agent/skills", "user", "peers", "sessions", "resources")
 _AGENT_FILES = {
@@ -24,16 +25,17 @@ _AGENT_FILES = {
 
 def lay_out_agent_folders(engine: Engine) -> None:
     for path in _AGENT_FOLDERS:
-        make_directories(engine.home.locate(path))
+        with suppress(UnsafePathError):  # a link is not followed
+            make_directories(resolve(engine.home, path).location)
     for path, text in _AGENT_FILES.items():
-        if not os.path.lexists(location := engine.home.locate(path)):
-            write_file(location, text.encode())
+        with suppress(UnsafePathError):
+            create_file(resolve(engine.home, path).location, text.encode())
 
 
 def clean(engine: Engine) -> Cleaned:
     """Settings, history and pinned sidecars are the owner's, and stay."""
     home = engine.home
-    if is_watched(home):
+    if watchers(home):
         raise ConflictError("a watcher is running and would generate everything again; stop it first")
     removed, pinned = 0, []
     with engine.lock.held():

@@ -15,7 +15,7 @@ from ..tree.links import link_key, links_in, tags_in
 from ..tree.markdown import Document, parse
 from ..tree.passages import DORMANT
 from ..tree.paths import composed
-from ..tree.screening import screen
+from ..tree.screening import screen, screen_note, screen_path, without_flagged
 from ..tree.text import decode
 from ..uri import name_of, stem_of
 from .shapes import shape_of
@@ -27,8 +27,12 @@ TAG, NAME, ALIAS = "TAG", "NAME", "ALIAS"
 def read_record(path: str, content: Content, written: Written | None = None) -> Record:
     """Raises UnreadableError if the content is not text."""
     text, digest = decode(content.data).text, content_hash(content.data)
-    document, findings = parse(text, path), screen(text)
-    summary, passages = shape_of(path, text, document, findings)
+    document = parse(text, path)
+    findings = screen_note(path, text, document.frontmatter)
+    summary, passages = shape_of(path, text, document, [finding for finding in findings if finding.end])
+    title, abstract = summary.title, summary.abstract
+    if screen(f"{title}\n\n{abstract}"):  # once markup and escapes are gone, the words may say more
+        title, abstract = without_flagged(title), without_flagged(abstract)
     is_given = bool(document.frontmatter.first(*ABSTRACT_KEYS))
     by_model = written.layers(digest) if written and not is_given else None
     links = [
@@ -40,7 +44,8 @@ def read_record(path: str, content: Content, written: Written | None = None) -> 
         "topics": summary.topics,
         "speakers": summary.speakers,
         "date": written_date,
-        "draft": summary.abstract if by_model or is_given else "",  # set when there is nothing for a model to write
+        "is_name_flagged": bool(findings and screen_path(name_of(path))),
+        "draft": abstract if by_model or is_given else "",  # set when there is nothing for a model to write
         "first_link": links[0].target if links and stem_of(path).lower() in FRONT_PAGES else "",
     }
     node = Node(
@@ -51,8 +56,8 @@ def read_record(path: str, content: Content, written: Written | None = None) -> 
         tokens=estimate_tokens(text),
         notes=1,
         date=written_date or modified_day(content.info),
-        title=summary.title,
-        abstract=by_model.abstract if by_model else summary.abstract,
+        title=title,
+        abstract=without_flagged(by_model.abstract) if by_model else abstract,
         facts_json=json.dumps({key: value for key, value in facts.items() if value}),
         warning=document.frontmatter.warning,
         dormant=bool(passages) and passages[0].role == DORMANT,
@@ -84,6 +89,7 @@ def _fields(path: str, document: Document) -> list[tuple[str, str]]:
 
 def as_child(node: Node) -> Child:
     if node.is_dir:
-        return Child(name_of(node.path), node.title, node.abstract, profile=Profile(**node.facts.get("profile", {})))
+        name, profile = name_of(node.path), Profile(**node.facts.get("profile", {}))
+        return Child(name, node.title, node.abstract, profile=profile, is_name_flagged=bool(screen_path(name)))
     facts = node.facts  # with the extractive abstract, so that a machine with no model makes the same sidecars
     return Child(name_of(node.path), node.title, facts.pop("draft", node.abstract), dormant=bool(node.dormant), **facts)

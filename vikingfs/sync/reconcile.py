@@ -13,9 +13,10 @@ from ..layers.written import Written
 from ..results import SyncReport
 from ..tree.files import UNTRUSTED, content_hash, read_file, trusted_stamp
 from ..tree.home import Home
+from ..tree.permissions import readers_of
 from ..tree.scan import Item, Scanner
 from ..uri import parent_of
-from .directories import describe_directories
+from .directories import describe_directories, privacy_of
 from .progress import Progress, silent
 from .read_ahead import ReadAhead
 from .reading import modified_day, read_record
@@ -122,21 +123,26 @@ class _Batch:
         stamp = sidecars_stamp(self._home, path)
         if old is None:
             self._catalog.forget_marks(path)
-            self._changes.put(Record(Node(path, is_dir=True)), None)
-        elif old.hash == sidecars_hash([sidecar.data for sidecar in read_sidecars(self._home, path).values()]):
-            self._catalog.update(old._replace(stamp=stamp))
-            return
+            self._changes.put(Record(Node(path, is_dir=True, stamp=stamp)), None)
+        else:
+            found = read_sidecars(self._home, path)
+            if old.facts.get("privacy") != privacy_of(self._home, path, found):
+                below = self._catalog.places("id", self._catalog.ids_within(path))
+                self._sidecars_changed.update(place.path for place in below if place.is_dir)
+            elif old.hash == sidecars_hash([sidecar.data for sidecar in found.values()]):
+                self._catalog.update(old._replace(stamp=stamp))
+                return
         self._sidecars_changed.add(path)
 
     def _note(self, path: str, old: Node | None) -> None:
         stamp = UNTRUSTED  # so that a file which failed to open is tried again
         try:
             content = read_file(self._home.locate(path))
-            stamp = content.stamp
+            stamp, readers = content.stamp, readers_of(self._home.locate(path), content.info)
             if old and old.hash == content_hash(content.data):
-                self._catalog.update(
-                    old._replace(stamp=stamp, date=old.facts.get("date") or modified_day(content.info))
-                )
+                day = old.facts.get("date") or modified_day(content.info)
+                self._catalog.update(old._replace(stamp=stamp, date=day, readers=readers))
+                self._sidecars_changed.update([parent_of(path)] if readers != old.readers else [])
                 return
             record = self._ahead.take(path)
             if (
@@ -156,7 +162,7 @@ class _Batch:
         else:
             self._report.added += 1
             self._catalog.unskip(path)
-        self._changes.put(record, old)
+        self._changes.put(record._replace(node=record.node._replace(readers=readers)), old)
         self._notes_changed.add(parent_of(path))
 
     def finish(self) -> None:

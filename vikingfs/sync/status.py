@@ -8,12 +8,12 @@ from ..layers.sidecars import read_sidecars, sidecar_path
 from ..models.tokens import token_counter
 from ..results import Flag, Pin, Problem, Status
 from ..tree.files import content_hash, read_file
-from ..tree.screening import screen
+from ..tree.presence import CURRENT, watchers
+from ..tree.screening import screen_note
 from ..tree.text import decode
 from ..tree.trust import Trust
 from ..uri import is_within, to_uri
 from .engine import Engine
-from .presence import is_watched
 from .survey import Survey, Surveyor
 
 
@@ -25,10 +25,11 @@ def status_of(engine: Engine) -> Status:
     unsynced = count_unsynced(engine, index, survey, skipped)
     files, directories, passages = index.catalog.totals()
     model, chat, trust = _describe_model(engine), engine.home.config.chat, Trust(engine.home)
+    running = watchers(engine.home)
     layers, texts = index.vectors.backlog() if engine.models.enabled else (0, 0)
     return Status(
         root=engine.home.root,
-        index=engine.home.index,
+        index=engine.home.own("index"),
         files=files,
         directories=directories,
         passages=passages,
@@ -44,7 +45,8 @@ def status_of(engine: Engine) -> Status:
             "tokens": token_counter(engine.home.config.tokenizer).name,
             "layers": f"{chat.model} at {chat.endpoint}" if chat.endpoint else "extractive (no chat model)",
         },
-        watching=is_watched(engine.home),
+        watching=any(watcher.state == CURRENT for watcher in running),
+        watcher_problem="; ".join(filter(None, (watcher.problem for watcher in running))),
         flagged=[flag for flag, digest in flags_within(engine, "", survey) if not trust.covers(digest)],
     )
 
@@ -81,7 +83,9 @@ def flags_within(engine: Engine, path: str, survey: Survey) -> list[tuple[Flag, 
         if item and item.kind == "note":
             with suppress(OSError, UnreadableError):
                 text = decode(read_file(engine.home.locate(suspect)).data).text
-                found += [(suspect, finding.line, finding.kind, finding.digest) for finding in screen(text)]
+                found += [
+                    (suspect, finding.line, finding.kind, finding.digest) for finding in screen_note(suspect, text)
+                ]
     return [(Flag(to_uri(at), line, kind), digest) for at, line, kind, digest in sorted(found)]
 
 

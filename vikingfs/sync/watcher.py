@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -17,10 +17,10 @@ from ..errors import ModelError, VikingError, reason_of
 from ..results import SyncReport
 from ..tree.files import TEMP_PREFIX
 from ..tree.paths import RESERVED_NAMES
+from ..tree.presence import BEAT_SECONDS, BEHIND, CURRENT, STARTING, Beacon, Sighting, announced
 from ..uri import is_unicode, is_within, parent_of
 from .embedding import check_stage, embed_some
 from .engine import Engine
-from .presence import announced
 from .progress import Progress
 
 log = logging.getLogger("vikingfs")
@@ -33,6 +33,9 @@ _RESCAN_SECONDS = 60.0  # for events that never came, as on a network drive
 _POLL_SECONDS = 2.0
 _IDLE_SECONDS = 1.0
 _EMBED_STEP = 8
+_STUCK_SECONDS = 3.0
+_FOLLOWING = "following the files"
+_STOP_SECONDS = 10.0
 _EVENTS: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent, events.FileDeletedEvent),
     *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
@@ -42,6 +45,12 @@ _EVENTS: list[type[events.FileSystemEvent]] = [
 
 class _Stopped(Exception):
     pass
+
+
+def _started(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, name="vikingfs-watcher", daemon=True)
+    thread.start()
+    return thread
 
 
 class Watcher(events.FileSystemEventHandler):
@@ -64,48 +73,84 @@ class Watcher(events.FileSystemEventHandler):
         self._cleanup = ExitStack()
         self._observer: BaseObserver | None = None
         self._starter: threading.Thread | None = None
-        self._last_complaint = ""
+        self._troubles: dict[str, str] = {}
+        """By duty, the error that it met the last time."""
         self._put_off = 0
+        self._has_caught_up, self._last_step, self._scan_cost = False, time.monotonic(), 0.0
+        self._last_scan, self._scanned_config = time.monotonic(), engine.home.config
+        self._beacon: Beacon | None = None
+        self._beating = threading.Lock()
 
     def start(self) -> None:
         """Returns once the index is level with the disk."""
         with ExitStack() as cleanup:
             self._engine.run(lambda: self._engine.index)
             self._engine.sidecars.turn_on()
+            self._beacon, ended = cleanup.enter_context(announced(self._engine.home)), threading.Event()
+            cleanup.callback(setattr, self, "_beacon", None)
+            cleanup.callback(_started(self._show_life, ended).join)
+            cleanup.callback(ended.set)
             cleanup.callback(self._stop_observing)
             self._observe()
             self._report(self._engine.run(lambda: self._engine.reconcile(progress=self._while_catching_up)))
-            cleanup.enter_context(announced(self._engine.home))
-            for work in self._follow, self._embed_when_idle, self._tend:
-                thread = threading.Thread(target=work, name="vikingfs-watcher", daemon=True)
-                thread.start()
-                cleanup.callback(thread.join, _IDLE_SECONDS if work == self._tend else None)  # a model may take minutes
+            self._has_caught_up, self._last_step, self._last_scan = True, time.monotonic(), time.monotonic()
+            self._troubles.clear()
+            self._beat()
+            cleanup.callback(_started(self._follow).join, _STOP_SECONDS)
+            cleanup.callback(_started(self._embed_when_idle).join, _STOP_SECONDS)
+            cleanup.callback(_started(self._tend).join, _IDLE_SECONDS)  # a chat model may take minutes
             self._cleanup = cleanup.pop_all()
 
     def start_in_background(self) -> None:
         def start() -> None:
-            while not self._stopping.is_set():
-                try:
-                    return self.start()
-                except _Stopped:
-                    return None
-                except VikingError as error:
-                    self._complain(error)
-                    self._stopping.wait(_POLL_SECONDS)
-            return None
+            while not (self._stopping.is_set() or self._attempt("starting", self.start)):
+                self._stopping.wait(_POLL_SECONDS)
 
-        self._starter = threading.Thread(target=start, name="vikingfs-watcher", daemon=True)
-        self._starter.start()
+        self._starter = _started(start)
+
+    def _attempt(self, duty: str, work: Callable[[], object]) -> bool:
+        """A thread that died would leave every answer stale, so any error is reported and survived."""
+        try:
+            work()
+        except _Stopped:
+            return False
+        except Exception as error:
+            is_expected = isinstance(error, VikingError)
+            trouble = f"{duty} failed, and will be tried again: {error if is_expected else repr(error)}"
+            if trouble != self._troubles.get(duty):
+                self._troubles[duty] = trouble
+                self._beat()
+                log.warning("%s", trouble, exc_info=not is_expected)
+            return False
+        self._troubles.pop(duty, None)
+        return True
+
+    def _show_life(self, ended: threading.Event) -> None:
+        while not ended.wait(BEAT_SECONDS):
+            self._beat()
+
+    def _beat(self) -> None:
+        """While it is behind, each search catches up by itself."""
+        troubles = dict(self._troubles)
+        if time.monotonic() - self._last_step > max(_STUCK_SECONDS, 3 * self._scan_cost):
+            troubles[_FOLLOWING] = "the watcher is held up, so searches check the files themselves"
+        if self._has_caught_up:
+            seen = Sighting(BEHIND if _FOLLOWING in troubles else CURRENT, "; ".join(troubles.values()))
+        else:
+            seen = Sighting(STARTING, "the watcher is still catching up")
+        with self._beating, suppress(OSError):  # silence tells the others enough
+            if self._beacon:
+                self._beacon.beat(seen)
 
     def _while_catching_up(self, stage: str, done: int, total: int) -> None:
-        self._check_stopping(stage, done, total)
+        self._step(stage, done, total)
         self._engine.progress(stage, done, total)
 
     def stop(self) -> None:
         for signal in self._stopping, self._woken, self._may_embed:
             signal.set()
         if self._starter:
-            self._starter.join()
+            self._starter.join(_STOP_SECONDS)
         self._cleanup.close()
 
     def _observe(self) -> None:
@@ -125,6 +170,12 @@ class Watcher(events.FileSystemEventHandler):
             self._observer.join()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
+        if not self._attempt("reading an event", partial(self._note, event)):
+            with self._lock:
+                self._touched[""] = False
+            self._woken.set()
+
+    def _note(self, event: events.FileSystemEvent) -> None:
         home = self._engine.home
         for location in filter(None, (event.src_path, event.dest_path)):
             path = os.fsdecode(location)[len(home.root) :].replace(os.sep, "/").strip("/")
@@ -140,24 +191,25 @@ class Watcher(events.FileSystemEventHandler):
             self._woken.set()
 
     def _follow(self) -> None:
-        last_scan, scan_cost, config = time.monotonic(), 0.0, self._engine.home.config
         while not self._stopping.is_set():
-            touched = self._next_burst()
-            hears_events = self._observer is not None and all(emitter.is_alive() for emitter in self._observer.emitters)
-            pause = max(_RESCAN_SECONDS if hears_events and not self._last_complaint else _POLL_SECONDS, 5 * scan_cost)
-            rescans = time.monotonic() - last_scan > pause or config != self._engine.home.config
-            try:
-                with self._busy:
-                    self._engine.run(partial(self._sync, touched))
-                    if rescans:
-                        started, config = time.monotonic(), self._engine.home.config
-                        self._engine.run(partial(self._sync, {"": False}))
-                        last_scan, self._last_complaint = time.monotonic(), ""
-                        scan_cost = min(last_scan - started, 10)
-            except _Stopped:
-                return
-            except Exception as error:  # noqa: BLE001 - a watcher that died would leave every answer stale
-                self._complain(error)
+            self._last_step = time.monotonic()
+            if not self._attempt(_FOLLOWING, self._follow_once):
+                self._stopping.wait(max(_IDLE_SECONDS, 5 * self._scan_cost))
+
+    def _follow_once(self) -> None:
+        touched, engine, observer = self._next_burst(), self._engine, self._observer
+        hears_events = observer is not None and all(thread.is_alive() for thread in (observer, *observer.emitters))
+        is_due = time.monotonic() - self._last_scan > max(
+            _RESCAN_SECONDS if hears_events else _POLL_SECONDS, 5 * self._scan_cost
+        )
+        with self._busy:
+            engine.run(partial(self._sync, touched))
+            # After an error, the events that came with it are lost.
+            if is_due or _FOLLOWING in self._troubles or self._scanned_config != engine.home.config:
+                started, self._scanned_config = time.monotonic(), engine.home.config
+                engine.run(partial(self._sync, {"": False}))
+                self._last_scan = time.monotonic()
+                self._scan_cost = min(self._last_scan - started, 10)
 
     def _next_burst(self) -> dict[str, bool]:
         if self._woken.wait(_IDLE_SECONDS):
@@ -172,7 +224,7 @@ class Watcher(events.FileSystemEventHandler):
     def _sync(self, touched: dict[str, bool]) -> None:
         if not touched and not self._put_off and self._engine.index.is_complete:
             return
-        reconcile = partial(self._engine.reconcile, progress=self._check_stopping)
+        reconcile = partial(self._engine.reconcile, progress=self._step)
         due = time.monotonic() + _DESCRIBE_AFTER_SECONDS
         report = reconcile(touched, distrust=all(touched.values()), describe=False)
         # The save is searchable now. Its directories can wait a moment, for a search or for the next save to go first.
@@ -185,6 +237,10 @@ class Watcher(events.FileSystemEventHandler):
             )
         )
 
+    def _step(self, stage: str, done: int, total: int) -> None:
+        self._last_step = time.monotonic()
+        self._check_stopping(stage, done, total)
+
     def _check_stopping(self, stage: str, done: int, total: int) -> None:
         if self._stopping.is_set():
             raise _Stopped
@@ -195,39 +251,27 @@ class Watcher(events.FileSystemEventHandler):
             self._on_sync(report)
 
     def _embed_when_idle(self) -> None:
-        engine, model_complaint = self._engine, ""
         while not self._stopping.is_set():
             self._may_embed.wait(5 * _IDLE_SECONDS)
             self._may_embed.clear()
-            try:
-                while self._embed != "none" and engine.models.enabled and not self._stopping.is_set():
-                    with self._busy:
-                        pass  # edits come first
-                    if not engine.run(
-                        lambda: embed_some(engine.index, engine.models.embedder(), self._embed, _EMBED_STEP)
-                    ):
-                        break
-            except ModelError as error:
-                engine.models.note_failure(error)
-                if str(error) != model_complaint:
-                    log.warning("searching by keywords only: %s", error)
-                model_complaint = str(error)
-            except VikingError as error:
-                self._complain(error)
+            self._attempt("embedding", self._embed_backlog)
+
+    def _embed_backlog(self) -> None:
+        engine = self._engine
+        try:
+            while self._embed != "none" and engine.models.enabled and not self._stopping.is_set():
+                with self._busy:
+                    pass  # edits come first
+                if not engine.run(lambda: embed_some(engine.index, engine.models.embedder(), self._embed, _EMBED_STEP)):
+                    break
+        except ModelError as error:
+            engine.models.note_failure(error)
+            raise ModelError(f"searching by keywords only: {error}") from None
 
     def _tend(self) -> None:
+        def tend() -> None:
+            self._engine.run(lambda: self._when_idle(self._check_stopping))
+
         pause = _IDLE_SECONDS
         while not self._stopping.wait(pause):
-            try:
-                self._engine.run(lambda: self._when_idle(self._check_stopping))
-                pause = _IDLE_SECONDS
-            except _Stopped:
-                return
-            except VikingError as error:
-                self._complain(error)
-                pause = _RESCAN_SECONDS
-
-    def _complain(self, error: Exception) -> None:
-        if str(error) != self._last_complaint:
-            log.warning("the watcher will try again: %s", error, exc_info=not isinstance(error, VikingError))
-        self._last_complaint = str(error)
+            pause = _IDLE_SECONDS if self._attempt("tending summaries", tend) else min(4 * pause, _RESCAN_SECONDS)

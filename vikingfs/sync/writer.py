@@ -1,42 +1,40 @@
 """Makes each change to the files visible to the next query."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
-from ..errors import VikingError, from_os_error
+from ..errors import VikingError
 from ..results import Change
 from ..tree.edits import Editor
 from ..tree.ignore import IGNORE_FILES, SIDECAR_NAMES
 from ..tree.scan import Scanner
 from ..uri import name_of, to_path
 from .engine import Engine
+from .progress import Progress
 
 
 def apply(engine: Engine, edit: Callable[[Editor], Change]) -> Change:
-    try:
-        engine.reload_config()
-        engine.home.create()
+    with engine.changing("files"):
         change = edit(Editor(engine.home))
-    except OSError as error:
-        raise (error if isinstance(error, VikingError) else from_os_error(error)) from None
     paths = [to_path(uri) for uri in (change.uri, change.moved_from, *change.updated) if uri]
+    return replace(change, warnings=[*change.warnings, *indexed(engine, paths), *_left_out(engine, change, paths[0])])
+
+
+def indexed(engine: Engine, paths: list[str], *, describe: bool = True, progress: Progress | None = None) -> list[str]:
+    """Returns warnings. The change is on disk, and raising would invite a retry that appends twice."""
     try:
-        warnings = engine.run(lambda: _index(engine, change, paths))
+        return engine.run(lambda: engine.reconcile(paths, describe=describe, progress=progress)).warnings
     except VikingError as error:
-        # The change is on disk. Raising would invite a retry that appends twice.
-        warnings = [f"saved, but not yet indexed: {error}"]
-    return replace(change, warnings=[*change.warnings, *warnings])
+        return [f"saved, but not yet indexed: {error}"]
 
 
-def _index(engine: Engine, change: Change, paths: list[str]) -> list[str]:
-    warnings = engine.reconcile(paths).warnings
-    if change.action not in ("rm", "purge", "restore") and name_of(paths[0]) not in (
-        *IGNORE_FILES,
-        *SIDECAR_NAMES.values(),
-    ):
-        item = Scanner(engine.home).item(paths[0])
-        if item is None:
-            warnings.append(f"{change.uri} is hidden or ignored, so it is not indexed; see .vikingignore")
-        elif item.kind == "attachment" and change.action != "mv":
-            warnings.append(f"{change.uri} is not indexed; name it .md or .txt, or add it to `include` in config.toml")
-    return warnings
+def _left_out(engine: Engine, change: Change, path: str) -> list[str]:
+    if change.action in ("rm", "restore") or name_of(path) in (*IGNORE_FILES, *SIDECAR_NAMES.values()):
+        return []
+    with suppress(OSError):
+        if (item := Scanner(engine.home).item(path)) is None:
+            return [f"{change.uri} is hidden or ignored, so it is not indexed; see .vikingignore"]
+        if item.kind == "attachment" and change.action != "mv":
+            return [f"{change.uri} is not indexed; name it .md or .txt, or add it to `include` in config.toml"]
+    return []

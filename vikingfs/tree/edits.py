@@ -4,9 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from .. import limits
 from ..errors import (
-    AccessError,
     ConflictError,
     ExistsError,
     InputError,
@@ -16,7 +14,8 @@ from ..errors import (
 from ..results import Change
 from ..uri import is_within, join, name_of, to_path, to_uri
 from . import history, journal
-from .files import Content, StagedFile, content_hash, flush_directory, make_directories, read_file, stamp_at, stamp_of
+from .commit import Step, commit
+from .files import Content, content_hash, flush_directory, make_directories, read_file
 from .home import Home
 from .locks import Lock
 from .paths import Target, existing, require_file, resolve, split_heading
@@ -28,7 +27,7 @@ _ATTEMPTS = 20
 class Editor:
     def __init__(self, home: Home):
         self._home = home
-        self.lock = Lock(home.locks, "files")
+        self.lock = Lock(home, "files")
 
     def write(self, uri: str, text: str, overwrite: bool, expected_hash: str | None) -> Change:
         def replace(target: Target, old: bytes | None) -> bytes:
@@ -36,7 +35,7 @@ class Editor:
                 return encode(text)
             if not overwrite and expected_hash is None:
                 raise ExistsError(f"{target.uri} exists; use --overwrite (overwrite=True), `append` or `edit`")
-            return in_the_form_of(old, text)
+            return rewritten(target, old, text)
 
         _require_text(text)
         return self.change(uri, "write", replace, expected_hash)
@@ -88,32 +87,16 @@ class Editor:
                     raise InputError(f"{uri} names a directory; add a file name, or use `mkdir`")
                 old = _current(target, expected_hash)
                 data = transform(target, old.data if old else None)
-                if len(data) > limits.FILE_BYTES:
-                    raise InputError(f"{target.uri} would exceed the limit of {limits.FILE_BYTES >> 20} MB; split it")
-                if change := self._put(target, action, old, data):
-                    return change
+                kept = None
+                if old is None or data != old.data:
+                    step = Step.of(target, old, data, "" if action == "append" else action)
+                    try:
+                        kept = commit(self._home, [step]).get(target.path)
+                    except ConflictError:
+                        continue
+                warnings = screening_warnings(self._home, target.uri, old.data if old else b"", data)
+                return Change(target.uri, action, hash=content_hash(data), kept=kept, warnings=warnings)
         raise ConflictError(f"{target.uri} keeps being changed by another program; try again when it is done")
-
-    def _put(self, target: Target, action: str, old: Content | None, data: bytes) -> Change | None:
-        kept = None
-        if old is None:
-            make_directories(os.path.dirname(target.location))
-            with StagedFile(target.location, data) as staged:
-                try:
-                    staged.create()
-                except FileExistsError:
-                    return None
-        elif data != old.data:
-            if not os.access(target.location, os.W_OK):
-                raise AccessError(f"{target.uri} is read-only; change its permissions to edit it")
-            with StagedFile(target.location, data, like=old.info) as staged:
-                if action != "append":  # an append destroys nothing
-                    kept = history.keep_content(self._home, target.path, action, old.data, old.info)
-                if read_file(target.location).data != old.data or stamp_at(target.location) != stamp_of(old.info):
-                    return None
-                staged.replace()
-        warnings = screening_warnings(self._home, target.uri, old.data if old else b"", data)
-        return Change(target.uri, action, hash=content_hash(data), kept=kept, warnings=warnings)
 
     def mkdir(self, uri: str) -> Change:
         with self.lock.held():
@@ -143,6 +126,8 @@ class Editor:
         with self.lock.held():
             source, destination = self.move_targets(source_uri, destination_uri)
             make_directories(os.path.dirname(destination.location))
+            if os.path.lexists(destination.location) and not os.path.samefile(source.location, destination.location):
+                raise ExistsError(f"{destination.uri} was made by another program just now, and `mv` never overwrites")
             os.rename(source.location, destination.location)
             journal.record(self._home, "mv", source.path, destination.path)
             for moved in source, destination:
@@ -181,6 +166,13 @@ def text_source(target: Target, data: bytes) -> Source:
         return decode(data)
     except UnreadableError as error:
         raise UnreadableError(f"{target.uri} is not a text note: {error}") from None
+
+
+def rewritten(target: Target, old: bytes, text: str) -> bytes:
+    try:
+        return in_the_form_of(old, text)
+    except InputError as error:
+        raise InputError(f"{target.uri} was not changed: {error}") from None
 
 
 def read_content(target: Target) -> Content:

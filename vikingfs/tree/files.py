@@ -3,13 +3,18 @@
 import errno
 import hashlib
 import os
+import shutil
 import stat
 import time
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from .. import limits
 from ..errors import UnreadableError
+from .permissions import EVERYONE, NOBODY, Readers, copy_permissions, restrict
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 TEMP_PREFIX = ".vikingfs-tmp-"
 UNTRUSTED = 0
@@ -23,6 +28,11 @@ class Content(NamedTuple):
     data: bytes
     info: os.stat_result
     stamp: int
+
+
+def is_link(info: os.stat_result) -> bool:
+    windows_junction = 0xA0000003
+    return stat.S_ISLNK(info.st_mode) or getattr(info, "st_reparse_tag", 0) == windows_junction
 
 
 def stamp_of(info: os.stat_result) -> int:
@@ -72,27 +82,62 @@ def read_file(location: str) -> Content:
         os.close(descriptor)
 
 
+def hash_at(location: str) -> str:
+    """Of a file of any size; empty if there is none. One that is being written, or is no file, matches no hash."""
+    try:
+        before = os.lstat(location)
+        if not stat.S_ISREG(before.st_mode):
+            return "not a file"
+        with open(os.open(location, _READ_FLAGS), "rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
+        return ""
+    return digest if stamp_at(location) == stamp_of(before) else f"changing {os.urandom(8).hex()}"
+
+
 def write_file(location: str, data: bytes, *, durable: bool = True) -> None:
     with StagedFile(location, data, durable=durable) as staged:
         staged.replace()
 
 
-class StagedFile:
-    """New content, complete on disk beside its target, that takes the target's place in one step."""
+def create_file(location: str, data: bytes) -> None:
+    """Does nothing if there is a file by that name."""
+    if not os.path.lexists(location):
+        with suppress(FileExistsError), StagedFile(location, data) as staged:
+            staged.create()
 
-    def __init__(self, location: str, data: bytes, *, durable: bool = True, like: os.stat_result | None = None):
-        self._location, self._data, self._durable, self._like = location, data, durable, like
+
+class CopyOf(NamedTuple):
+    location: str
+
+
+class StagedFile:
+    """New content, complete on disk beside its target, that takes the target's place in one step.
+
+    It has the permissions of the file at `like`, or else those of any new file, and no more than `readers`.
+    """
+
+    def __init__(
+        self,
+        location: str,
+        data: bytes | CopyOf = b"",
+        *,
+        durable: bool = True,
+        like: str = "",
+        readers: Readers = EVERYONE,
+    ):
+        self._location, self._data, self._durable, self._like, self._readers = location, data, durable, like, readers
         self._directory = os.path.dirname(location)
-        self._temp = temp_name(self._directory)
+        self.temp = temp_name(self._directory)
 
     def __enter__(self) -> "StagedFile":
-        mode = stat.S_IMODE(self._like.st_mode) if self._like else 0o666
+        mode = 0o600 if self._like or self._readers == NOBODY else 0o666
         try:
-            with open(self._temp, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            with open(self.temp, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 if self._like:
-                    self._copy_permissions(self._like)
-                file.write(self._data)
-                file.flush()
+                    copy_permissions(self._like, self.temp)
+                restrict(self.temp, self._readers)
+                self._fill(file)
                 if self._durable:
                     os.fsync(file.fileno())
         except BaseException as error:
@@ -102,31 +147,45 @@ class StagedFile:
             raise
         return self
 
-    def _copy_permissions(self, like: os.stat_result) -> None:
-        # Only root may give a file away, and some file systems have no modes.
-        if hasattr(os, "chown"):
-            with suppress(OSError):
-                os.chown(self._temp, like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
+    def _fill(self, file: BinaryIO) -> None:
+        if isinstance(self._data, bytes):
+            file.write(self._data)
+            file.flush()
+            return
+        with open(os.open(self._data.location, _READ_FLAGS), "rb") as source:
+            shutil.copyfileobj(source, file)
+            file.flush()
+            info = os.fstat(source.fileno())
         with suppress(OSError):
-            os.chmod(self._temp, stat.S_IMODE(like.st_mode))
+            os.utime(self.temp, ns=(info.st_atime_ns, info.st_mtime_ns))
 
     def make_executable(self) -> None:
-        mode = stat.S_IMODE(os.stat(self._temp).st_mode)
-        os.chmod(self._temp, mode | (mode & 0o444) >> 2)
+        mode = stat.S_IMODE(os.stat(self.temp).st_mode)
+        os.chmod(self.temp, mode | (mode & 0o444) >> 2)
+
+    def take_place_of(self, seen: str) -> bool:
+        """Editors take no lock, so the last thing before the rename is a look at the file. `seen` is its `hash_at`."""
+        if hash_at(self._location) != seen:
+            return False
+        try:
+            self.replace() if seen else self.create()
+        except FileExistsError:
+            return False
+        return True
 
     def replace(self) -> None:
-        os.replace(self._temp, self._location)
+        os.replace(self.temp, self._location)
         self._settle()
 
     def create(self) -> None:
         """Raises FileExistsError rather than replace a file that appeared meanwhile."""
         try:
-            os.link(self._temp, self._location)
-            os.unlink(self._temp)
+            os.link(self.temp, self._location)
+            os.unlink(self.temp)
         except OSError:
             if os.path.lexists(self._location):
                 raise FileExistsError(errno.EEXIST, "File exists", self._location) from None
-            os.replace(self._temp, self._location)  # a file system without hard links
+            os.replace(self.temp, self._location)  # a file system without hard links
         self._settle()
 
     def _settle(self) -> None:
@@ -135,7 +194,18 @@ class StagedFile:
 
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):
-            os.unlink(self._temp)
+            os.unlink(self.temp)
+
+
+def file_lock(location: str) -> "BaseFileLock":
+    from filelock import FileLock  # slow to import, and most commands only read
+
+    return FileLock(location, poll_interval=0.003, thread_local=False)
+
+
+def upwards(location: str) -> list[str]:
+    parent = os.path.dirname(location)
+    return [location] if parent == location else [location, *upwards(parent)]
 
 
 def temp_name(directory: str) -> str:
@@ -152,9 +222,16 @@ def flush_directory(location: str) -> None:
             os.close(descriptor)
 
 
-def make_directories(location: str) -> None:
+def make_directories(location: str, mode: int = 0o777) -> None:
     if not os.path.isdir(location):
         parent = os.path.dirname(location)
-        make_directories(parent)
-        os.makedirs(location, exist_ok=True)
+        make_directories(parent, mode)
+        os.makedirs(location, mode, exist_ok=True)
         flush_directory(parent)
+
+
+def remove_seen(location: str, seen: str) -> bool:
+    """Unless it has been saved since."""
+    if (now := hash_at(location)) and now == seen:
+        os.unlink(location)
+    return now in ("", seen)

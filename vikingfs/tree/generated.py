@@ -10,6 +10,7 @@ SOURCES_HEADING = "## Covers"
 EXTRACT, HAND = "extract", "hand"
 
 _TRAILER = lazy_regex(r"<!-- vikingfs (summary|rollup) (\{.*\}) -->")
+_SOURCE = lazy_regex(r"- \[(?:\d{4,9}-\w+\.md|messages [\d, ]+|[\d,]+ messages? [^\]]*)\]\([^()]*\)\s*")
 
 
 class Generated(NamedTuple):
@@ -20,6 +21,8 @@ class Generated(NamedTuple):
     record: dict[str, Any]
     by: str
     """`extract`, `model`, `review`, `import`, or `hand` once someone has edited it."""
+    is_as_written: bool = True
+    """Nobody has changed it since vikingfs last wrote it, apart from its frontmatter."""
 
 
 def text_hash(text: str) -> str:
@@ -27,7 +30,8 @@ def text_hash(text: str) -> str:
     return content_hash("".join(text.split()).encode(errors="replace"))[:16]
 
 
-def render_generated(note: Generated, day: str, sources: list[str]) -> str:
+def render_generated(note: Generated, sources: list[str]) -> str:
+    """Without frontmatter."""
     text = (
         note.text.encode(errors="replace")
         .decode()
@@ -37,7 +41,7 @@ def render_generated(note: Generated, day: str, sources: list[str]) -> str:
     )
     record = json.dumps(note.record | {"by": note.by, "body": text_hash(note.title + text)})
     listed = "".join(f"- {source}\n" for source in sources)
-    return f"---\ndate: {day}\n---\n# {note.title}\n\n{text}\n\n{SOURCES_HEADING}\n\n{listed}\n<!-- vikingfs {note.kind} {record} -->\n"
+    return f"# {note.title}\n\n{text}\n\n{SOURCES_HEADING}\n\n{listed}\n<!-- vikingfs {note.kind} {record} -->\n"
 
 
 def read_generated(text: str) -> Generated | None:
@@ -50,13 +54,16 @@ def read_generated(text: str) -> Generated | None:
     except (ValueError, RecursionError):
         return None
     if "\n<<<<<<< " in text:  # a merge conflict; git has both sides
-        return Generated(trailer[1], "", "", record | {"inputs": ""}, EXTRACT)
+        return Generated(trailer[1], "", "", record | {"inputs": ""}, EXTRACT, is_as_written=False)
     above, _, sources = text[:start].partition(f"\n{SOURCES_HEADING}\n")
-    added = [line for line in sources.split("\n") if line.strip() and not line.startswith("- [")]
+    added = [line for line in sources.split("\n") if line.strip() and not is_source(line)]
     body = above.partition("\n---\n")[2] if above.startswith("---\n") else above
     title, _, rest = body.strip().partition("\n") if body.lstrip().startswith("# ") else ("", "", body)
     words = "\n".join([rest, *added, text[trailer.end() :]]).strip()
-    by = str(record.pop("by", HAND))
-    return Generated(
-        trailer[1], title[2:], words, record, by if record.pop("body", "") == text_hash(title[2:] + words) else HAND
-    )
+    by, is_as_written = str(record.pop("by", HAND)), record.pop("body", "") == text_hash(title[2:] + words)
+    return Generated(trailer[1], title[2:], words, record, by if is_as_written else HAND, is_as_written)
+
+
+def is_source(line: str) -> bool:
+    """One of the links that vikingfs lists below the text."""
+    return bool(_SOURCE.fullmatch(line))

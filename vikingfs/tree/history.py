@@ -3,30 +3,26 @@
 import errno
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 
-from .files import StagedFile, flush_directory, make_directories, temp_name
+from ..errors import ConflictError
+from ..uri import join
+from .files import CopyOf, StagedFile, flush_directory, hash_at, remove_seen, temp_name
 from .home import Home
 from .journal import new_id
 
 
 def _new_version(home: Home, path: str, action: str) -> str:
-    directory = os.path.join(home.history, path)
-    make_directories(directory)
+    directory = home.make("history", path)
     while os.path.lexists(location := os.path.join(directory, f"@{new_id()}-{action}")):
         pass  # the clock has not ticked since the last one
     return location
 
 
-def keep_content(home: Home, path: str, action: str, data: bytes, like: os.stat_result) -> str:
-    location = _new_version(home, path, action)
-    with StagedFile(location, data, like=like) as staged:
-        staged.replace()
-    return location
-
-
 def keep_copy(home: Home, path: str, action: str) -> str:
     location = _new_version(home, path, action)
-    copy_whole(home.locate(path), location)
+    _copy_file(home.locate(path), location)
     return location
 
 
@@ -38,35 +34,66 @@ def take(home: Home, path: str, action: str) -> str:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        copy_whole(source, location)
-        remove_whole(source)
+        _move_across(source, location)
     flush_directory(os.path.dirname(location))
     flush_directory(os.path.dirname(source))
     return location
 
 
-def copy_whole(source: str, destination: str) -> None:
-    """The copy appears complete and on disk, or not at all."""
-    temp = temp_name(os.path.dirname(destination))
+def _move_across(source: str, destination: str) -> None:
+    """To another file system. The copy appears whole or not at all, and what is saved meanwhile stays where it is."""
+    temp, copied = temp_name(os.path.dirname(destination)), {}
+
+    def copy_file(original: str, copy: str) -> None:
+        _copy_file(original, copy)
+        copied[original] = hash_at(copy)
+
     try:
         if os.path.islink(source):
             os.symlink(os.readlink(source), temp)
         elif os.path.isdir(source):
-            shutil.copytree(source, temp, symlinks=True, copy_function=_copy_file)
+            shutil.copytree(source, temp, symlinks=True, copy_function=copy_file)
         else:
-            _copy_file(source, temp)
+            copy_file(source, temp)
         os.replace(temp, destination)
     finally:
         if os.path.lexists(temp):
             remove_whole(temp)
     flush_directory(os.path.dirname(destination))
+    _remove_copied(source, copied)
+
+
+def _remove_copied(location: str, copied: dict[str, str]) -> None:
+    if is_directory(location):
+        for name in os.listdir(location):
+            _remove_copied(os.path.join(location, name), copied)
+        os.rmdir(location)
+    elif os.path.islink(location):
+        os.unlink(location)
+    elif not remove_seen(location, copied.get(location, "")):
+        raise ConflictError(f"{location} was changed by another program just now, and is still there; try again")
 
 
 def _copy_file(source: str, destination: str) -> None:
-    shutil.copyfile(source, destination)
-    with open(destination, "rb+") as file:
-        os.fsync(file.fileno())
-    shutil.copystat(source, destination)
+    with StagedFile(destination, CopyOf(source), like=source) as staged:
+        staged.replace()
+
+
+def erase(home: Home, location: str) -> None:
+    """Also the folders that this leaves empty, since their names say what was there."""
+    if os.path.lexists(location):
+        remove_whole(location)
+    with suppress(OSError):
+        while (location := os.path.dirname(location)) != home.own("history"):
+            os.rmdir(location)
+
+
+def unfolded(path: str, location: str) -> Iterator[tuple[str, str]]:
+    """(path, location) of a node and all in it."""
+    yield path, location
+    if is_directory(location):
+        for name in os.listdir(location):
+            yield from unfolded(join(path, name), os.path.join(location, name))
 
 
 def is_directory(location: str) -> bool:

@@ -1,16 +1,30 @@
 """Where a workspace keeps its settings, history, state and index."""
 
 import os
+import tomllib
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
-from ..config import TEMPLATE, Config, parse_config
-from ..errors import AccessError, ConfigError, InputError, NotDirectoryError, NotFoundError, UnreadableError, reason_of
-from .files import StagedFile, content_hash, stamp_at
+from ..config import TEMPLATE, ChatConfig, Config, parse_config
+from ..errors import (
+    AccessError,
+    ConfigError,
+    InputError,
+    NotDirectoryError,
+    NotFoundError,
+    UnreadableError,
+    UnsafePathError,
+    reason_of,
+)
+from ..uri import parent_of
+from . import ownership, provenance
+from .files import content_hash, create_file, is_link, make_directories, stamp_at, upwards, write_file
+from .permissions import NOBODY, restrict
 from .text import decode
 
 HOME_NAME = ".vikingfs"
 
-_GITIGNORE = "*\n!config.toml\n"
 _COPIER_MARKERS = (".stfolder", ".dropbox.cache")
 _COPIED_FOLDERS = ("Dropbox", "Mobile Documents", "CloudStorage", "iCloudDrive", "iCloud Drive", "OneDrive")
 
@@ -23,19 +37,37 @@ class Home:
         if not os.path.isdir(self.root):
             raise NotDirectoryError(f"{root} is a file; a workspace is a folder")
         own = os.path.join(self.root, HOME_NAME)
-        self.directory = location_of(state_dir) if state_dir is not None else own
+        self.directory = location_of(own if state_dir is None else state_dir)
         if self.directory == self.root:
             raise ConfigError("the state directory cannot be the workspace root; choose a folder of its own")
-        self.history = os.path.join(self.directory, "history")
-        self.state = os.path.join(self.directory, "state")
-        local = _cache_folder(self.root) if _is_copied(self.directory) else self.directory
-        self.index = os.path.join(local, "index")
-        self.locks = os.path.join(local, "locks")
+        ownership.check(self.directory, self.root, is_linked=state_dir is None and self.directory != own)
+        self._local = _cache_folder(self.root) if _is_copied(self.directory) else self.directory
+        self._is_claimed = False
         self.config_file = os.path.join(own, "config.toml")
         if not os.path.exists(self.config_file):
             self.config_file = os.path.join(self.directory, "config.toml")
         self.config_stamp = stamp_at(self.config_file)
         self.config = self._read_config()
+        self.unapproved = {
+            section: endpoint
+            for section in ("embedding", "chat")
+            if (endpoint := getattr(self.config, section).endpoint) and not self.may_use(endpoint)
+        }
+        """By section, the endpoints that came through git. An endpoint gets the user's notes and key."""
+        if "chat" in self.unapproved:
+            self.config = replace(self.config, chat=ChatConfig())
+
+    def may_use(self, endpoint: str) -> bool:
+        return provenance.counts(self.config_file, endpoint, partial(_names, endpoint))
+
+    def refusal(self, section: str) -> str:
+        """Empty if that section's endpoint may be used."""
+        if section not in self.unapproved:
+            return ""
+        return (
+            f"the {section} endpoint {self.unapproved[section]!r} came through git, and is not used; "
+            "to let it have your notes and key, run `vikingfs approve endpoints`"
+        )
 
     @property
     def reserved_path(self) -> str | None:
@@ -46,19 +78,59 @@ class Home:
     def locate(self, path: str) -> str:
         return f"{self.root}/{path}" if path else self.root
 
+    def own(self, folder: str, path: str = "") -> str:
+        """The one way to a place in the state folder. A link there could lead a write or a purge to the user's files."""
+        location = self.directory if folder in ("history", "state") else self._local
+        for name in filter(None, (folder, *path.split("/"))):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                if is_link(os.lstat(location := os.path.join(location, name))):
+                    raise UnsafePathError(
+                        f"{location} is a symbolic link, and none is followed in the state folder; remove it"
+                    )
+        return location
+
+    def make(self, folder: str, path: str = "") -> str:
+        """A directory in the state folder. It will hold copies of private notes, so it is closed to others."""
+        if not os.path.isdir(location := self.own(folder, path)):
+            self.create()
+            make_directories(location, 0o700)
+        return location
+
+    def read_state(self, path: str) -> bytes | None:
+        with suppress(FileNotFoundError, NotADirectoryError), open(self.own("state", path), "rb") as file:
+            return file.read()
+        return None
+
+    def write_state(self, path: str, data: bytes, *, durable: bool = True, overwrite: bool = True) -> None:
+        self.make("state", parent_of(path))
+        location = self.own("state", path)
+        write_file(location, data, durable=durable) if overwrite else create_file(location, data)
+
+    def list_state(self, path: str) -> list[str]:
+        """The names of the files in a directory of `state/`."""
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.own("state", path)) as entries:
+            return [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
+        return []
+
+    def drop_state(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self.own("state", path))
+
     def create(self) -> None:
         if not os.path.isdir(self.root):
             raise NotFoundError(f"the workspace folder {self.root} is gone; is its drive mounted?")
+        if self._is_claimed and os.path.exists(self.config_file) and os.path.isdir(self.directory):
+            return
         try:
             os.makedirs(self.directory, exist_ok=True)
-            for location, text in (
-                (os.path.join(self.directory, ".gitignore"), _GITIGNORE),
-                (self.config_file, TEMPLATE),
-            ):
-                if not os.path.exists(location):
-                    with suppress(FileExistsError), StagedFile(location, text.encode()) as staged:
-                        staged.create()
-                    self.config_stamp = stamp_at(self.config_file)
+            ownership.claim(self.directory, self.root)
+            if not os.path.lexists(self.config_file):
+                create_file(self.config_file, TEMPLATE.encode())
+                self.config_stamp = stamp_at(self.config_file)
+            for above in {self.directory, self._local}:
+                for folder in ownership.FOLDERS:  # earlier releases left them open
+                    restrict(os.path.join(above, folder), NOBODY)
+            self._is_claimed = True
         except OSError as error:
             raise AccessError(
                 f"cannot create {self.directory}: {reason_of(error)}; keep it elsewhere with --state-dir and --no-sidecars"
@@ -74,6 +146,13 @@ class Home:
             raise ConfigError(f"cannot read {self.config_file}: {reason_of(error)}; repair or delete it") from None
 
 
+def _names(endpoint: str, config: bytes) -> bool:
+    with suppress(ValueError, RecursionError):
+        sections = tomllib.loads(decode(config).text).values()
+        return any(isinstance(section, dict) and section.get("endpoint") == endpoint for section in sections)
+    return False
+
+
 def location_of(given: str | os.PathLike[str]) -> str:
     if not isinstance(given, str | os.PathLike) or "\0" in str(given):
         raise InputError(f"{given!r} is not a path; give a str or a Path")
@@ -82,17 +161,12 @@ def location_of(given: str | os.PathLike[str]) -> str:
 
 def find_root(start: str) -> str | None:
     """The nearest folder at or above `start` that is a workspace."""
-    return next((folder for folder in _upwards(start) if os.path.isdir(os.path.join(folder, HOME_NAME))), None)
-
-
-def _upwards(location: str) -> list[str]:
-    parent = os.path.dirname(location)
-    return [location] if parent == location else [location, *_upwards(parent)]
+    return next((folder for folder in upwards(start) if os.path.isdir(os.path.join(folder, HOME_NAME))), None)
 
 
 def _is_copied(location: str) -> bool:
     """A database that a sync client copies while it is open gets corrupted."""
-    for folder in _upwards(location):
+    for folder in upwards(location):
         name = os.path.basename(folder)
         if any(name == known or name.startswith((f"{known} (", f"{known} - ")) for known in _COPIED_FOLDERS):
             return True

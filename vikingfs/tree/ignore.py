@@ -24,7 +24,7 @@ _SCRATCH_PREFIXES = (TEMP_PREFIX, "~$", ".#")
 _SCRATCH_SUFFIXES = ("~", ".swp", ".swo", ".swx", ".tmp", ".bak", ".orig", ".crswap", ".md#", ".txt#")
 
 
-class _Pattern(NamedTuple):
+class Pattern(NamedTuple):
     base: str
     text: str
     regex: re.Pattern[str]
@@ -38,7 +38,7 @@ class _Pattern(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _compile(directory: str, text: str) -> tuple[_Pattern, ...]:
+def compile_patterns(directory: str, text: str) -> tuple[Pattern, ...]:
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     patterns = []
@@ -46,20 +46,20 @@ def _compile(directory: str, text: str) -> tuple[_Pattern, ...]:
         try:
             regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(line)
             if regex is not None:
-                patterns.append(_Pattern(composed(join(directory, "")), line, re.compile(regex), bool(ignores)))
+                patterns.append(Pattern(composed(join(directory, "")), line, re.compile(regex), bool(ignores)))
         except (ValueError, re.error):
             continue  # git passes over a malformed pattern too
     return tuple(patterns)
 
 
-def _last_match(patterns: tuple[_Pattern, ...], path: str) -> _Pattern | None:
+def last_match(patterns: tuple[Pattern, ...], path: str) -> Pattern | None:
     return next((pattern for pattern in reversed(patterns) if pattern.matches(path)), None)
 
 
 @dataclass(frozen=True)
 class _Level:
-    git: tuple[_Pattern, ...] = ()
-    own: tuple[_Pattern, ...] = ()
+    git: tuple[Pattern, ...] = ()
+    own: tuple[Pattern, ...] = ()
     ignored: bool = False
 
 
@@ -69,7 +69,7 @@ class Rules:
     def __init__(self, home: Home):
         self._home = home
         self._reserved = home.reserved_path
-        self._include = _compile("", "\n".join(home.config.include)) if home.config.include else ()
+        self._include = compile_patterns("", "\n".join(home.config.include)) if home.config.include else ()
         self._levels: dict[str, _Level] = {}
 
     def is_note(self, path: str) -> bool:
@@ -98,11 +98,11 @@ class Rules:
         hidden = name[0] == "."
         if level.own or level.git:
             spelled = composed(path) + ("/" if is_dir else "")
-            own = _last_match(level.own, spelled)
+            own = last_match(level.own, spelled)
             # A broad `!*.md` should not uncover hidden files; the pattern must spell the dot.
             if own and (own.ignores or not hidden or own.text.startswith("!.") or "/." in own.text):
                 return own.ignores
-            git = _last_match(level.git, spelled)
+            git = last_match(level.git, spelled)
             if git and git.ignores and path.partition("/")[0] not in MEMORY_FOLDERS:
                 return True
         return hidden or level.ignored or (is_dir and name in _TOOL_FOLDERS)
@@ -116,8 +116,8 @@ class Rules:
             level = self._levels[directory] = _Level(above.git + git, above.own + own, ignored)
         return level
 
-    def _read(self, directory: str, name: str) -> tuple[_Pattern, ...]:
+    def _read(self, directory: str, name: str) -> tuple[Pattern, ...]:
         try:
-            return _compile(directory, decode(read_file(self._home.locate(join(directory, name))).data).text)
+            return compile_patterns(directory, decode(read_file(self._home.locate(join(directory, name))).data).text)
         except (OSError, UnreadableError):
             return ()

@@ -2,13 +2,15 @@
 
 import json
 import os
+from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import accumulate
 from typing import NamedTuple
 
-from ..uri import is_within, to_path
-from .files import make_directories, write_file
+from ..uri import PathSet, ancestors_of, to_path
+from .files import write_file
 from .home import Home
 
 NAME = "@journal.jsonl"
@@ -28,8 +30,8 @@ def new_id() -> str:
 def record(home: Home, action: str, path: str, to: str = "") -> None:
     """Called after the change. If it cannot be written, as on a full disk, versions just stay under their old name."""
     with suppress(OSError):
-        make_directories(home.history)
-        with open(os.path.join(home.history, NAME), "ab") as file:
+        home.make("history")
+        with open(home.own("history", NAME), "ab") as file:
             file.write(_line(Event(new_id(), action, path, to)))
             file.flush()
             os.fsync(file.fileno())
@@ -41,7 +43,7 @@ def _line(event: Event) -> bytes:
 
 def read_events(home: Home) -> list[Event]:
     events = []
-    with suppress(FileNotFoundError), open(os.path.join(home.history, NAME), "rb") as file:
+    with suppress(FileNotFoundError), open(home.own("history", NAME), "rb") as file:
         for line in file:
             with suppress(ValueError, TypeError):
                 event = Event(**json.loads(line))
@@ -50,31 +52,52 @@ def read_events(home: Home) -> list[Event]:
 
 
 def rewrite(home: Home, events: Iterable[Event]) -> None:
-    location = os.path.join(home.history, NAME)
+    location = home.own("history", NAME)
     if data := b"".join(map(_line, events)):
         write_file(location, data)
     elif os.path.exists(location):
         os.unlink(location)
 
 
-def path_now(events: list[Event], path: str, since: str) -> str:
-    """Where the node that was at `path` then is now. A removed one stays put, whatever moves under its name later."""
-    is_removed = False
-    for event in events:
-        if event.id >= since and is_within(path, event.path):
+class Timeline:
+    """The events, found by the paths that they concern, so that following one node does not read them all."""
+
+    def __init__(self, events: list[Event]):
+        self.events = events
+        self._latest_ids = list(accumulate((event.id for event in events), max))  # a clock may have been set back
+        self._places: dict[str, list[int]] = {}
+        self._ends: dict[tuple[str, int, bool], str] = {}
+        for place, event in enumerate(events):
+            self._places.setdefault(event.path, []).append(place)
+
+    def path_now(self, path: str, since: str) -> str:
+        """Where the node that was at `path` then is now. A removed one stays put, whatever moves under its name later."""
+        place, is_removed, passed = self._next(path, bisect_left(self._latest_ids, since)), False, []
+        while place < len(self.events) and (path, place, is_removed) not in self._ends:
+            passed.append((path, place, is_removed))
+            event = self.events[place]
             if event.action != "mv":
                 is_removed = event.action == "rm"
             elif not is_removed:
                 path = event.to + path[len(event.path) :]
-    return path
+            place = self._next(path, place + 1)
+        end = self._ends.get((path, place, is_removed), path)
+        self._ends.update(dict.fromkeys(passed, end))
+        return end
 
+    def _next(self, path: str, start: int) -> int:
+        """The place of the first event from `start` on that concerns the path, or a directory above it."""
+        lists = (self._places.get(above, []) for above in (*ancestors_of(path), path))
+        later = (places[at] for places in lists if (at := bisect_left(places, start)) < len(places))
+        return min(later, default=len(self.events))
 
-def former_paths(events: list[Event], path: str) -> set[str]:
-    """Every place where the node, or anything in it, may once have been."""
-    paths = {path}
-    for event in reversed(events):
-        if event.action == "mv":
-            paths |= {event.path + known[len(event.to) :] for known in paths if is_within(known, event.to)}
-            if any(is_within(event.to, known) for known in paths):
-                paths.add(event.path)
-    return paths
+    def former_paths(self, path: str) -> PathSet:
+        """Every place where the node, or anything in it, may once have been."""
+        paths = PathSet([path])
+        for event in reversed(self.events):
+            if event.action == "mv":
+                for known in list(paths.within(event.to)):
+                    paths.add(event.path + known[len(event.to) :])
+                if paths.covers(event.to):
+                    paths.add(event.path)
+        return paths

@@ -1,51 +1,87 @@
 """Locks across threads and processes. The system releases them when their holder dies."""
 
-import os
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from .. import limits
-from ..errors import TooSlowError
+from ..errors import SuspendedError, TooSlowError
+from .files import file_lock
+from .home import Home
+from .presence import suspension
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+_LOOK_UP_SECONDS = 0.25
 
-def file_lock(location: str) -> "BaseFileLock":
-    from filelock import FileLock  # slow to import, and most commands only read
 
-    os.makedirs(os.path.dirname(location), exist_ok=True)
-    return FileLock(location, timeout=limits.LOCK_SECONDS, poll_interval=0.003, thread_local=False)
+class _Held(threading.local):
+    def __init__(self) -> None:
+        self.names: set[tuple[str, str]] = set()
+
+
+_held = _Held()
+
+
+def holds_a_lock() -> bool:
+    return bool(_held.names)
 
 
 class Lock:
-    """Re-entrant, and fair enough that a long job which works in batches lets others in between them."""
+    """Re-entrant, and fair enough that a long job which works in batches lets others in between them.
 
-    def __init__(self, directory: str, name: str):
-        self._location = os.path.join(directory, name)
-        self._thread = threading.local()
+    While a watcher is suspended, and so may hold it for hours, nobody waits longer than `patience`.
+    """
+
+    def __init__(self, home: Home, name: str, patience: float = 5.0):
+        self._home, self._name, self._patience = home, name, patience
+
+    def _file(self, suffix: str) -> "BaseFileLock":
+        self._home.make("locks")
+        return file_lock(self._home.own("locks", self._name + suffix))
+
+    @property
+    def is_free(self) -> bool:
+        with suppress(TimeoutError), self._file(".lock").acquire(blocking=False):
+            return True
+        return False
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        from filelock import Timeout
-
-        if getattr(self._thread, "holds", False):
+        if (key := (self._home.directory, self._name)) in _held.names:
             yield
             return
-        lock = file_lock(self._location + ".lock")
-        try:
-            # The next in line waits inside the gate, so the last holder cannot overtake it.
-            with file_lock(self._location + ".gate"):
-                lock.acquire()
-        except Timeout:
-            raise TooSlowError(
-                f"another process has held {self._location}.lock for {limits.LOCK_SECONDS:.0f} s; let it end or stop it"
-            ) from None
-        self._thread.holds = True
+        lock = self._file(".lock")
+        self._wait_for(lock)
+        _held.names.add(key)
         try:
             yield
         finally:
-            self._thread.holds = False
+            _held.names.discard(key)
             lock.release()
+
+    def _wait_for(self, lock: "BaseFileLock") -> None:
+        """The next in line waits inside the gate, so the last holder cannot overtake it."""
+        began, gate = time.monotonic(), self._file(".gate")
+        try:
+            while True:
+                with suppress(TimeoutError):
+                    if not gate.is_locked:
+                        gate.acquire(_LOOK_UP_SECONDS)
+                suspended = "" if gate.is_locked else suspension(self._home)  # it may be standing in the gate
+                with suppress(TimeoutError):
+                    if gate.is_locked or suspended:
+                        lock.acquire(_LOOK_UP_SECONDS)
+                        return
+                waited = time.monotonic() - began
+                if waited > self._patience and (suspended := suspension(self._home)):
+                    raise SuspendedError(suspended)
+                if waited > limits.LOCK_SECONDS:
+                    raise TooSlowError(
+                        f"another process has held {lock.lock_file} for {limits.LOCK_SECONDS:.0f} s; let it end or stop it"
+                    )
+        finally:
+            gate.release()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .. import limits
 from ..errors import InputError, IsDirectoryError, NotDirectoryError, NotFoundError, UnsafePathError
 from ..uri import depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
+from .files import is_link
 from .home import HOME_NAME, Home
 
 RESERVED_NAMES = frozenset({HOME_NAME, ".git"})
@@ -33,11 +34,6 @@ class Target(NamedTuple):
 
 def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
-
-
-def is_link(info: os.stat_result) -> bool:
-    windows_junction = 0xA0000003
-    return stat.S_ISLNK(info.st_mode) or getattr(info, "st_reparse_tag", 0) == windows_junction
 
 
 def resolve(home: Home, uri: str) -> Target:

@@ -2,23 +2,27 @@
 
 import filecmp
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from difflib import unified_diff
 
 from ..errors import InputError, NotFoundError, UnreadableError
 from ..results import Change
-from ..uri import join, name_of, to_uri
+from ..uri import name_of, to_uri
 from . import history, journal
-from .edits import Editor
-from .files import make_directories, read_file
+from .commit import Step, commit
+from .files import CopyOf, flush_directory, hash_at, make_directories, read_file
 from .home import Home
 from .ignore import SIDECAR_NAMES
-from .paths import resolve
+from .paths import RESERVED_NAMES, resolve
+from .permissions import copy_permissions
 from .text import decode, split_lines
-from .versions import known_versions
+from .versions import VERSION_NAME, known_versions
+
+Admits = Callable[[str], bool]
 
 
-def _as_it_was(home: Home, uri: str, version: str | int) -> dict[str, str]:
+def _as_it_was(home: Home, uri: str, version: str | int, admits: Admits) -> dict[str, str]:
     """For each path changed by that version or since, the kept copy that is closest to that moment."""
     versions = known_versions(home, uri)
     shown = resolve(home, uri).uri
@@ -37,16 +41,10 @@ def _as_it_was(home: Home, uri: str, version: str | int) -> dict[str, str]:
         raise InputError(f"{shown} has no version {wanted!r}; `history` lists the versions")
     copies: dict[str, str] = {}
     for kept in versions:
-        if kept.id >= chosen[0].id and kept.moved_from is None:
-            copies.update(_unfolded(kept.path_now, kept.location))
-    return dict(sorted(copies.items()))
-
-
-def _unfolded(path: str, location: str) -> Iterator[tuple[str, str]]:
-    yield path, location
-    if history.is_directory(location):
-        for name in os.listdir(location):
-            yield from _unfolded(join(path, name), os.path.join(location, name))
+        is_reserved = not RESERVED_NAMES.isdisjoint(kept.path_now.lower().split("/"))  # by a journal from a clone
+        if kept.id >= chosen[0].id and kept.moved_from is None and admits(kept.path) and not is_reserved:
+            copies.update(history.unfolded(kept.path_now, kept.location))
+    return {path: copy for path, copy in sorted(copies.items()) if admits(path)}
 
 
 def _is_same(copy: str, location: str) -> bool:
@@ -58,36 +56,57 @@ def _is_same(copy: str, location: str) -> bool:
     return filecmp.cmp(copy, location, shallow=False)
 
 
-def restore(home: Home, editor: Editor, uri: str, version: str | int, is_generated: Callable[[str], bool]) -> Change:
-    """Files that were added since stay. Repeating it after a crash finishes the job."""
-    with editor.lock.held():
-        target, kept = resolve(home, uri), None
-        copies = _as_it_was(home, uri, version)
-        for path, copy in copies.items():
-            location = home.locate(path)
-            parent = os.path.dirname(location)
-            if os.path.realpath(parent) != os.path.normpath(parent):
-                raise InputError(f"a folder above {to_uri(path)} is now a symbolic link; remove it and restore again")
-            if _is_same(copy, location) or not (os.path.islink(copy) or os.path.isdir(copy) or os.path.isfile(copy)):
-                continue
-            if name_of(path) in SIDECAR_NAMES.values() and is_generated(copy):
-                continue  # it will be made again, and must not displace one that a person wrote
-            if os.path.lexists(location):
-                replaces_file = os.path.isfile(location) and not history.is_directory(copy)
-                kept = (history.keep_copy if replaces_file else history.take)(home, path, "restore")
-            make_directories(parent)
-            if history.is_directory(copy):
-                os.mkdir(location, os.stat(copy).st_mode & 0o777 | 0o700)
-            else:
-                history.copy_whole(copy, location)
-        journal.record(home, "restore", target.path)
+def restore(
+    home: Home, uri: str, version: str | int, is_generated: Callable[[str], bool], admits: Admits = lambda _: True
+) -> Change:
+    """Files that were added since stay. The caller holds the files lock."""
+    target, kept, steps = resolve(home, uri), None, []
+    for path, copy in _as_it_was(home, uri, version, admits).items():
+        location = home.locate(path)
+        parent = os.path.dirname(location)
+        if os.path.realpath(parent) != os.path.normpath(parent):
+            raise InputError(f"a folder above {to_uri(path)} is now a symbolic link; remove it and restore again")
+        if _is_same(copy, location) or not (os.path.islink(copy) or os.path.isdir(copy) or os.path.isfile(copy)):
+            continue
+        if name_of(path) in SIDECAR_NAMES.values() and is_generated(copy):
+            continue  # it will be made again, and must not displace one that a person wrote
+        if os.path.lexists(location) and not (_is_file(copy) and _is_file(location)):
+            kept = history.take(home, path, "restore")
+        _make_directory(parent, os.path.dirname(copy), home.own("history"))
+        if _is_file(copy):
+            steps.append(Step(path, hash_at(location), CopyOf(copy), "restore"))
+        elif os.path.islink(copy):
+            os.symlink(os.readlink(copy), location)
+        else:
+            _make_directory(location, copy, home.own("history"))
+    kept = next(reversed(commit(home, steps).values()), kept)
+    journal.record(home, "restore", target.path)
     return Change(target.uri, "restore", kept=kept)
 
 
-def diff(home: Home, uri: str, version: str | int) -> str:
+def _is_file(location: str) -> bool:
+    return os.path.isfile(location) and not os.path.islink(location)
+
+
+def _make_directory(location: str, copy: str, top: str) -> None:
+    """One that went to history comes back as private as it was."""
+    if os.path.isdir(location):
+        return
+    if not any(map(VERSION_NAME.fullmatch, copy[len(top) :].split(os.sep))):
+        make_directories(location)
+        return
+    _make_directory(os.path.dirname(location), os.path.dirname(copy), top)
+    os.mkdir(location, 0o700)
+    copy_permissions(copy, location)
+    with suppress(OSError):
+        os.chmod(location, os.stat(location).st_mode | 0o700)
+    flush_directory(os.path.dirname(location))
+
+
+def diff(home: Home, uri: str, version: str | int, admits: Admits = lambda _: True) -> str:
     lines: list[str] = []
     asked = resolve(home, uri).path
-    for path, copy in _as_it_was(home, uri, version).items():
+    for path, copy in _as_it_was(home, uri, version, admits).items():
         location = home.locate(path)
         is_noise = name_of(path) in SIDECAR_NAMES.values() and path != asked
         if is_noise or history.is_directory(copy) or _is_same(copy, location):

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from .. import limits
 from ..uri import ancestors_of, depth_of, is_unicode, join, name_of, parent_of
+from .files import is_link
 from .home import Home
 from .ignore import Rules
-from .paths import is_link
 
 Kind = Literal["note", "directory", "attachment", "skipped"]
 

@@ -4,11 +4,14 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Container, Iterator
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from .. import limits
 from ..patterns import lazy_regex
 from .files import content_hash
+from .frontmatter import Frontmatter, parse_frontmatter
 from .threats import CREDENTIAL, HIDDEN, INTENTS, NAMED_SECRETS, PLACEHOLDER, SECRETS, Rule, cued
 
 
@@ -34,6 +37,8 @@ _OPENS_PARAGRAPH = lazy_regex(
 )
 _BETWEEN_PARAGRAPHS = lazy_regex(r"\s*$|§$|---$|<!-- (?:m\d|messages |vikingfs )")
 _PARAGRAPH_LINES = 30
+_SEPARATORS = str.maketrans("-_+./\n", " " * 6)
+_SHOWN_FIELDS = ("title", "name", "abstract", "summary", "description")
 _FENCE_TAG = lazy_regex(r"<(?=[\s/]{0,20}(?:memory[-_ ]?context|system[-_]reminder))", re.IGNORECASE)
 
 
@@ -65,6 +70,34 @@ def screen(text: str, *, only_credentials: bool = False) -> list[Finding]:
             Finding(kind, line, start, end, content_hash(" ".join(around.split()).encode(errors="replace"))[:24])
         )
     return findings
+
+
+def screen_note(path: str, text: str, frontmatter: Frontmatter | None = None) -> list[Finding]:
+    """All that is flagged in a note. Those in its name or only in its parsed frontmatter cover none of its text."""
+    findings = screen(text)
+    if findings or frontmatter is None:
+        frontmatter = parse_frontmatter(masked(text, findings)[: 2 * limits.FRONTMATTER_CHARS].split("\n"))
+    # YAML's escapes and folded lines can hide what a value says.
+    values = filter(None, (" ".join(frontmatter.first(key).split()) for key in _SHOWN_FIELDS))
+    hidden = [*screen_path(path), *(found._replace(line=1) for value in values for found in screen(value))]
+    return [found._replace(start=0, end=0) for found in hidden] + findings
+
+
+def screen_path(path: str) -> list[Finding]:
+    """Each finding covers a whole name, or all of the path if the words run over several. Its line is 0."""
+    findings, start = [], 0
+    for name in path.split("/"):
+        findings += [found._replace(start=start, end=start + len(name)) for found in _screen_name(name)]
+        start += len(name) + 1
+    return findings or [found._replace(start=0, end=len(path)) for found in (_screen_name(path) if "/" in path else ())]
+
+
+@lru_cache(maxsize=4096)
+def _screen_name(name: str) -> list[Finding]:
+    found = screen(name) or screen(name.translate(_SEPARATORS))
+    return (
+        [found[0]._replace(line=0, digest=content_hash(f"name {name}".encode(errors="replace"))[:24])] if found else []
+    )
 
 
 def _intents(text: str, lower: str, stretches: dict[Rule, list[tuple[int, int]]]) -> Iterator[tuple[int, int, str]]:
@@ -145,6 +178,10 @@ def masked(text: str, findings: list[Finding], start: int = 0, end: int | None =
             ]
             start = hidden_to
     return "".join([*pieces, text[start:end]])
+
+
+def without_flagged(text: str) -> str:
+    return masked(text, screen(text))
 
 
 def for_prompt(text: str, is_trusted: Callable[[str], bool] = lambda _: False) -> str:

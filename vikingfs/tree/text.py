@@ -2,8 +2,9 @@
 
 import codecs
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from ..errors import InputError, UnreadableError
 
@@ -17,6 +18,7 @@ _MARKS = (
 # Bytes that are not UTF-8 decode to surrogates; show each as the cp1252 character it most likely is.
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 26), *range(28, 32)])
+_LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 _LINE_END = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
 
 
@@ -44,6 +46,22 @@ class Source:
             match.span(1) for match in re.finditer(f"(?=({pattern}))" if overlapping else f"({pattern})", self._shown)
         ]
 
+    def changes_to(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """The replacements that turn it into a text, found line by line and then narrowed."""
+        from difflib import SequenceMatcher
+
+        stored, new = re.findall(_LINE, self._shown), re.findall(_LINE, text)
+        starts = [0, *accumulate(map(len, stored))]
+        for kind, first, last, new_first, new_last in SequenceMatcher(
+            None, list(map(unix_lines, stored)), new
+        ).get_opcodes():
+            if kind != "equal":
+                before, after = "".join(stored[first:last]), "".join(new[new_first:new_last])
+                head = _shared(before, after)
+                tail = _shared(before[head:][::-1], after[head:][::-1])
+                tail -= bool(tail) and before[-tail - 1 :].startswith("\r\n")  # a line end is not split
+                yield starts[first] + head, starts[last] - tail, after[head : len(after) - tail]
+
     def replaced(self, replacements: list[tuple[int, int, str]]) -> bytes:
         """The file's bytes with each (start, end, text) put in, in the file's encoding and line ends."""
         crlf = self.raw.count("\r\n")
@@ -59,12 +77,28 @@ class Source:
 
 
 def in_the_form_of(old: bytes, text: str) -> bytes:
-    """New text for a file, in the encoding and line ends that it had."""
-    with suppress(InputError):  # the old file is binary, or its encoding lacks a character
+    """New text for a file, in its encoding and line ends. What stays the same keeps its bytes, or this raises."""
+    try:
         source = decode(old)
-        if source.mark or source.has_stray_bytes or "\r" in source.raw:
-            return source.replaced([(0, len(source.raw), text)])
-    return encode(text)
+    except UnreadableError:
+        return encode(text)
+    if not (source.mark or source.has_stray_bytes or "\r" in source.raw or source.codec != "utf-8"):
+        return encode(text)
+    changes = list(source.changes_to(unix_lines(text)))
+    try:
+        return source.replaced(changes)
+    except InputError:
+        ends = [0, *(at for start, end, _ in changes for at in (start, end)), len(source.raw)]
+        if not all(source.raw[start:end].isascii() for start, end in zip(ends[::2], ends[1::2], strict=True)):
+            raise
+        return replace(source, has_stray_bytes=False).replaced(changes)  # nothing is left of the old encoding
+
+
+def _shared(first: str, second: str) -> int:
+    """The length of the start that they have in common."""
+    return next(
+        (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
+    )
 
 
 def unix_lines(text: str) -> str:

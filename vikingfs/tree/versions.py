@@ -4,20 +4,20 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from typing import NamedTuple
 
 from ..errors import InputError, NotFoundError
 from ..results import Pruned, Version
-from ..uri import ancestors_of, is_within, join, to_uri
-from .edits import Editor
-from .history import is_directory, remove_whole
+from ..uri import PathSet, ancestors_of, is_within, join, to_uri
+from .history import erase, is_directory
 from .home import Home
-from .journal import Event, former_paths, path_now, read_events
+from .journal import Timeline, read_events
+from .locks import Lock
 from .paths import composed, existing, resolve
 
-_NAME = re.compile(r"@(\d{8}T\d{6}\.\d{6}Z)-([a-z]+)")
+VERSION_NAME = re.compile(r"@(\d{8}T\d{6}\.\d{6}Z)-([a-z]+)")
 
 
 class Kept(NamedTuple):
@@ -37,56 +37,71 @@ class Kept(NamedTuple):
         return datetime.strptime(self.id, "%Y%m%dT%H%M%S.%fZ").replace(tzinfo=UTC)
 
 
-def versions_of(home: Home, path: str) -> list[Kept]:
-    """Newest first. A version follows its note through each move, and is not left to the next note of that name."""
-    events, found = read_events(home), set()
-    for former in former_paths(events, path):
-        for kept in (*_recorded(home, former), *_moves_to(events, former)):
+class Archive:
+    """One look at the history folder. Each directory in it is listed once."""
+
+    def __init__(self, home: Home):
+        self._top, self.timeline = home.own("history"), Timeline(read_events(home))
+        self._names = cache(self._list)
+        self._own = cache(self._versions_at)
+
+    def versions_of(self, path: str) -> list[Kept]:
+        """Newest first. A version follows its note through each move, and is not left to the next note of that name."""
+        formers, found = self.timeline.former_paths(path), set()
+        recorded = (kept for former in formers.within("") for kept in self._recorded(former))
+        for kept in (*recorded, *self._moves_to(formers)):
             # A move is carried along only by what came after it.
-            now = path_now(events, kept.path, kept.id if kept.location else kept.id + "+")
+            now = self.timeline.path_now(kept.path, kept.id if kept.location else kept.id + "+")
             if is_within(now, path):
                 found.add(kept._replace(path_now=now))
-    whole = {kept.location for kept in found if kept.location == kept.whole != ""}
-    return sorted((kept for kept in found if kept.location == kept.whole or kept.whole not in whole), reverse=True)
+        whole = {kept.location for kept in found if kept.location == kept.whole != ""}
+        return sorted((kept for kept in found if kept.location == kept.whole or kept.whole not in whole), reverse=True)
+
+    def _moves_to(self, formers: PathSet) -> Iterator[Kept]:
+        for event in self.timeline.events:
+            if event.action == "mv":
+                for path in formers.within(event.to) | ({event.to} if formers.covers(event.to) else set()):
+                    yield Kept(event.id, "mv", path, path, moved_from=event.path + path[len(event.to) :])
+
+    def _recorded(self, path: str) -> Iterator[Kept]:
+        for ancestor in ancestors_of(path)[1:]:
+            for kept in self._own(ancestor):
+                if inner := self._inside(kept.location, path[len(ancestor) :]):
+                    yield kept._replace(path=path, location=inner)
+        yield from self._below(path)
+
+    def _below(self, path: str) -> Iterator[Kept]:
+        yield from self._own(path)
+        for name in set(self._names(self._inside(self._top, path)).values()):
+            if not VERSION_NAME.fullmatch(name):
+                yield from self._below(join(path, name))
+
+    def _versions_at(self, path: str) -> list[Kept]:
+        folder = self._inside(self._top, path)
+        found = (
+            (match, os.path.join(folder, name))
+            for name in set(self._names(folder).values())
+            if (match := VERSION_NAME.fullmatch(name))
+        )
+        return [Kept(match[1], match[2], path, path, location, location) for match, location in found]
+
+    def _inside(self, directory: str, rest: str) -> str:
+        """The entry at a relative path, typed composed or not, without going through a link. Empty if there is none."""
+        for name in filter(None, rest.split("/")):
+            names = self._names(directory)
+            if not (stored := names.get(name) or names.get(composed(name))):
+                return ""
+            directory = os.path.join(directory, stored)
+        return directory
+
+    @staticmethod
+    def _list(directory: str) -> dict[str, str]:
+        names = os.listdir(directory) if is_directory(directory) else []
+        return {composed(name): name for name in names} | {name: name for name in names}
 
 
-def _moves_to(events: list[Event], path: str) -> Iterator[Kept]:
-    for event in events:
-        if event.action == "mv" and is_within(event.to, path):
-            yield Kept(event.id, "mv", event.to, event.to, moved_from=event.path)
-        elif event.action == "mv" and is_within(path, event.to):
-            yield Kept(event.id, "mv", path, path, moved_from=event.path + path[len(event.to) :])
-
-
-def _recorded(home: Home, path: str) -> Iterator[Kept]:
-    for ancestor in ancestors_of(path)[1:]:
-        for kept in _entries(home, ancestor, deep=False):
-            if is_directory(kept.location) and (inner := _inside(kept.location, path[len(ancestor) :])):
-                yield kept._replace(path=path, location=inner)
-    yield from _entries(home, path, deep=True)
-
-
-def _inside(directory: str, rest: str) -> str | None:
-    """The entry at a relative path, typed composed or not, without going through a link."""
-    for name in filter(None, rest.split("/")):
-        if not is_directory(directory):
-            return None
-        if not os.path.lexists(os.path.join(directory, name)):
-            name = next((other for other in os.listdir(directory) if composed(other) == composed(name)), "")
-        if not name:
-            return None
-        directory = os.path.join(directory, name)
-    return directory
-
-
-def _entries(home: Home, path: str, *, deep: bool) -> Iterator[Kept]:
-    folder = _inside(home.history, path)
-    for name in os.listdir(folder) if folder and is_directory(folder) else ():
-        location = os.path.join(folder or "", name)
-        if match := _NAME.fullmatch(name):
-            yield Kept(match[1], match[2], path, path, location, location)
-        elif deep:
-            yield from _entries(home, join(path, name), deep=True)
+def versions_of(home: Home, path: str) -> list[Kept]:
+    return Archive(home).versions_of(path)
 
 
 def history_of(home: Home, uri: str) -> list[Version]:
@@ -107,13 +122,12 @@ def history_of(home: Home, uri: str) -> list[Version]:
 
 def known_versions(home: Home, uri: str) -> list[Kept]:
     """Raises for a path that is neither on disk nor in history."""
-    target = resolve(home, uri)
-    versions = versions_of(home, target.path)
+    target, archive = resolve(home, uri), Archive(home)
+    versions = archive.versions_of(target.path)
     if target.info is None and not any(kept.location for kept in versions):
-        events = read_events(home)
-        for event in reversed(events):
+        for event in reversed(archive.timeline.events):
             if event.action == "mv" and is_within(target.path, event.path):
-                now = path_now(events, target.path, event.id)
+                now = archive.timeline.path_now(target.path, event.id)
                 if os.path.lexists(home.locate(now)):
                     raise NotFoundError(f"{target.uri} was moved, and its history with it; ask for {to_uri(now)}")
         existing(home, uri)
@@ -132,7 +146,7 @@ def prune(home: Home, uri: str, older_than_days: float | None, keep: int | None)
         raise InputError("say what to drop: --older-than DAYS, --keep N (0 drops all), or both; neither below 0")
     now, dropped, freed = datetime.now(UTC), 0, 0
     seen: Counter[str] = Counter()
-    with Editor(home).lock.held():
+    with Lock(home, "files").held():
         for kept in known_versions(home, uri):
             # A move costs nothing and leads to older versions. A removed ancestor is not this node's to drop.
             if kept.moved_from is None and kept.location == kept.whole:
@@ -143,12 +157,3 @@ def prune(home: Home, uri: str, older_than_days: float | None, keep: int | None)
                     dropped, freed = dropped + 1, freed + size_of(kept.location)
                     erase(home, kept.location)
     return Pruned(dropped, freed)
-
-
-def erase(home: Home, location: str) -> None:
-    """Also the folders that this leaves empty, since their names say what was there."""
-    if os.path.lexists(location):
-        remove_whole(location)
-    with suppress(OSError):
-        while (location := os.path.dirname(location)) != home.history:
-            os.rmdir(location)

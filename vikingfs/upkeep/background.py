@@ -1,7 +1,6 @@
 """What `sync` and `watch` do once the index is level: repair summaries and rollups, and give the chat model its jobs."""
 
 import logging
-import os
 import time
 from itertools import zip_longest
 
@@ -19,7 +18,7 @@ from ..sync.engine import Engine
 from ..sync.progress import Progress
 from ..sync.status import count_unsynced
 from ..sync.survey import Surveyor
-from ..tree.locks import file_lock
+from ..tree.files import file_lock
 from ..uri import is_within
 from .layer_jobs import layer_jobs, likely_jobs
 
@@ -114,7 +113,7 @@ class WhenIdle:
             self._run_began, self._calls = now, 0
         cpu = time.thread_time()
         try:  # several watchers may share a workspace, and must not each pay for the same job
-            with file_lock(os.path.join(engine.home.locks, "idle.lock")).acquire(blocking=False):
+            with file_lock(engine.home.own("locks", "idle.lock")).acquire(blocking=False):
                 report = finish_sync(
                     engine, SyncReport(), engine.home.config.chat.max_calls - self._calls, check_stopping
                 )

@@ -11,7 +11,7 @@ from functools import partial
 from ..errors import IndexDamagedError, ModelError, VikingError
 from ..index.audit import audit_catalog, audit_keywords, audit_vectors
 from ..index.store import Index, is_damage
-from ..layers.sidecars import read_sidecars, sidecar_path
+from ..layers.sidecars import read_sidecars, sidecars_hash
 from ..layers.words import counted
 from ..models.tokens import token_counter
 from ..results import Check, Diagnosis
@@ -19,8 +19,9 @@ from ..sync.engine import Engine
 from ..sync.status import count_unsynced
 from ..sync.survey import Surveyor
 from ..tree.files import TEMP_PREFIX
-from ..tree.generated import text_hash
 from ..tree.history import remove_whole
+from ..tree.locks import Lock
+from ..tree.unfinished import tasks
 from ..uri import to_uri
 
 _WATCH_LIMIT = "/proc/sys/fs/inotify/max_user_watches"
@@ -53,6 +54,8 @@ def _run_checks(engine: Engine) -> list[Check]:
         checks += [_checked("files", lambda: _files(engine)), _checked("sidecars", lambda: _sidecars(engine))]
     directories, leftovers = _walk_everything(engine.home.root)
     found = f"{counted(len(leftovers), 'temporary file')} from interrupted writes"
+    if waiting := [task.kind for task in tasks(engine.home)] if Lock(engine.home, "files").is_free else []:
+        checks.append(Check("unfinished", False, f"an interrupted {' and '.join(waiting)} cannot be finished yet"))
     return [*checks, Check("leftovers", not leftovers, found), _models(engine), _watch_limit(directories)]
 
 
@@ -82,15 +85,13 @@ def _sidecars(engine: Engine) -> str:
     catalog, wrong = engine.index.catalog, []
     directories = [place.id for place in catalog.places("id", catalog.ids_within("")) if place.is_dir]
     for node in catalog.nodes(directories):
-        expected = {"abstract": node.abstract, "overview": catalog.overview(node)}
-        for layer, sidecar in read_sidecars(engine.home, node.path).items():
-            should_exist = node.notes or sidecar.pinned
-            if not sidecar.untouchable and text_hash(sidecar.body) != text_hash(
-                expected[layer] if should_exist else ""
-            ):
-                wrong.append(to_uri(sidecar_path(node.path, layer)))
+        found = read_sidecars(engine.home, node.path)
+        if node.hash != sidecars_hash([sidecar.data for sidecar in found.values()]):
+            wrong.append(to_uri(node.path))
     if wrong:
-        raise IndexDamagedError(f"{counted(len(wrong), 'sidecar')} missing or out of step, such as {wrong[0]}")
+        raise IndexDamagedError(
+            f"those of {counted(len(wrong), 'directory')} are missing or out of step, such as in {wrong[0]}"
+        )
     return f"those of {counted(len(directories), 'directory')} match the catalog"
 
 

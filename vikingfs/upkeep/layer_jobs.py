@@ -7,7 +7,7 @@ from functools import partial
 from ..errors import ConflictError
 from ..index.records import Node
 from ..layers.outline import OVERVIEW_TOKENS, file_overview
-from ..layers.sidecars import read_sidecars, render, sidecar_path
+from ..layers.sidecars import read_sidecars, render, replace_sidecar
 from ..layers.written import Written, layers_in
 from ..memory.grounding import checked_summary
 from ..memory.jobs import SOURCE_TOKENS, Job, Task
@@ -16,7 +16,7 @@ from ..models.estimate import clip_lines, estimate_tokens
 from ..sync.engine import Engine
 from ..sync.progress import silent
 from ..sync.reading import read_record
-from ..tree.files import content_hash, read_file, write_file
+from ..tree.files import content_hash, read_file
 from ..tree.generated import text_hash
 from ..tree.screening import for_prompt
 from ..tree.text import decode
@@ -81,10 +81,11 @@ def _directory_task(engine: Engine, path: str) -> Task | None:
             "overview": clip_lines(f"{' '.join(layers).strip()}\n\n{listing}", OVERVIEW_TOKENS),
         }
         with engine.lock.held():
-            if _extractive_overview(engine, path) != overview:
+            found, node = read_sidecars(engine.home, path), engine.index.catalog.node(path)
+            if node is None or _extractive_overview(engine, path) != overview:
                 raise ConflictError(f"{to_uri(path)} changed meanwhile")
             for layer, body in bodies.items():
-                write_file(engine.home.locate(sidecar_path(path, layer)), render(body, text_hash(overview)))
+                replace_sidecar(engine.home, path, layer, found[layer], render(body, text_hash(overview)), node.readers)
         engine.reconcile([path], levels=0, progress=silent)
 
     if not (overview := _extractive_overview(engine, path)):
@@ -97,7 +98,8 @@ def _note_task(engine: Engine, node: Node) -> Task | None:
         with engine.index.changing() as changes:
             now, old = read_file(engine.home.locate(node.path)), changes.catalog.node(node.path)
             if old and old.hash == content_hash(now.data) == node.hash:
-                changes.put(read_record(node.path, now, Written(engine.home)), old)
+                record = read_record(node.path, now, Written(engine.home))
+                changes.put(record._replace(node=record.node._replace(readers=old.readers, stamp=old.stamp)), old)
 
     data = read_file(engine.home.locate(node.path)).data
     if content_hash(data) != node.hash:

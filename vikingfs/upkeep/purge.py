@@ -1,65 +1,194 @@
-"""`rm --purge`: erases a node from the tree, history, the index and generated sidecars."""
+"""`rm --purge`: erases a node from the tree, history, the index and all that was made from it."""
 
+import json
 import os
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
 
-from ..errors import StorageError
+from ..errors import StorageError, VikingError
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
+from ..layers.written import Written
+from ..memory.batch import editing
+from ..memory.committing import refresh
+from ..memory.erased import Erased, ErasedSession, text_mark
+from ..memory.item_list import without_entries
+from ..memory.peers import PEERS
+from ..memory.snapshot import frozen_snapshots, snapshot
+from ..memory.transcripts import LADDER, SESSIONS, key_in
 from ..results import Change
 from ..sync.engine import Engine
-from ..sync.writer import apply
 from ..tree import journal
 from ..tree.edits import Editor
-from ..tree.files import TEMP_PREFIX, flush_directory
-from ..tree.history import remove_whole
-from ..tree.paths import resolve
-from ..tree.versions import erase, known_versions, versions_of
-from ..uri import ancestors_of, is_within, to_path, to_uri
-from .forgetting import Traces
+from ..tree.files import TEMP_PREFIX, StagedFile, flush_directory, read_file, stamp_at, temp_name
+from ..tree.generated import HAND, read_generated
+from ..tree.git import repository_of
+from ..tree.history import erase, remove_whole
+from ..tree.home import Home
+from ..tree.locks import Lock
+from ..tree.paths import RESERVED_NAMES, resolve
+from ..tree.text import in_the_form_of
+from ..tree.unfinished import Task
+from ..tree.versions import VERSION_NAME, Archive, known_versions
+from ..uri import ROOT, PathSet, ancestors_of, is_within, to_path, to_uri
+from .forgetting import Plan, Traces, copies_of, words_in
+
+PURGE = "purge"
 
 
 def purge_node(engine: Engine, uri: str) -> Change:
-    traces = engine.run(lambda: Traces(engine, resolve(engine.home, uri)))
-    change = apply(engine, lambda editor: _erase(engine, editor, uri))
-    if change.warnings:
-        raise StorageError(
-            f"{change.uri} is erased, but the index may still hold it; run `vikingfs clean`: {change.warnings[0]}"
-        )
-    quoting = traces.erase()
-    engine.run(lambda: engine.reconcile(ancestors_of(to_path(change.uri)), levels=0))
-    engine.run(lambda: engine.index.scrub())
-    return replace(change, warnings=_remaining_copies(engine, to_path(change.uri), quoting))
-
-
-def _erase(engine: Engine, editor: Editor, uri: str) -> Change:
-    home = engine.home
-    with editor.lock.held():
-        target = resolve(home, uri)
-        editor.require_movable(target, "purged")
+    for finished in engine.finish_interrupted():
+        if (finished.action, finished.uri) == (PURGE, to_uri(to_path(uri))):
+            return finished
+    with engine.changing("generated", "files"):
+        home, target = engine.home, resolve(engine.home, uri)
+        Editor(home).require_movable(target, "purged")
         # A note that was just deleted by hand is still in the index.
-        is_indexed = engine.run(lambda: engine.index.catalog.node(target.path))
-        versions = versions_of(home, target.path) if is_indexed else known_versions(home, uri)
-        for kept in versions:
-            folder = kept.location
-            while folder != kept.whole:  # a removed directory went to history with sidecars that quote its notes
-                remove_generated(folder := os.path.dirname(folder))
-            if kept.location:
-                erase(home, kept.location)
-        moves = {(kept.id, kept.path) for kept in versions}
-        events = journal.read_events(home)
-        journal.rewrite(
-            home, (e for e in events if (e.id, e.to) not in moves and (e.to or not is_within(e.path, target.path)))
+        if not engine.run(lambda: engine.index.catalog.node(target.path)):
+            known_versions(home, uri)
+        engine.require_shared_index()
+        traces = Traces(home, target.path)
+        task = Task.begin(home, PURGE, asdict(traces.plan))
+        try:
+            _hide(home, target.path)
+        except OSError:
+            task.end()  # nothing has changed
+            raise
+        try:
+            return _carry_out(engine, task, traces.plan, traces.words)
+        except (VikingError, OSError) as error:
+            raise StorageError(
+                f"{target.uri} is not yet erased everywhere; the next command goes on: {error}"
+            ) from None
+
+
+def finish_purge(engine: Engine, task: Task, stored: dict[str, Any]) -> Change:
+    sessions = {key: ErasedSession(**fields) for key, fields in stored["sessions"].items()}
+    return _carry_out(engine, task, replace(Plan(**stored), sessions=sessions), None)
+
+
+def _hide(home: Home, path: str) -> None:
+    """In one step, so that what is found there after a kill is either all of it, or something new."""
+    if os.path.lexists(location := home.locate(path)):
+        os.rename(location, temp_name(os.path.dirname(location)))
+        flush_directory(os.path.dirname(location))
+
+
+def _carry_out(engine: Engine, task: Task, plan: Plan, words: set[str] | None) -> Change:
+    """Each step can be repeated."""
+    home, erased, left = engine.home, Erased(engine.home), list(plan.left)
+    erased.add(plan.marks)
+    for key, session in plan.sessions.items():
+        erased.add_session(key, session)
+    for path, stamp in plan.nodes.items():
+        if words is not None or stamp_at(home.locate(path)) == stamp:
+            _hide(home, path)
+        if os.path.lexists(home.locate(path)):
+            left.append(f"{to_uri(path)}, which was saved during the purge")
+    directories = {directory for path in plan.nodes for directory in ancestors_of(path)}
+    for directory in directories - {""} if engine.sidecars.is_on else ():
+        remove_generated(home.locate(directory))  # those in ignored folders would not be rewritten
+    if plan.sessions or is_within(plan.path, SESSIONS):
+        left += map(to_uri, refresh(engine, extend=False))
+    cards = _strike_lines(engine, plan)
+    left += _erase_history(home, plan)
+
+    def finish() -> None:
+        with engine.lock.held():  # no sidecar is being written
+            for location in _leftovers(home):
+                remove_whole(location)
+        engine.reconcile()
+        _discard_caches(engine, plan, words)
+        engine.index.scrub()
+        engine.require_shared_index()
+
+    engine.run(finish)
+    task.end()
+    updated = [to_uri(path) for path in (*plan.nodes, *cards) if path != plan.path]
+    return Change(to_uri(plan.path), PURGE, updated=updated, warnings=_remaining_copies(engine, plan.path, left))
+
+
+def _leftovers(home: Home) -> Iterator[str]:
+    """What `_hide` has put away, and the copies that killed writes have left."""
+    for top in home.root, home.own("history"):
+        for folder, directories, files in os.walk(top):
+            yield from (os.path.join(folder, name) for name in directories + files if name.startswith(TEMP_PREFIX))
+            directories[:] = [
+                d for d in directories if d not in RESERVED_NAMES and os.path.join(folder, d) != home.directory
+            ]
+
+
+def _strike_lines(engine: Engine, plan: Plan) -> list[str]:
+    """From the cards, and from their earlier versions. Returns the cards in the tree that changed."""
+    archive, changed = Archive(engine.home), []
+    with editing(engine) as batch:
+        for card, marks in plan.cards.items():
+            for copy in copies_of(engine.home, archive, card):
+                text = batch.peek(card) if copy.is_live else copy.text or ""
+                if (rest := without_entries(text, lambda line: text_mark(line) in marks)) == text:  # noqa: B023
+                    continue
+                if copy.is_live:
+                    batch.put(card, rest, keep=False)
+                    changed.append(card)
+                else:
+                    data = in_the_form_of(read_file(copy.location).data, rest)
+                    with StagedFile(copy.location, data, like=copy.location) as staged:
+                        staged.replace()
+                    _drop_sidecars_above(engine.home, copy.location)
+    return changed
+
+
+def _erase_history(home: Home, plan: Plan) -> list[str]:
+    """Returns the versions of summaries and rollups that stay, since a person has written in them."""
+    archive, left = Archive(home), []
+    versions = [kept for path in plan.nodes for kept in archive.versions_of(path)]
+    locations = [kept.location for kept in versions if kept.location]
+    locations += [home.own("history", version.replace(os.sep, "/")) for version in plan.versions]
+    nodes = PathSet(plan.nodes)
+    for copy in copies_of(home, archive, SESSIONS) if plan.sessions else ():
+        may_quote = is_within(copy.path, LADDER) or key_in(copy.path) in plan.sessions
+        if may_quote and not (copy.is_live or nodes.covers(copy.path)) and (note := read_generated(copy.text or "")):
+            if note.by == HAND:
+                left.append(f"the history of {to_uri(copy.path)}")
+            else:
+                locations.append(copy.location)
+    for location in locations:
+        _drop_sidecars_above(home, location)
+        erase(home, location)
+    moves = {(kept.id, kept.path) for kept in versions}
+    events = archive.timeline.events
+    journal.rewrite(home, (e for e in events if (e.id, e.to) not in moves and (e.to or not nodes.covers(e.path))))
+    return left
+
+
+def _drop_sidecars_above(home: Home, location: str) -> None:
+    """A removed directory went to history with sidecars that quote its notes."""
+    top = home.own("history")
+    while any(map(VERSION_NAME.fullmatch, (location := os.path.dirname(location))[len(top) :].split(os.sep))):
+        remove_generated(location)
+
+
+def _discard_caches(engine: Engine, plan: Plan, words: set[str] | None) -> None:
+    home, catalog, nodes = engine.home, engine.index.catalog, PathSet(plan.nodes)
+    Written(home).keep_only({node.hash for node in catalog.nodes(catalog.ids_within(""))})
+    if frozen := dict(frozen_snapshots(home)):
+        is_quoted_whole = plan.cards or plan.path.partition("/")[0] in ("agent", "user", PEERS)
+        gone = (
+            None
+            if is_quoted_whole or words is None
+            else words - words_in(snapshot(engine, None, None, (), "", ()).text)
         )
-        for directory in ancestors_of(target.path)[1:] if engine.sidecars.is_on else ():
-            remove_generated(home.locate(directory))  # those in ignored folders would not be rewritten
-        if target.info is not None:
-            remove_whole(target.location)
-        folder = os.path.dirname(target.location)
-        for name in os.listdir(folder) if os.path.isdir(folder) else ():
-            if name.startswith(TEMP_PREFIX):  # a write that was killed may have left a copy
-                remove_whole(os.path.join(folder, name))
-        flush_directory(folder)
-    return Change(target.uri, "purge")
+        for name, text in frozen.items():
+            if gone is None or not text or gone & words_in(text):
+                home.drop_state(name)
+    with Lock(home, "live").held():
+        for name in home.list_state("live"):  # a name can tell as much as the text
+            with suppress(ValueError, LookupError, TypeError, AttributeError):
+                state = json.loads(home.read_state(f"live/{name}") or "")
+                rest = [span for span in state["injected"] if not nodes.covers(span[0].removeprefix(ROOT))]
+                if rest != state["injected"]:
+                    home.write_state(f"live/{name}", json.dumps(state | {"injected": rest}).encode())
 
 
 def _remaining_copies(engine: Engine, path: str, places: list[str]) -> list[str]:
@@ -69,12 +198,9 @@ def _remaining_copies(engine: Engine, path: str, places: list[str]) -> list[str]
             sidecar_uri = to_uri(sidecar_path(directory, layer))
             if sidecar.pinned or (sidecar.body and not engine.sidecars.is_on):
                 places.append(f"the {'pinned' if sidecar.pinned else 'unmaintained'} sidecar {sidecar_uri}")
-            if os.path.isdir(os.path.join(home.history, sidecar_path(directory, layer))):
+            if os.path.isdir(home.own("history", sidecar_path(directory, layer))):
                 places.append(f"the history of {sidecar_uri}")
-    folder = home.root
-    while not os.path.exists(os.path.join(folder, ".git")) and folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
-    if os.path.exists(os.path.join(folder, ".git")):
-        places.append(f"the git repository at {folder} and its clones")
+    if repository := repository_of(home.root):
+        places.append(f"the git repository at {repository} and its clones")
     places.append("backups, other notes that quote it, and the history of a name that it had before a rename by hand")
-    return [f"copies may remain in {place}" for place in places]
+    return [f"copies may remain in {place}" for place in dict.fromkeys(places)]

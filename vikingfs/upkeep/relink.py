@@ -1,22 +1,30 @@
 """`mv --update-links`: after a move, every link still leads to the node that it led to before."""
 
+import os
 import posixpath
 import re
-from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from ..errors import VikingError
 from ..index.records import LinkRow
 from ..results import Change
 from ..retrieval.links import LinkResolver, OtherFiles
 from ..sync.engine import Engine
+from ..tree import journal
 from ..tree.edits import Editor, text_source
+from ..tree.files import content_hash
+from ..tree.generated import is_source, read_generated
 from ..tree.ignore import NOTE_SUFFIXES
 from ..tree.links import Link, link_key, linked_path, links_in
 from ..tree.markdown import parse
 from ..tree.paths import Target
 from ..tree.scan import Scanner
-from ..uri import ROOT, is_within, name_of, parent_of, to_uri
+from ..tree.unfinished import Task
+from ..uri import ROOT, is_within, name_of, parent_of, to_path, to_uri
+from .syncing import change
+
+MOVE = "move"
 
 _Written = tuple[str, bool]
 """A link's target as written, and whether it is a wikilink."""
@@ -37,28 +45,69 @@ class _Ends:
         return self._notes.note(source, row) or self._others.find(source, row)
 
 
-def move_with_links(engine: Engine, editor: Editor, src: str, dst: str) -> Change:
-    with editor.lock.held():
+def move_with_links(engine: Engine, src: str, dst: str) -> Change:
+    def begin(editor: Editor) -> Change:
         source, destination = editor.move_targets(src, dst)
-        before = engine.run(partial(_links_at_stake, engine, source.path, destination.path))
-        change = editor.mv(src, dst)
+        at_stake = engine.run(partial(_links_at_stake, engine, source.path, destination.path))
+        links = {path: [(*written, end) for written, end in ends.items()] for path, ends in at_stake.items()}
+        plan = {"source": source.path, "destination": destination.path, "links": links}
+        return _carry_out(engine, Task.begin(engine.home, MOVE, plan), plan, [], editor)
 
-        def moved(path: str) -> str:
-            return destination.path + path[len(source.path) :] if is_within(path, source.path) else path
+    for finished in engine.finish_interrupted():
+        if finished.moved_from == to_uri(to_path(src)):
+            return finished
+    return change(engine, begin)
 
-        updated: list[str] = []
-        warnings: list[str] = []
-        engine.run(lambda: engine.reconcile([source.path, destination.path]))
-        ends = _Ends(engine)
-        for path, links in before.items():
-            # A link that was a true relative path stays one, even if its name alone would still find the note.
-            wanted = {written: (moved(end), linked_path(path, written[0]) == end) for written, end in links.items()}
-            try:
-                if editor.change(to_uri(moved(path)), "edit", partial(_mended, ends, wanted, warnings)).kept:
-                    updated.append(to_uri(moved(path)))
-            except (VikingError, OSError) as error:
-                warnings.append(f"the links in {to_uri(moved(path))} were not updated: {error}")
-    return replace(change, updated=updated, warnings=warnings)
+
+def finish_move(engine: Engine, task: Task, plan: dict[str, Any], steps: list[Any]) -> Change:
+    return change(engine, partial(_carry_out, engine, task, plan, steps))
+
+
+def _carry_out(engine: Engine, task: Task, plan: dict[str, Any], steps: list[Any], editor: Editor) -> Change:
+    """Each step is a note that was about to be mended, with the hash that this gives it. Mending one twice could misdirect it."""
+    source, destination, begun = plan["source"], plan["destination"], dict(steps)
+    if not steps:
+        _move(engine, task, source, destination, editor)
+        task.note(["", ""])
+
+    def moved(path: str) -> str:
+        return str(destination + path[len(source) :]) if is_within(path, source) else path
+
+    def mend(wanted: dict[_Written, tuple[str, bool]], note: Target, data: bytes | None) -> bytes:
+        if data is None:
+            raise FileNotFoundError("it was removed meanwhile")
+        if note.path in begun and (note.path != steps[-1][0] or begun[note.path] == content_hash(data)):
+            return data
+        if (mended := _mended(ends, wanted, warnings, note, data)) != data:
+            task.note([note.path, content_hash(mended)])
+        return mended
+
+    updated: list[str] = []
+    warnings: list[str] = []
+    engine.run(lambda: engine.reconcile([source, destination]))
+    ends = _Ends(engine)
+    for path, links in plan["links"].items():
+        # A link that was a true relative path stays one, even if its name alone would still find the note.
+        wanted = {(target, is_wiki): (moved(end), linked_path(path, target) == end) for target, is_wiki, end in links}
+        try:
+            if editor.change(to_uri(moved(path)), "edit", partial(mend, wanted)).kept or moved(path) in begun:
+                updated.append(to_uri(moved(path)))
+        except (VikingError, OSError) as error:
+            warnings.append(f"the links in {to_uri(moved(path))} were not updated: {error}")
+    task.end()
+    return Change(to_uri(destination), "mv", moved_from=to_uri(source), updated=updated, warnings=warnings)
+
+
+def _move(engine: Engine, task: Task, source: str, destination: str, editor: Editor) -> None:
+    home = engine.home
+    try:
+        if os.path.lexists(home.locate(source)) or not os.path.lexists(home.locate(destination)):
+            editor.mv(source, destination)
+        elif [event[1:] for event in journal.read_events(home)[-1:]] != [("mv", source, destination)]:
+            journal.record(home, "mv", source, destination)
+    except (VikingError, OSError):
+        task.end()  # nothing has changed
+        raise
 
 
 def _links_at_stake(engine: Engine, source: str, destination: str) -> dict[str, dict[_Written, str]]:
@@ -80,16 +129,17 @@ def _links_at_stake(engine: Engine, source: str, destination: str) -> dict[str, 
 
 
 def _mended(
-    ends: _Ends, wanted: dict[_Written, tuple[str, bool]], warnings: list[str], note: Target, data: bytes | None
+    ends: _Ends, wanted: dict[_Written, tuple[str, bool]], warnings: list[str], note: Target, data: bytes
 ) -> bytes:
-    if data is None:
-        raise FileNotFoundError("it was removed meanwhile")
     source = text_source(note, data)
     line_starts = [0, *(match.end() for match in _LINE_END.finditer(source.raw))]
     replacements = []
     document = parse(source.text, note.path)
+    is_generated = read_generated(source.text) is not None
     for link in links_in(document):
-        if (link.target, link.is_wiki) in wanted:
+        # What was said stays as it was said, also where a summary quotes it.
+        is_quote = document.is_transcript or (is_generated and not is_source(document.lines[link.line - 1]))
+        if (link.target, link.is_wiki) in wanted and not is_quote:
             end, was_literal = wanted[link.target, link.is_wiki]
             leads = (
                 linked_path(note.path, link.target)

@@ -24,6 +24,7 @@ def sync(engine: Engine, embed: str, rehash: bool, chat: bool, dry_run: bool) ->
 
         return estimate_sync(engine)
     report = engine.sync(embed, rehash)
+    report.warnings += filter(None, [engine.home.refusal("chat")])
     if config.endpoint or os.path.isdir(engine.home.locate("sessions")):
         from .background import finish_sync
 
@@ -37,12 +38,14 @@ def sync(engine: Engine, embed: str, rehash: bool, chat: bool, dry_run: bool) ->
 
 def status(engine: Engine) -> Status:
     from ..sync.status import status_of
+    from .approving import unapproved
 
+    found = replace(status_of(engine), unapproved=unapproved(engine.home))
     if not engine.home.config.chat.endpoint:
-        return status_of(engine)
+        return found
     from .background import pending_jobs
 
-    return replace(status_of(engine), chat_pending=len(pending_jobs(engine)))
+    return replace(found, chat_pending=len(pending_jobs(engine)))
 
 
 def change(engine: Engine, edit: Callable[[Editor], Change]) -> Change:

@@ -1,0 +1,37 @@
+"""Writes a summary or a rollup anew, without losing what a person has added to it."""
+
+from collections.abc import Iterable
+
+from ..tree.frontmatter import parse_frontmatter
+from ..tree.generated import EXTRACT, Generated, read_generated, render_generated
+from .batch import Batch
+from .fields import with_fields
+
+_REMADE = (EXTRACT, "model")
+
+
+def regenerate(batch: Batch, path: str, note: Generated, day: str, links: list[str], quoting: Iterable[str]) -> None:
+    """The frontmatter stays in place. Any other text that cannot be made again goes to history."""
+    old = batch.read(path) or ""
+    lines = old.split("\n")
+    head = "".join(f"{line}\n" for line in lines[: parse_frontmatter(lines).line_count])
+    text = with_fields(head + render_generated(note, links), {"date": day})
+    batch.put(path, text, keep=_would_be_lost(old, note.text), generated=note.by == EXTRACT, quoting=quoting)
+
+
+def undamaged(batch: Batch, path: str) -> str:
+    """The path, or one beside it if a file that cannot be read is in the way."""
+    batch.peek(path)
+    return undamaged(batch, f"{path.removesuffix('.md')}-new.md") if path in batch.damaged else path
+
+
+def discard(batch: Batch, path: str) -> None:
+    old = batch.read(path) or ""
+    has_own_fields = bool(parse_frontmatter(old.split("\n")).fields.keys() - {"date"})
+    batch.put(path, None, keep=has_own_fields or _would_be_lost(old, ""))
+
+
+def _would_be_lost(old: str, carried: str) -> bool:
+    if (note := read_generated(old)) is None:
+        return bool(old.strip())
+    return not note.is_as_written or (note.by not in _REMADE and note.text not in carried)

@@ -1,0 +1,39 @@
+"""Finishes a change to many files that was interrupted."""
+
+import logging
+
+from ..errors import UnreadableError
+from ..results import Change
+from ..sync.engine import Engine
+from ..sync.writer import indexed
+from ..tree.commit import finish_commit
+from ..tree.unfinished import COMMIT, Task
+from ..uri import to_uri
+from .purge import PURGE, finish_purge
+from .relink import MOVE, finish_move
+
+log = logging.getLogger("vikingfs")
+
+
+def finish(engine: Engine, task: Task) -> Change | None:
+    try:
+        plan, steps = task.read()
+    except ValueError as error:
+        log.warning("the record of an interrupted %s is dropped, as it cannot be used: %s", task.kind, error)
+        task.end()
+        return None
+    if task.kind == COMMIT:
+        left = finish_commit(engine.home, plan)
+        task.end()
+        log.warning("finished a change to %s files that was interrupted", len(plan))
+        for warning in indexed(engine, [path for path, *_ in plan]):
+            log.warning("%s", warning)
+        for path in left:
+            log.warning("%s was saved in between, and is left as it is", to_uri(path))
+        return None
+    if task.kind not in (PURGE, MOVE):
+        raise UnreadableError("a later release of vikingfs began it")
+    change = finish_purge(engine, task, plan) if task.kind == PURGE else finish_move(engine, task, plan, steps)
+    for line in f"finished the interrupted {task.kind} of {change.moved_from or change.uri}", *change.warnings:
+        log.warning("%s", line)
+    return change
