@@ -42,9 +42,10 @@ def describe_directories(
     unlistable: Collection[str],
 ) -> None:
     git = GitRules(home.root) if sidecars.is_on else None
+    level = git.digest_of(home.root) if git else ""
 
     def sidecars_are_behind() -> bool:
-        return git is not None and index.db.meta("sidecars_level") != git.digest
+        return git is not None and index.db.meta("sidecars_level") != level
 
     if not index.catalog.stale_directories() and not sidecars_are_behind():
         return
@@ -59,7 +60,7 @@ def describe_directories(
             describer.describe(path)
             progress("Describing directories", done, len(stale))
         index.catalog.clear_stale()
-        index.db.set_meta("sidecars_level", git.digest if git else "")
+        index.db.set_meta("sidecars_level", level)
 
 
 def _own_readers(home: Home, directory: str, found: dict[str, Sidecar]) -> Readers:
@@ -90,7 +91,8 @@ class _Describer:
             return
         nodes = self._catalog.children(path)
         children = [as_child(child) for child in nodes]
-        withheld = self._withheld(path, nodes)
+        withheld, judged = self._withheld(node, nodes)
+        # With nothing else in it, it is described in full, but gets no sidecars and is withheld from its parent.
         is_local = bool(withheld) and all(name_of(below.path) in withheld for below in nodes if below.notes)
         unquoted = set() if is_local else withheld
         siblings = Siblings([child.profile for child in children if child.profile and child.name not in unquoted])
@@ -104,13 +106,13 @@ class _Describer:
         profile = profile_of(name_of(path), [child for child in children if child.name not in unquoted])
         found = read_sidecars(self._home, path)
         quoted = (below.readers for below in nodes if below.notes and name_of(below.path) not in unquoted)
-        facts = {"profile": vars(profile), "siblings": siblings.digest, "unquoted": sorted(unquoted), "local": is_local}
+        facts = {"profile": vars(profile), "siblings": siblings.digest, "privacy": privacy_of(self._home, path, found)}
         node = node._replace(
             notes=sum(below.notes for below in nodes),
             size=sum(below.size for below in nodes),
             tokens=sum(below.tokens for below in nodes),
             date=max((below.date for below in nodes), default=""),
-            facts_json=json.dumps(facts | {"privacy": privacy_of(self._home, path, found)}),
+            facts_json=json.dumps(facts | {"withheld": sorted(withheld), "local": is_local, "judged": judged}),
             readers=narrowest([_own_readers(self._home, path, found), *quoted]),
         )
         self._catalog.update(node)
@@ -118,28 +120,35 @@ class _Describer:
         if not path:
             self._finish(node, as_child(node), Siblings([profile]).abstract(profile))
 
-    def _withheld(self, directory: str, nodes: list[Node]) -> set[str]:
-        """The children that git does not take, though it takes this directory's sidecars."""
-        git = self._git
-        if git is None:
-            return set()
+    def _withheld(self, node: Node, nodes: list[Node]) -> tuple[set[str], list[object]]:
+        """The children that git does not take, though it takes this directory's sidecars, and what that rests on."""
+        git, locate = self._git, self._home.locate
 
-        def ignored_sidecars(path: str) -> list[bool]:
-            return [git.ignores(self._home.locate(sidecar_path(path, layer))) for layer in SIDECAR_NAMES]
+        def has_ignored_sidecars(path: str) -> bool:
+            return git is None or all(git.ignores(locate(sidecar_path(path, layer))) for layer in SIDECAR_NAMES)
 
-        def is_ignored(node: Node) -> bool:
-            if git.ignores(self._home.locate(node.path), is_dir=node.is_dir):
+        if git is None or has_ignored_sidecars(node.path):
+            return set(), ["", 0]
+        rules, facts = git.digest_of(locate(node.path)), node.facts
+        old_rules, last_judged = facts.get("judged", ["", 0])
+        before = set(facts.get("withheld", ()))
+
+        def is_withheld(below: Node) -> bool:
+            if rules == old_rules and below.id <= last_judged and below.path not in self._unfinished:
+                return name_of(below.path) in before
+            if git.ignores(locate(below.path), is_dir=below.is_dir):
                 return True
-            return bool(node.is_dir) and (node.facts.get("local") or all(ignored_sidecars(node.path)))
+            return bool(below.is_dir) and (below.facts.get("local") or has_ignored_sidecars(below.path))
 
-        return set() if all(ignored_sidecars(directory)) else {name_of(n.path) for n in nodes if is_ignored(n)}
+        withheld = {name_of(below.path) for below in nodes if is_withheld(below)}
+        return withheld, [rules, max((below.id for below in nodes), default=0)]
 
     def _finish(self, node: Node, child: Child, draft: str) -> str:
         """Returns the abstract, which is empty for a directory with nothing to say."""
         children = self._unfinished.pop(node.path, None)
         if children is None:
             children = [as_child(below) for below in self._catalog.children(node.path) if below.abstract]
-        unquoted = set(node.facts.get("unquoted", ()))
+        unquoted = set() if node.facts.get("local") else set(node.facts.get("withheld", ()))
         listed, children = children, [child for child in children if child.name not in unquoted]
         stamp = sidecars_stamp(self._home, node.path)
         found = read_sidecars(self._home, node.path)

@@ -16,15 +16,13 @@ class GitRules:
     """Reads each ignore file once. A folder in no repository is taken as the top of one that it may yet become."""
 
     def __init__(self, folder: str):
-        self._folder, self._top = folder, repository_of(folder) or folder
+        self._top = repository_of(folder) or folder
         self._levels: dict[str, tuple[tuple[Pattern, ...], bool]] = {}
 
-    @property
-    def digest(self) -> str:
-        """Of the rules that reach the folder from outside it."""
-        return content_hash(repr([(p.base, p.text) for p in self._level(self._folder)[0]]).encode(errors="replace"))[
-            :16
-        ]
+    def digest_of(self, directory: str) -> str:
+        """Of all the rules that hold there."""
+        rules = [(pattern.base, pattern.text) for pattern in self._level(directory)[0]]
+        return content_hash(repr(rules).encode(errors="replace"))[:16]
 
     def ignores(self, location: str, *, is_dir: bool = False) -> bool:
         patterns, is_ignored = self._level(os.path.dirname(location))
