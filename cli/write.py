@@ -33,7 +33,7 @@ def report(change: Change) -> None:
         kept = " (the old version is in history)" if change.kept else ""
         print(safe(f"{_DONE[change.action]} {source}{change.uri}{kept}"))
         for uri in change.updated:
-            print(safe(f"{'and with it' if change.action == 'purge' else 'updated'} {uri}"))
+            print(safe(f"{'erased' if change.action == 'purge' and not uri.endswith('/card.md') else 'updated'} {uri}"))
 
     warn(change.warnings)
     show(change, as_text)

@@ -82,13 +82,21 @@ def test_a_disguised_endpoint_is_unused_too(root, tmp_path, endpoint, disguise):
     assert "approve" in use(tmp_path / "clone")[1].warnings[0] and endpoint.asked == []
 
 
-@pytest.mark.parametrize("way", ["no repository", "uncommitted", "committed", "committed and rebased", "forgotten"])
+@pytest.mark.parametrize(
+    "way", ["no repository", "uncommitted", "committed", "committed and rebased", "amended", "stashed", "forgotten"]
+)
 def test_an_endpoint_written_here_needs_no_approval(root, tmp_path, endpoint, way):
     commit(root, {".vikingfs/config.toml": KEYWORDS_ONLY, "a.md": NOTE})
     git(tmp_path, "clone", "-q", root, clone := tmp_path / "clone")
     put(clone, {".vikingfs/config.toml": config_for(endpoint.url)})
     if way == "no repository":
         (clone / ".git").rename(tmp_path / "away")
+    elif way == "amended":
+        git(clone, "commit", "-qa", "--amend", "--no-edit")
+    elif way == "stashed":
+        git(clone, "add", "-A")
+        git(clone, "stash", "-q")
+        git(clone, "stash", "apply", "-q")
     elif way != "uncommitted":
         commit(clone)
     if way == "committed and rebased":
@@ -99,6 +107,15 @@ def test_an_endpoint_written_here_needs_no_approval(root, tmp_path, endpoint, wa
         git(clone, "reflog", "expire", "--expire=all", "--all")
     use(clone)
     assert set(endpoint.asked) == {"/embeddings", "/chat/completions"}
+
+
+def test_an_endpoint_that_was_pulled_is_not_made_one_s_own_by_a_commit(root, tmp_path, endpoint):
+    commit(root, {".vikingfs/config.toml": KEYWORDS_ONLY, "a.md": NOTE})
+    git(tmp_path, "clone", "-q", root, clone := tmp_path / "clone")
+    commit(root, {".vikingfs/config.toml": config_for(endpoint.url)})
+    git(clone, "pull", "-q", "--squash")
+    commit(clone, {"b.md": "Mine."})
+    assert "approve" in use(clone)[1].warnings[0] and endpoint.asked == []
 
 
 def test_trust_and_tokens_stay_with_the_clone_that_made_them(make, root, tmp_path):

@@ -1,9 +1,12 @@
 """After a purge no file holds the words, and nothing brings them back."""
 
 import json
+import os
+import shutil
+import subprocess
 
 import pytest
-from conftest import chat_of, holders, put
+from conftest import COMMAND, chat_of, holders, needs, put, visible_files
 
 from vikingfs import VikingError
 from vikingfs.agents import Tools
@@ -91,6 +94,79 @@ def test_a_purged_peer_s_lines_leave_the_card_that_they_were_merged_into(make, r
     assert holders(root, "anzibar") == [] and ws.peer.show("ann").card == ["Keeps bees."]
 
 
+def a_namesake(ws, root):
+    for name in "ann", "ann-work":
+        ws.fact.add(name, f"Is {name}.")
+    ws.peer.merge("ann-work", "ann")
+    return ws.peer.add("ann-smith", name="Ann").uri
+
+
+def a_copy_of_a_session(ws, root):
+    shutil.copytree(root / ws.session.commit("s", chat_of(SAID)).uri.removeprefix("viking://"), root / "backup/copy")
+    ws.consolidate(apply=True)
+    return "backup"
+
+
+def a_folder_whose_old_name_is_used_again(ws, root):
+    ws.session.add("old", chat_of("Hello.", timestamp="2026-01-01"))
+    ws.mv("sessions/2026", "sessions/archive")
+    ws.session.commit("s", chat_of(SAID, timestamp="2026-01-02"))
+    return "sessions/archive"
+
+
+def a_session_whose_words_a_person_has_stated(ws, root):
+    ws.session.commit("s", chat_of(SAID))
+    ws.peer.card(ws.fact.add("user", SAID).subject, [SAID])
+    return ws.session.show("s").uri
+
+
+def a_peer_whose_fact_was_copied(ws, root):
+    fact = ws.fact.add("ann", "Keeps bees.")
+    ws.write(fact.uri.replace("ann", "bob"), "Keeps hens.")
+    return "peers/ann"
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        *(a_namesake, a_copy_of_a_session, a_folder_whose_old_name_is_used_again),
+        *(a_session_whose_words_a_person_has_stated, a_peer_whose_fact_was_copied),
+    ],
+)
+def test_a_purge_takes_nothing_that_is_another_s(make, root, prepare):
+    uri = prepare(ws := make(), root)
+    purged = uri.removeprefix("viking://") + "/"
+
+    def of_people():
+        files = visible_files(root).items()
+        return {
+            name: data for name, data in files if name.startswith("peers/") and "/." not in name and purged not in name
+        }
+
+    before = of_people()
+    assert before and ws.rm(uri, purge=True).updated == [] and of_people() == before
+
+
+def test_a_line_typed_on_a_card_outlasts_a_candidate_with_its_words(make):
+    ws = make({"peers/user/card.md": f"- {SAID}\n"})
+    assert ws.rm(ws.session.commit("s", chat_of(SAID)).uri, purge=True).updated and ws.peer.show("user").card == [SAID]
+
+
+def test_a_damaged_part_still_says_what_it_was_given(make, root):
+    ws = make()
+    session = ws.session.add("s", said := chat_of(SAID, "Noted.")).uri
+    part = root / part_of(ws).removeprefix("viking://")
+    part.write_bytes(part.read_bytes() + b"\0")
+    assert ws.session.add("s", said).added == 0
+    ws.rm(session, purge=True)
+    assert ws.session.add("s", said).added == 0 and holders(root, "anzibar") == []
+
+
+def test_facts_of_two_peers_may_have_one_file_name(make):
+    ws = make({"peers/ann/facts/job.md": "Bakes.", "peers/bob/facts/job.md": "Brews."})
+    assert sorted(ws.fact.show(fact.id).text for fact in ws.fact.list()) == ["Bakes.", "Brews."]
+
+
 @pytest.fixture
 def say(cli, tmp_path):
     """Adds turns to one of Claude Code's transcripts, and runs its hook."""
@@ -100,7 +176,7 @@ def say(cli, tmp_path):
         transcript.parent.mkdir(exist_ok=True)
         with transcript.open("a") as file:
             for number, text in turns:
-                print(json.dumps({"type": "user", "uuid": f"{number:036}", "message": chat_of(text)[0]}), file=file)
+                print(json.dumps({"type": "user", "uuid": f"u{number}", "message": chat_of(text)[0]}), file=file)
         event = {"hook_event_name": "Stop", "session_id": session, "transcript_path": str(transcript)}
         assert not hook or cli("hook", "claude-code", stdin=json.dumps(event)).stderr == ""
 
@@ -122,13 +198,44 @@ def test_no_hook_fork_or_import_brings_a_session_back(make, root, tmp_path, say,
     assert [texts(ws, name) for name in ("s", "fork", "unseen")] == [["Yes."], ["Another way."], ["A third way."]]
 
 
+def test_a_session_that_was_just_deleted_by_hand_can_be_purged(make, root, say):
+    ws = make()
+    say("s", (1, SAID))
+    session = ws.session.commit("s").uri
+    ws.consolidate(apply=True)
+    shutil.rmtree(root / session.removeprefix("viking://"))
+    ws.rm(session, purge=True)
+    say("s", (2, "Next."))
+    assert texts(ws) == ["Next."] and holders(root, "anzibar") == []
+
+
+def test_folders_that_are_closed_to_the_user_block_no_search_or_purge(make, root):
+    make({"a.md": "A walrus.", "d/fixed/b.md": SAID, "closed/c.md": "C.", "peers/ann/card.md": "- Bees."}).close()
+    for folder, mode in ("closed", 0), ("peers/ann", 0), ("d/fixed", 0o555):
+        (root / folder).chmod(mode)
+    command = [*COMMAND, "-C", root]
+    if os.geteuid() == 0:  # root has to give up its right to ignore modes
+        needs("setpriv")
+        command[:0] = "setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner", "--inh-caps=-all"
+    found = subprocess.run([*command, "find", "walrus"], capture_output=True, text=True)
+    purged = subprocess.run([*command, "rm", "--purge", "d"], capture_output=True, text=True)
+    for folder in "closed", "peers/ann":
+        (root / folder).chmod(0o755)
+    assert "a.md" in found.stdout and "cannot list viking://closed" in found.stderr
+    assert purged.returncode == 0 and holders(root, "anzibar") == []
+
+
 def test_a_resend_without_ids_records_only_what_is_new(make, root):
     ws, said = make(), [SAID, "Noted.", "Yes.", "Good."]
     ws.session.add("s", chat_of(*said), title="Zanzibar nuts")
     ws.rm(ws.session.show("s").uri, purge=True)
-    assert "was purged" in ws.session.commit("s", chat_of(*said)).warnings[0] and ws.session.list() == []
+    assert (
+        "4 of these messages were purged" in ws.session.commit("s", chat_of(*said)).warnings[0]
+        and ws.session.list() == []
+    )
     assert ws.session.add("s", chat_of(*said, "Yes."), title="Zanzibar nuts").added == 1
     assert texts(ws) == ["Yes."] and holders(root, "anzibar") == []
+    assert ws.session.add("fork", chat_of(*said, "Or else."), parent="s", relation="branch").added == 1
     assert ws.session.add("other", chat_of(*said)).added == 4
 
 
@@ -136,7 +243,7 @@ def test_a_purged_fact_is_not_extracted_again(make):
     ws = make()
     ws.rm(ws.session.commit("s", chat_of(SAID, "Noted.")).candidates[0].uri, purge=True)
     ws.edit(part_of(ws), "Noted", "Understood")
-    assert ws.session.commit("s").candidates == [] and ws.session.commit("t", chat_of("Hello.", "Hi.", SAID)).candidates
+    assert ws.session.commit("s").candidates == [] and ws.session.commit("t", chat_of(SAID)).candidates
 
 
 @pytest.mark.parametrize(

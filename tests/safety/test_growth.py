@@ -15,6 +15,10 @@ def peers(ws, root, count):
     put(root, {f"peers/p{n}/facts/{name}.md": "Keeps bees.\n" for n in range(count) for name in "ab"})
 
 
+def merged_in_a_chain(ws, root, count):
+    put(root, {f"peers/p{n}/PEER.md": f"---\nmerged_into: p{n + 1}\n---\n" for n in range(count)})
+
+
 def candidates(ws, root, count):
     ws.session.commit("s", chat_of(*(text for n in range(count) for text in (f"I am allergic to a{n}x b{n}y.", "Oh."))))
 
@@ -45,6 +49,7 @@ def moved_to_and_fro(ws, root, count):
         (peers, lambda ws: ws.peer.list()),
         (peers, lambda ws: ws.consolidate(limit=9999).actions),
         (peers, lambda ws: ws.review.build(limit=9999)["peers"]),
+        (merged_in_a_chain, lambda ws: ws.peer.list()[0].aliases),
         (candidates, lambda ws: ws.consolidate(limit=9999).actions),
         (duplicates, lambda ws: ws.consolidate(limit=9999).actions),
         (moved_in, lambda ws: ws.history("done")),

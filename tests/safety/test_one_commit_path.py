@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vikingfs import Workspace
-from vikingfs.errors import ConflictError, InputError
+from vikingfs.errors import ConflictError, InputError, StorageError
+from vikingfs.index.store import Index
 from vikingfs.tree.text import decode, in_the_form_of
 
 FACT = "---\nstatus: active\ndate: 2026-01-01\n---\nKeeps bees.\n"
@@ -130,7 +131,10 @@ def test_a_change_that_would_have_to_reencode_is_refused(make, root):
 
 @given(st.text("ab é\n\r"), st.text("ab é\n"), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
 def test_a_rewritten_file_reads_as_the_new_text(old, new, codec):
-    assert decode(in_the_form_of(old.encode(codec), new)).text == new
+    try:
+        assert decode(in_the_form_of(old.encode(codec), new)).text == new
+    except InputError:
+        assert "\n" in old and "\r" in old.replace("\r\n", "")
 
 
 def test_what_a_person_adds_to_a_summary_survives(make, root):
@@ -261,7 +265,20 @@ def test_a_killed_purge_is_finished_by_any_verb(make, root, tmp_path, sized):
 
 
 def test_a_note_saved_after_a_killed_purge_is_not_erased(make, root, tmp_path):
-    make({"a.md": "The zorblax."}).close()
-    for ws in killed(root, tmp_path, "ws.rm('a.md', purge=True)", 2):
-        put(Path(ws.root), {"a.md": "Something new."})
-        assert ws.read("a.md") == "Something new."
+    make({"d/sub/a.md": "The zorblax."}).close()
+    for ws in killed(root, tmp_path, "ws.rm('d', purge=True)", 2):
+        put(Path(ws.root), {"d/sub/b.md": "Something new."})
+        assert ws.read("d/sub/b.md") == "Something new."
+
+
+def test_a_purge_that_is_finished_late_erases_nothing_newer(make, root):
+    ws = make({"a.md": "The zorblax."})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Index, "scrub", lambda _: os.mkdir("/no/room"))
+        with pytest.raises(StorageError, match="not yet erased everywhere"):
+            ws.rm("a.md", purge=True)
+        ws.write("a.md", "Something new.")
+        ws.rm("a.md")
+        assert not ws.doctor().ok
+    make().restore("a.md")
+    assert ws.read("a.md") == "Something new." and holders(root, "orblax") == []

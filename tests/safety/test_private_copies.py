@@ -72,6 +72,15 @@ def test_a_note_comes_back_from_history_into_a_private_folder(make, root):
     assert ws.read("private/sub/diary.md") == SECRET and exposed(root, "zanzibar") == []
 
 
+def test_a_private_version_is_not_restored_with_a_later_note_s_mode(make, root):
+    ws = make({"a.md": SECRET})
+    (root / "a.md").chmod(0o600)
+    ws.rm("a.md")
+    ws.write("a.md", "Open to all.")
+    ws.restore("a.md")
+    assert ws.read("a.md") == SECRET and exposed(root, "zanzibar") == []
+
+
 def test_what_is_made_from_a_private_transcript_is_private(make, root):
     ws = make()
     ws.session.add("s", chat_of(*["I live in Zanzibar."] * 10, timestamp="2026-01-01"))
@@ -104,6 +113,7 @@ def test_add_keeps_out_of_git_what_git_ignored_at_the_source(make, root, tmp_pat
     (ws := make()).add(tmp_path / "source", to)
     assert found(ws, "zanzibar") == [f"{to}/source/my [1].local.md"]
     assert staged(root, "zanzibar") == [] and f"{to}/source/b.md" in staged(root, "quokka")
+    assert "does not ignore" in ws.mv(f"{to}/source/my [1].local.md", "open.md").warnings[0]
 
 
 @pytest.mark.parametrize("is_later", [False, True])

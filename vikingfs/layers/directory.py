@@ -60,7 +60,7 @@ class Child:
 
     @property
     def label(self) -> str:
-        name = "(masked name)" if self.is_name_flagged else self.name
+        name = "(masked name)" if self.is_name_flagged else " ".join(self.name.split())
         return f"{name}/" if self.profile else self.title or stem_of(name).replace("_", " ").replace("-", " ")
 
 

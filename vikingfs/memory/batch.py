@@ -5,7 +5,7 @@ import os
 import socket
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from ..sync.progress import silent
 from ..sync.writer import indexed
 from ..tree.commit import Step, commit
 from ..tree.edits import read_content, rewritten, screening_warnings, text_source
-from ..tree.files import Content, content_hash
+from ..tree.files import Content, content_hash, read_file
 from ..tree.home import Home
 from ..tree.paths import Target, require_file, resolve
 from ..tree.permissions import EVERYONE, Readers, narrowest, readers_from
@@ -61,6 +61,13 @@ def entries_in(home: Home, directory: str) -> tuple[list[str], list[str]]:
 def notes_under(home: Home, directory: str) -> list[str]:
     folders, notes = entries_in(home, directory)
     return notes + [note for folder in folders for note in notes_under(home, folder)]
+
+
+def salvage(location: str) -> str:
+    """What can still be made out in a damaged file."""
+    with suppress(OSError, UnreadableError):
+        return read_file(location).data.decode(errors="replace").replace("\0", "")
+    return ""
 
 
 def writer_mark(home: Home) -> str:

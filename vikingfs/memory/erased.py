@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -13,7 +13,6 @@ from ..tree.home import Home
 from .likeness import normal
 
 _MARKS = "erased/marks"
-_UNIQUE_ID_CHARS = 16
 
 
 def _mark(*parts: str) -> str:
@@ -30,12 +29,13 @@ def peer_mark(name: str) -> str:
 
 def text_mark(text: str, place: str = "") -> str:
     """Of a fact, an entry, a card's line or a title. With a `place`, it holds only for what is quoted from there."""
-    return _mark("text", normal(text), place.rpartition("/")[2])
+    folder, _, name = place.rpartition("/")
+    return _mark("text", normal(text), folder[-12:], name)  # a session's folder keeps its key when it is moved
 
 
-def message_mark(message_id: object, fingerprint: str) -> str:
-    """A fork copies its messages with their ids. Empty if the id is so short that another message may have it too."""
-    return _mark("message", str(message_id), fingerprint) if len(str(message_id)) >= _UNIQUE_ID_CHARS else ""
+def message_marks(message: Mapping[str, Any], fingerprint: str) -> list[str]:
+    """A fork copies its messages with their ids, or at least with their times."""
+    return [_mark(key, str(message[key]), fingerprint) for key in ("id", "timestamp") if message.get(key) is not None]
 
 
 @dataclass

@@ -183,6 +183,8 @@ class Facts:
         known = next((fact for status in (ACTIVE, CANDIDATE) for fact in same if fact.status == status), None)
         if known is None:
             return self.add(subject, text, observer=observer, evidence=evidence, day=day)
+        if known.source == "extracted":  # it no longer rests on its message alone
+            known = self._update(known, source="stated")
         return self.promote(self._with_evidence(known, evidence))
 
     def _with_evidence(self, fact: Fact, evidence: Sequence[str]) -> Fact:

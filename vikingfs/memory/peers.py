@@ -29,11 +29,21 @@ def folded_name(alias: str) -> str:
     return unicodedata.normalize("NFC", alias).strip().casefold()
 
 
+def owners_of_names(profiles: dict[str, Frontmatter]) -> dict[str, str]:
+    """An id wins over an alias, and an alias over a name."""
+    names = {folded_name(profile.first("name")): peer for peer, profile in profiles.items()}
+    aliases = {
+        folded_name(alias): peer for peer, profile in profiles.items() for alias in profile.fields.get("aliases", ())
+    }
+    return {name: peer for name, peer in (names | aliases | {folded_name(p): p for p in profiles}).items() if name}
+
+
 class Peers:
     """Transcripts and facts keep the names that they were given. Names are resolved when they are read."""
 
     def __init__(self, batch: Batch):
         self._batch = batch
+        self._merged: dict[str, str] = {}
         self.changes = 0
         """Grows whenever a name may have come to stand for another peer."""
 
@@ -47,22 +57,14 @@ class Peers:
 
     @cached_property
     def _owners(self) -> dict[str, str]:
-        """An id wins over an alias, and an alias over a name."""
-        profiles = self._profiles.items()
-        names = {folded_name(profile.first("name")): peer for peer, profile in profiles}
-        aliases = {
-            folded_name(alias): peer for peer, profile in profiles for alias in profile.fields.get("aliases", ())
-        }
-        return {
-            name: peer for name, peer in (names | aliases | {folded_name(p): p for p in self._profiles}).items() if name
-        }
+        return owners_of_names(self._profiles)
 
     def _update(self, peer: str, **fields: str | list[str]) -> None:
         path = f"{PEERS}/{peer}/PEER.md"
         title = fields.get("name") or peer
         self._batch.put(path, with_fields(self._batch.read(path) or f"# {title}\n", {"peer": peer, **fields}))
         self._profiles[peer] = self._profile(peer)
-        self.changes += 1
+        self.changes, self._merged = self.changes + 1, {}
         for cached in "_owners", "_members":
             self.__dict__.pop(cached, None)
 
@@ -75,11 +77,16 @@ class Peers:
 
     def resolve(self, name: str) -> str | None:
         peer = self._owners.get(folded_name(name)) or (None if ":" in name else self._owners.get(slug_of(name)))
-        passed = []
-        while peer and peer not in passed:
-            passed.append(peer)
+        passed: dict[str, None] = {}
+        while peer and peer not in passed and peer not in self._merged:
+            passed[peer] = None
             peer = self._owners.get(folded_name(self._profiles[peer].first("merged_into")))
-        return (min(passed[passed.index(peer) :]) if peer else passed[-1]) if passed else None
+        chain = list(passed)
+        if not (peer or chain):
+            return None
+        last = self._merged.get(peer) or min(chain[chain.index(peer) :]) if peer else chain[-1]
+        self._merged |= dict.fromkeys(chain, last)
+        return last
 
     def existing(self, name: str) -> str:
         if (peer := self.resolve(label(name, "the peer"))) is None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..tree.frontmatter import parse_frontmatter
-from ..tree.generated import EXTRACT, Generated, read_generated, render_generated
+from ..tree.generated import EXTRACT, HAND, Generated, read_generated, render_generated
 from .batch import Batch
 from .fields import with_fields
 
@@ -27,8 +27,13 @@ def undamaged(batch: Batch, path: str) -> str:
 
 def discard(batch: Batch, path: str) -> None:
     old = batch.read(path) or ""
-    has_own_fields = bool(parse_frontmatter(old.split("\n")).fields.keys() - {"date"})
-    batch.put(path, None, keep=has_own_fields or _would_be_lost(old, ""))
+    batch.put(path, None, keep=holds_own_words(old) or _would_be_lost(old, ""))
+
+
+def holds_own_words(text: str) -> bool:
+    """A person has written in it, if only in its frontmatter."""
+    note = read_generated(text)
+    return (note is not None and note.by == HAND) or bool(parse_frontmatter(text.split("\n")).fields.keys() - {"date"})
 
 
 def _would_be_lost(old: str, carried: str) -> bool:

@@ -8,7 +8,7 @@ from ..sync.engine import Engine
 from ..tree.home import Home
 from .alignment import new_messages
 from .batch import Batch, editing
-from .erased import message_mark
+from .erased import message_marks
 from .messages import Message, Stored, fingerprint, moment_of
 from .results import Recorded, Session, Transcript
 from .summaries import best_summary, summary_text
@@ -20,14 +20,17 @@ def record(engine: Engine, session_id: str, messages: Sequence[Message], about: 
     with editing(engine, describe=is_resend) as batch:
         library = Library(batch)
         session = library.get(session_id)
+        is_new = not session.parts
         added = add_to(library, session, messages, about, is_resend=is_resend)
     odd = [m["timestamp"] for m in messages if m.get("timestamp") is not None and not moment_of(m["timestamp"])]
     if odd and added:
         batch.warnings.append(
             f"the timestamp {odd[0]!r} is not a date; it is kept, but its message is filed under today"
         )
-    if not session.parts:
-        batch.warnings.append(f"the session {session.id!r} was purged, and these messages are not recorded again")
+    if is_new and (skipped := len(messages) - added):
+        batch.warnings.append(
+            f"{skipped} of these messages were purged, and are not recorded again; a new conversation needs a new id"
+        )
     return Recorded(session.id, session.uri, added, len(messages) - added, batch.warnings)
 
 
@@ -49,15 +52,16 @@ def add_to(
             raise InputError(f"{about.parent!r} cannot be the parent of {session.id!r}, as it descends from it")
     elif not messages and not session.parts:
         raise InputError(f"there are no messages to begin the session {session.id!r} with")
-    if is_resend and inherits:
+    if is_resend:
         link, known = about if about.parent else session.about, session.given
-        for ancestor in reversed(library.lineage(library.get(link.parent))) if link.parent else ():
-            if link.relation != "delegation":
-                link, known = library.get(ancestor).about, library.get(ancestor).given + known
-        messages = new_messages(known, _with_stored_tool_text(known, messages))
-        messages = [m for m in messages if message_mark(m.get("id"), fingerprint(m)) not in session.batch.erased]
-    elif is_resend:
-        messages = new_messages(session.given, messages)
+        for ancestor in map(library.get, reversed(library.lineage(library.get(link.parent))) if link.parent else ()):
+            if link.relation != "delegation":  # what was purged is left out in any case
+                link, carried = ancestor.about, ancestor.given if inherits or ancestor.erased.parts else []
+                known = [each for each in carried if inherits or each.path in ancestor.erased.parts] + known
+        messages = new_messages(known, _with_stored_tool_text(known, messages) if inherits else messages)
+    if inherits:
+        erased = session.batch.erased
+        messages = [m for m in messages if not any(mark in erased for mark in message_marks(m, fingerprint(m)))]
     if messages or session.parts or not was_given:
         session.add(messages, about)
     return len(messages)

@@ -16,7 +16,7 @@ from ..tree.screening import for_prompt
 from ..tree.text import split_lines
 from ..tree.transcript import pieces_of, written
 from ..uri import name_of, parent_of, stem_of, to_uri
-from .batch import Batch, entries_in, writer_mark
+from .batch import Batch, entries_in, salvage, writer_mark
 from .checks import label, one_of
 from .erased import ErasedSession, text_mark
 from .fields import with_fields
@@ -140,7 +140,7 @@ class SessionFiles:
         given = list(self.messages)
         present = {(message.path, message.number) for message in given}
         prints = {(message.number, message.fingerprint) for message in given}
-        gone = [(path, n, print_, Message()) for path in self.parts for n, print_ in roll_of(self.batch.peek(path))]
+        gone = [(path, n, print_, Message()) for path in self.parts for n, print_ in roll_of(self._remains(path))]
         gone += [(name, int(n), *found) for name, part in self.erased.parts.items() for n, found in part.items()]
         for path, number, print_, details in gone:
             if (path, number) not in present and (number, print_) not in prints:
@@ -187,6 +187,10 @@ class SessionFiles:
         title = f"# {about.title or f'Session {self.id}'}, {spoken(day)}\n\n<!-- messages from 0: -->"
         return _Part(self.parts[-1], day, with_fields(title, {"session": self.id, "date": day} | _fields(about)))
 
+    def _remains(self, part: str) -> str:
+        """A damaged part may be mended, so what it still lists is not recorded again."""
+        return self.batch.peek(part) or salvage(self.batch.home.locate(part))
+
     def _put(self, part: "_Part") -> None:
         is_new = self.batch.read(part.path) is None
         self.batch.put(part.path, part.text(), keep=False, quoting=self.parts[-2:-1] if is_new else ())
@@ -197,7 +201,7 @@ class SessionFiles:
     def _last_number(self) -> int:
         """A deleted message's number is not used again, since a fact may cite it."""
         numbers = [int(number) for part in self.erased.parts.values() for number in part]
-        for text in map(self.batch.peek, reversed(self.parts)):
+        for text in map(self._remains, reversed(self.parts)):
             if found := [*(piece.number for piece in pieces_of(split_lines(text))), *dict(roll_of(text))]:
                 return max(numbers + found)
         return max(numbers, default=0)

@@ -22,7 +22,7 @@ from ..layers.sidecars import (
 from ..layers.words import EMPTY
 from ..results import SyncReport
 from ..tree import history
-from ..tree.files import UNTRUSTED, hash_at
+from ..tree.files import UNTRUSTED, stamp_at
 from ..tree.generated import text_hash
 from ..tree.git_rules import GitRules
 from ..tree.home import Home
@@ -70,7 +70,7 @@ def _own_readers(home: Home, directory: str, found: dict[str, Sidecar]) -> Reade
 
 def privacy_of(home: Home, directory: str, found: dict[str, Sidecar]) -> str:
     """Differs once the directory's permissions or its `.gitignore` do."""
-    return f"{_own_readers(home, directory, found)} {hash_at(home.locate(join(directory, '.gitignore')))[:16]}"
+    return f"{_own_readers(home, directory, found)} {stamp_at(home.locate(join(directory, '.gitignore')))}"
 
 
 class _Describer:

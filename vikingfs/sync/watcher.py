@@ -93,6 +93,7 @@ class Watcher(events.FileSystemEventHandler):
             cleanup.callback(self._stop_observing)
             self._observe()
             self._report(self._engine.run(lambda: self._engine.reconcile(progress=self._while_catching_up)))
+            self._check_stopping("", 0, 0)
             self._has_caught_up, self._last_step, self._last_scan = True, time.monotonic(), time.monotonic()
             self._troubles.clear()
             self._beat()

@@ -1,12 +1,15 @@
 """Makes each change to the files visible to the next query."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ..errors import VikingError
 from ..results import Change
 from ..tree.edits import Editor
+from ..tree.git_rules import GitRules
 from ..tree.ignore import IGNORE_FILES, SIDECAR_NAMES
 from ..tree.scan import Scanner
 from ..uri import name_of, to_path
@@ -18,7 +21,15 @@ def apply(engine: Engine, edit: Callable[[Editor], Change]) -> Change:
     with engine.changing("files"):
         change = edit(Editor(engine.home))
     paths = [to_path(uri) for uri in (change.uri, change.moved_from, *change.updated) if uri]
-    return replace(change, warnings=[*change.warnings, *indexed(engine, paths), *_left_out(engine, change, paths[0])])
+    return replace(
+        change,
+        warnings=[
+            *change.warnings,
+            *indexed(engine, paths),
+            *_left_out(engine, change, paths[0]),
+            *_taken_by_git(engine, change),
+        ],
+    )
 
 
 def indexed(engine: Engine, paths: list[str], *, describe: bool = True, progress: Progress | None = None) -> list[str]:
@@ -38,3 +49,15 @@ def _left_out(engine: Engine, change: Change, path: str) -> list[str]:
         if item.kind == "attachment" and change.action != "mv":
             return [f"{change.uri} is not indexed; name it .md or .txt, or add it to `include` in config.toml"]
     return []
+
+
+def _taken_by_git(engine: Engine, change: Change) -> list[str]:
+    if change.moved_from is None:
+        return []
+    before, now = (engine.home.locate(to_path(uri)) for uri in (change.moved_from, change.uri))
+    is_ignored = partial(GitRules(engine.home.root).ignores, is_dir=os.path.isdir(now))
+    return (
+        [f"git ignored {change.moved_from}, but does not ignore {change.uri}"]
+        if is_ignored(before) and not is_ignored(now)
+        else []
+    )

@@ -88,12 +88,12 @@ def erase(home: Home, location: str) -> None:
             os.rmdir(location)
 
 
-def unfolded(path: str, location: str) -> Iterator[tuple[str, str]]:
-    """(path, location) of a node and all in it."""
+def unfolded(path: str, location: str, *, strict: bool = True) -> Iterator[tuple[str, str]]:
+    """(path, location) of a node and all in it. Unless `strict`, a folder that cannot be listed counts as empty."""
     yield path, location
-    if is_directory(location):
+    if is_directory(location) and (strict or os.access(location, os.R_OK | os.X_OK)):
         for name in os.listdir(location):
-            yield from unfolded(join(path, name), os.path.join(location, name))
+            yield from unfolded(join(path, name), os.path.join(location, name), strict=strict)
 
 
 def is_directory(location: str) -> bool:
@@ -101,7 +101,10 @@ def is_directory(location: str) -> bool:
 
 
 def remove_whole(location: str) -> None:
-    if is_directory(location):
-        shutil.rmtree(location)
-    else:
+    if not is_directory(location):
         os.unlink(location)
+        return
+    for _, inner in unfolded("", location):
+        if is_directory(inner) and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
+            os.chmod(inner, 0o700)
+    shutil.rmtree(location)

@@ -3,11 +3,16 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
+from ..patterns import lazy_regex
 from .files import content_hash, create_file, make_directories, stamp_at
 from .git import ask_git, pathspec, repository_of
 
 _LOG = ("-c", "log.showSignature=false", "-c", "log.follow=false", "log", "--no-color")
+_MAKES_A_COMMIT = lazy_regex(
+    r"(?:commit[^:]*|revert|cherry-pick|[^:]* \((?:pick|squash|fixup|reword|continue)\)): (?!fast-forward$)"
+)
 _refused: set[tuple[str, int]] = set()
 """Spares a running program asking git again, for as long as the file stays as it is."""
 
@@ -44,28 +49,39 @@ def withdraw(location: str, claim: str = "") -> None:
 
 
 def _has_arrived(top: str, location: str, holds: Callable[[bytes], bool]) -> bool:
-    """Some commit brought it in, and none that did was made in this clone. If git cannot say, it has."""
+    """Some commit that was not made in this clone brought it in. If git cannot say, one did."""
     path = os.path.relpath(location, top).replace(os.sep, "/")
-    options = "--all", "--reflog", "--full-history", "--root", "-m", "--raw", "--no-abbrev", "--no-renames"
+    options = "--all", "--reflog", "--full-history", "--root", "-c", "--raw", "--no-abbrev", "--no-renames"
     log = ask_git(top, *_LOG, *options, "--format=%H", "--", pathspec(top, location))
     if log is None:
         return True
-    changes, commit = [], ""
-    for line in log.decode(errors="replace").split("\n"):
-        if line.startswith(":"):
-            changes.append((commit, *line.split()[2:4]))
-        elif line:
+
+    @cache
+    def says(blob: str) -> bool:
+        """As it is checked out, since an attribute can change the text on the way."""
+        return bool(blob.strip("0")) and (
+            (data := ask_git(top, "cat-file", "--filters", f"--path={path}", blob)) is None or holds(data)
+        )
+
+    bringing, commit = set(), ""
+    for line in filter(None, log.decode(errors="replace").split("\n")):
+        if not line.startswith(":"):
             commit = line
-    # As they are checked out, since an attribute can change the text on the way.
-    blobs = {blob for _, *pair in changes for blob in pair if blob.strip("0")}
-    contents = {blob: ask_git(top, "cat-file", "--filters", f"--path={path}", blob) for blob in blobs}
-    saying = {blob for blob, data in contents.items() if data is None or holds(data)}
-    bringing = {commit for commit, old, new in changes if new in saying and old not in saying}
-    return bool(bringing) and bringing.isdisjoint(_made_here(top))
+            continue
+        fields = line.partition("\t")[0].split()[:-1]  # a mode for each parent and the commit, then as many blobs
+        *old, new = fields[len(fields) // 2 :]
+        bringing |= {commit} if says(new) and not any(map(says, old)) else set()
+    return bool(bringing) and not bringing <= _made_here(top)
 
 
 def _made_here(top: str) -> set[str]:
-    """By the reflog, which no clone or fetch carries. A merge or an amended commit may hold another person's work."""
-    log = ask_git(top, *_LOG, "--walk-reflogs", "--all", "--format=%H %gs") or b""
-    entries = (line.partition(" ") for line in log.decode(errors="replace").split("\n"))
-    return {commit for commit, _, action in entries if action.startswith(("commit: ", "commit (initial): "))}
+    """By the reflog, which no clone or fetch carries."""
+    log, made = ask_git(top, *_LOG, "--walk-reflogs", "--all", "--format=%H %P%x09%gD%x09%gs") or b"", set[str]()
+    for line in filter(None, log.decode(errors="replace").split("\n")):
+        commits, reference, action = line.split("\t", 2)
+        commit, *parents = commits.split()
+        if reference.startswith("refs/stash@"):
+            made.update([commit, *parents[1:]])
+        elif _MAKES_A_COMMIT.match(action):
+            made.add(commit)
+    return made

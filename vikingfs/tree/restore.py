@@ -15,7 +15,7 @@ from .files import CopyOf, flush_directory, hash_at, make_directories, read_file
 from .home import Home
 from .ignore import SIDECAR_NAMES
 from .paths import RESERVED_NAMES, resolve
-from .permissions import copy_permissions
+from .permissions import EVERYONE, copy_permissions, readers_at
 from .text import decode, split_lines
 from .versions import VERSION_NAME, known_versions
 
@@ -74,7 +74,15 @@ def restore(
             kept = history.take(home, path, "restore")
         _make_directory(parent, os.path.dirname(copy), home.own("history"))
         if _is_file(copy):
-            steps.append(Step(path, hash_at(location), CopyOf(copy), "restore"))
+            steps.append(
+                Step(
+                    path,
+                    hash_at(location),
+                    CopyOf(copy),
+                    "restore",
+                    readers=readers_at(copy) if os.path.lexists(location) else EVERYONE,
+                )
+            )
         elif os.path.islink(copy):
             os.symlink(os.readlink(copy), location)
         else:

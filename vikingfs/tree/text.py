@@ -86,12 +86,15 @@ def in_the_form_of(old: bytes, text: str) -> bytes:
         return encode(text)
     changes = list(source.changes_to(unix_lines(text)))
     try:
-        return source.replaced(changes)
+        data = source.replaced(changes)
     except InputError:
         ends = [0, *(at for start, end, _ in changes for at in (start, end)), len(source.raw)]
         if not all(source.raw[start:end].isascii() for start, end in zip(ends[::2], ends[1::2], strict=True)):
             raise
-        return replace(source, has_stray_bytes=False).replaced(changes)  # nothing is left of the old encoding
+        data = replace(source, has_stray_bytes=False).replaced(changes)  # nothing is left of the old encoding
+    if "\r" in source.raw and decode(data).text.count("\n") != unix_lines(text).count("\n"):
+        raise InputError("it mixes CR and LF line ends, two of which would join; save it with one kind")
+    return data
 
 
 def _shared(first: str, second: str) -> int:

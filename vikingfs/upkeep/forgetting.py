@@ -10,27 +10,28 @@ from typing import NamedTuple
 
 from ..errors import UnreadableError
 from ..layers.words import FUNCTION_WORDS
+from ..memory.batch import salvage
 from ..memory.curated import FILES
-from ..memory.erased import ErasedSession, message_mark, path_mark, peer_mark, text_mark
+from ..memory.erased import ErasedSession, message_marks, path_mark, peer_mark, text_mark
 from ..memory.facts import ACTIVE, CANDIDATE, parse_fact
 from ..memory.item_list import ItemList
 from ..memory.likeness import normal
 from ..memory.messages import Message, Stored
-from ..memory.peers import PEERS, folded_name
+from ..memory.peers import PEERS, folded_name, owners_of_names, slug_of
 from ..memory.results import Fact
-from ..memory.transcripts import SESSIONS, key_in, key_of, roll_of
+from ..memory.transcripts import SESSIONS, key_in, key_of, roll_of, session_folders
 from ..tree.facts import CARD_PATH, FACT_PATH
 from ..tree.files import read_file, stamp_at
-from ..tree.frontmatter import split_note
-from ..tree.history import unfolded
+from ..tree.frontmatter import Frontmatter, split_note
+from ..tree.history import is_directory, unfolded
 from ..tree.home import Home
+from ..tree.ignore import NOTE_SUFFIXES, SIDECAR_NAMES
 from ..tree.text import decode, split_lines
 from ..tree.transcript import pieces_of
 from ..tree.versions import Archive
 from ..uri import ROOT, PathSet, is_within, name_of, parent_of, to_uri
 
 _PROFILE = re.compile(rf"{PEERS}/[^/]+/PEER\.md")
-_RANDOM_NAME = re.compile(r".*-f-[0-9a-f]{12}\.md")
 
 
 def words_in(text: str) -> set[str]:
@@ -45,6 +46,11 @@ class Copy(NamedTuple):
     is_live: bool
 
     @property
+    def remains(self) -> str:
+        """What can be made out in it, even if it is damaged."""
+        return salvage(self.location) if (text := self.text) is None else text
+
+    @property
     def text(self) -> str | None:
         with suppress(OSError, UnreadableError):
             return decode(read_file(self.location).data).text
@@ -55,9 +61,21 @@ def copies_of(home: Home, archive: Archive, path: str) -> Iterator[Copy]:
     """Of all at or below a path: the oldest first, and those in the tree last."""
     tops = [(kept.path_now, kept.location, False) for kept in reversed(archive.versions_of(path)) if kept.location]
     for top, location, is_live in (*tops, (path, home.locate(path), True)):
-        for inner, at in unfolded(top, location):
+        for inner, at in unfolded(top, location, strict=False):
             if os.path.isfile(at) and not name_of(inner).startswith(".vikingfs"):
                 yield Copy(inner, at, is_live)
+
+
+def stamp_of_all(home: Home, path: str) -> int:
+    """Differs once anything at or below a path has been saved."""
+    below = sorted(unfolded(path, home.locate(path), strict=False))
+    return hash(
+        tuple(
+            stamp_at(at)
+            for inner, at in below
+            if not os.path.isdir(at) and name_of(inner) not in SIDECAR_NAMES.values()
+        )
+    )
 
 
 @dataclass
@@ -68,7 +86,9 @@ class Plan:
     nodes: dict[str, int] = field(default_factory=dict)
     """All that goes with its history, each with its stamp."""
     versions: list[str] = field(default_factory=list)
-    """More files to erase, from the top of the history folder."""
+    """What to erase, from the top of the history folder."""
+    events: list[str] = field(default_factory=list)
+    """The ids of the journal's lines that name it."""
     cards: dict[str, list[str]] = field(default_factory=dict)
     """The marks of the lines that each card loses."""
     marks: list[str] = field(default_factory=list)
@@ -80,31 +100,38 @@ class Plan:
 class Traces:
     """Made before the node is erased, while it can still be seen what rests on it."""
 
-    def __init__(self, home: Home, path: str):
+    def __init__(self, home: Home, path: str, indexed: dict[str, str]):
+        """`indexed` has what the index still holds of files that were deleted by hand."""
         self._home, self._archive, self.plan = home, Archive(home), Plan(path)
         self._names = self._archive.timeline.former_paths(path)
         self._about_people = [copy for copy in copies_of(home, self._archive, PEERS) if "/." not in copy.path]
         self._merged_into: dict[str, str] = {}
+        self._sessions: dict[str, list[str]] = {}
+        for key, folder in session_folders(home) if is_directory(home.locate(SESSIONS)) else ():
+            self._sessions.setdefault(key, []).append(folder)
         self._people: set[str] = set()
         self._said: list[str] = []
         self._lines: list[tuple[str, str]] = []
         self.words: set[str] | None = words_in(path)
         """None if not all of them are known."""
         self._take(path)
+        for part, text in indexed.items():
+            self._take_messages(part, text)
         self._take_merged_peers()
         self._take_facts()
         self._take_card_lines()
+        self._take_history()
 
     def _take(self, path: str) -> None:
         plan = self.plan
-        plan.nodes[path] = stamp_at(self._home.locate(path))
+        plan.nodes[path] = stamp_of_all(self._home, path)
         formers = self._archive.timeline.former_paths(path).within("")
         plan.marks += map(path_mark, formers)
         if not os.path.lexists(self._home.locate(path)):
             self.words = None
         for copy in copies_of(self._home, self._archive, path):
             plan.marks.append(path_mark(copy.path))
-            text = copy.text or ""
+            text = copy.remains if copy.path.lower().endswith(NOTE_SUFFIXES) else copy.text or ""
             if self.words is not None:
                 self.words |= words_in(text)
             if copy.path in FILES.values() or CARD_PATH.fullmatch(copy.path):
@@ -112,42 +139,46 @@ class Traces:
                 plan.marks += map(text_mark, statements)
                 self._lines += [(name_of(parent_of(copy.path)), line) for line in statements]
             elif "<!-- m" in text:
-                self._take_messages(copy, text)
+                self._take_messages(copy.path, text)
 
-    def _take_messages(self, copy: Copy, text: str) -> None:
+    def _stays(self, path: str) -> bool:
+        return os.path.lexists(self._home.locate(path)) and not is_within(path, self.plan.path)
+
+    def _take_messages(self, path: str, text: str) -> None:
         fields, prints = split_note(text)[0], {number: (print_, Message()) for number, print_ in roll_of(text)}
-        if not fields.first("session"):
-            return
+        key = key_in(path) or key_of(fields.first("session"))
+        originals = (f"{folder}/{name_of(path)}" for folder in self._sessions.get(key, ()))
+        if not (prints or fields.first("session")) or any(map(self._stays, originals)):
+            return  # a note, or only a copy of a part
         for piece in pieces_of(split_lines(text)):
             message = Stored.from_head("", "", "", piece.number, piece.head, "", datetime.min)
             if message.fingerprint:
                 details = {key: value for key, value in message.details.items() if key in ("id", "timestamp")}
                 prints[piece.number] = message.fingerprint, details
-                self.plan.marks.append(message_mark(details.get("id"), message.fingerprint))
-        session = self.plan.sessions.setdefault(key_in(copy.path) or key_of(fields.first("session")), ErasedSession())
-        session.parts.setdefault(name_of(copy.path), {}).update(
-            (str(number), found) for number, found in prints.items()
-        )
+                self.plan.marks += message_marks(details, message.fingerprint)
+        session = self.plan.sessions.setdefault(key, ErasedSession())
+        session.parts.setdefault(name_of(path), {}).update((str(number), found) for number, found in prints.items())
         session.parent, session.relation = fields.first("parent"), fields.first("relation")
         self.plan.marks.append(text_mark(fields.first("topic")))
         self._said.append(normal(text))
 
     def _take_merged_peers(self) -> None:
         """They are the same person."""
-        profiles = {copy.path.split("/")[1]: copy for copy in self._about_people if _PROFILE.fullmatch(copy.path)}
-        names: dict[str, set[str]] = {}
-        for peer, copy in profiles.items():
-            fields = split_note(copy.text or "")[0]
-            names[peer] = set(map(folded_name, (peer, fields.first("name"), *fields.fields.get("aliases", ())))) - {""}
-            self._merged_into[peer] = folded_name(fields.first("merged_into"))
         peers = {copy.path.split("/")[1] for copy in self._about_people if copy.path.count("/") > 1}
-        going = {peer for peer in peers if is_within(f"{PEERS}/{peer}", self.plan.path)}
-        while going:
-            self._people.update(*(names.get(peer, {folded_name(peer)}) for peer in going))
-            peers -= going
-            going = {peer for peer in peers if self._merged_into.get(peer) in self._people}
-            for peer in sorted(going):
-                self._take(f"{PEERS}/{peer}")
+        profiles = dict.fromkeys(sorted(peers), Frontmatter({}))
+        for copy in self._about_people:
+            if _PROFILE.fullmatch(copy.path):
+                profiles.pop(peer := copy.path.split("/")[1])  # so that one in the tree wins a name
+                profiles[peer] = split_note(copy.text or "")[0]
+        owners = owners_of_names(profiles)
+        self._merged_into = {
+            peer: owners.get(folded_name(own.first("merged_into")), "") for peer, own in profiles.items()
+        }
+        named = {peer for peer in peers if is_within(f"{PEERS}/{peer}", self.plan.path)}
+        going = {peer for peer in peers if not named.isdisjoint(_chain(peer, self._merged_into))}
+        for peer in sorted(going - named):
+            self._take(f"{PEERS}/{peer}")
+        self._people = {name for name, peer in owners.items() if peer in going}
         self.plan.marks += map(peer_mark, self._people)
 
     def _take_facts(self) -> None:
@@ -157,37 +188,43 @@ class Traces:
                 facts.append((copy, parse_fact(copy.path, text)))
             elif FACT_PATH.fullmatch(copy.path) and copy.is_live and not nodes.covers(copy.path):
                 self.plan.left.append(f"{to_uri(copy.path)}, which cannot be read")
-        going = {_identity(copy) for copy, _ in facts if copy.is_live and nodes.covers(copy.path)}
-        kept = set()
+        going = {name_of(copy.path) for copy, _ in facts if copy.is_live and nodes.covers(copy.path)}
+        kept, still_held = set(), set()
         for copy, fact in reversed(facts):  # a fact as it is now decides for its earlier versions
             is_theirs = folded_name(fact.subject) in self._people and copy.path.startswith(f"{PEERS}/_")
-            if nodes.covers(copy.path):
+            if nodes.covers(copy.path) or copy.path in self.plan.nodes:
                 self.plan.left += [
                     f"{uri}, which the fact cites" for uri in fact.evidence if copy.is_live and not self._cites(uri)
                 ]
             elif (
                 is_theirs
-                or _identity(copy) in going
-                or (_identity(copy) not in kept and self._is_made_from_it(copy, fact))
+                or _is_left_behind(copy, going)
+                or (copy.path not in kept and self._is_made_from_it(copy, fact))
             ):
                 if copy.is_live:
-                    self.plan.nodes[copy.path] = stamp_at(copy.location)
-                    going.add(_identity(copy))
+                    self.plan.nodes[copy.path] = stamp_of_all(self._home, copy.path)
+                    going.add(name_of(copy.path))
                 else:
                     self.plan.versions.append(os.path.relpath(copy.location, self._home.own("history")))
             else:
                 if any(map(self._cites, fact.evidence)):
-                    kept.add(_identity(copy))
+                    kept.add(copy.path)
                     self.plan.left.append(fact.uri if copy.is_live else f"the history of {fact.uri}")
+                still_held |= (
+                    {(copy.path.split("/")[1], normal(fact.text))} if copy.is_live and fact.status == ACTIVE else set()
+                )
                 continue
             self.plan.marks += [text_mark(fact.text, place) for place in ("", *fact.evidence)]
-            self._lines += [(copy.path.split("/")[1], fact.text), (fact.subject, fact.text)]
+            if fact.status != CANDIDATE:  # a candidate's words on a card are a person's own
+                self._lines += [(copy.path.split("/")[1], fact.text), (slug_of(fact.subject), fact.text)]
+        self._lines = [(peer, line) for peer, line in self._lines if (peer, normal(line)) not in still_held]
 
     def _cites(self, uri: str) -> bool:
         """A session's folder may have been moved by hand since."""
         path = uri.removeprefix(ROOT).partition("#")[0]
-        session = self.plan.sessions.get(key_in(path)) if is_within(path, SESSIONS) else None
-        return self._names.covers(path) or bool(session and name_of(path) in session.parts)
+        if is_within(path, SESSIONS) and (key := key_in(path)):
+            return key in self.plan.sessions and name_of(path) in self.plan.sessions[key].parts
+        return self._names.covers(path) and not self._stays(path)
 
     def _is_made_from_it(self, copy: Copy, fact: Fact) -> bool:
         """Not what someone stated. An active fact goes only if it is a quote, and has no other evidence."""
@@ -207,6 +244,14 @@ class Traces:
             for name in _chain(peer, self._merged_into):
                 self.plan.cards.setdefault(f"{PEERS}/{name}/card.md", []).append(text_mark(line))
 
+    def _take_history(self) -> None:
+        """Now, so that a purge which is finished later erases nothing newer than itself."""
+        versions = [kept for path in self.plan.nodes for kept in self._archive.versions_of(path)]
+        top, nodes, moves = self._home.own("history"), PathSet(self.plan.nodes), {(k.id, k.path) for k in versions}
+        self.plan.versions += [os.path.relpath(kept.location, top) for kept in versions if kept.location]
+        events = self._archive.timeline.events
+        self.plan.events = [e.id for e in events if (e.id, e.to) in moves or (not e.to and nodes.covers(e.path))]
+
 
 def _chain(peer: str, merged_into: dict[str, str]) -> Iterator[str]:
     seen = set()
@@ -216,6 +261,6 @@ def _chain(peer: str, merged_into: dict[str, str]) -> Iterator[str]:
         peer = merged_into.get(peer, "")
 
 
-def _identity(copy: Copy) -> str:
-    """A fact with a random name is the same one in another folder."""
-    return name if _RANDOM_NAME.fullmatch(name := name_of(copy.path)) else copy.path
+def _is_left_behind(copy: Copy, going: set[str]) -> bool:
+    """A fact that moved to its subject's folder has versions in the one where it waited."""
+    return not copy.is_live and copy.path.startswith(f"{PEERS}/_") and name_of(copy.path) in going

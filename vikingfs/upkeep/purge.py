@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from ..errors import StorageError, VikingError
+from ..errors import StorageError, VikingError, reason_of
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..layers.written import Written
 from ..memory.batch import editing
@@ -15,14 +15,15 @@ from ..memory.committing import refresh
 from ..memory.erased import Erased, ErasedSession, text_mark
 from ..memory.item_list import without_entries
 from ..memory.peers import PEERS
+from ..memory.regenerating import holds_own_words
 from ..memory.snapshot import frozen_snapshots, snapshot
 from ..memory.transcripts import LADDER, SESSIONS, key_in
 from ..results import Change
 from ..sync.engine import Engine
 from ..tree import journal
 from ..tree.edits import Editor
-from ..tree.files import TEMP_PREFIX, StagedFile, flush_directory, read_file, stamp_at, temp_name
-from ..tree.generated import HAND, read_generated
+from ..tree.files import TEMP_PREFIX, StagedFile, flush_directory, read_file, temp_name
+from ..tree.generated import read_generated
 from ..tree.git import repository_of
 from ..tree.history import erase, remove_whole
 from ..tree.home import Home
@@ -32,7 +33,7 @@ from ..tree.text import in_the_form_of
 from ..tree.unfinished import Task
 from ..tree.versions import VERSION_NAME, Archive, known_versions
 from ..uri import ROOT, PathSet, ancestors_of, is_within, to_path, to_uri
-from .forgetting import Plan, Traces, copies_of, words_in
+from .forgetting import Plan, Traces, copies_of, stamp_of_all, words_in
 
 PURGE = "purge"
 
@@ -48,7 +49,7 @@ def purge_node(engine: Engine, uri: str) -> Change:
         if not engine.run(lambda: engine.index.catalog.node(target.path)):
             known_versions(home, uri)
         engine.require_shared_index()
-        traces = Traces(home, target.path)
+        traces = Traces(home, target.path, engine.run(lambda: _deleted_by_hand(engine, target.path)))
         task = Task.begin(home, PURGE, asdict(traces.plan))
         try:
             _hide(home, target.path)
@@ -68,6 +69,16 @@ def finish_purge(engine: Engine, task: Task, stored: dict[str, Any]) -> Change:
     return _carry_out(engine, task, replace(Plan(**stored), sessions=sessions), None)
 
 
+def _deleted_by_hand(engine: Engine, path: str) -> dict[str, str]:
+    """By path, their passages. A transcript's last one holds its frontmatter and comments."""
+    catalog = engine.index.catalog
+    gone = (file for file in catalog.files_within(path) if not os.path.lexists(engine.home.locate(file)))
+    return {
+        node.path: "\n".join(passage.text for passage in reversed(catalog.passages_of(node.id).values()))
+        for node in catalog.nodes_at(gone)
+    }
+
+
 def _hide(home: Home, path: str) -> None:
     """In one step, so that what is found there after a kill is either all of it, or something new."""
     if os.path.lexists(location := home.locate(path)):
@@ -82,7 +93,7 @@ def _carry_out(engine: Engine, task: Task, plan: Plan, words: set[str] | None) -
     for key, session in plan.sessions.items():
         erased.add_session(key, session)
     for path, stamp in plan.nodes.items():
-        if words is not None or stamp_at(home.locate(path)) == stamp:
+        if words is not None or stamp_of_all(home, path) == stamp:
             _hide(home, path)
         if os.path.lexists(home.locate(path)):
             left.append(f"{to_uri(path)}, which was saved during the purge")
@@ -91,13 +102,16 @@ def _carry_out(engine: Engine, task: Task, plan: Plan, words: set[str] | None) -
         remove_generated(home.locate(directory))  # those in ignored folders would not be rewritten
     if plan.sessions or is_within(plan.path, SESSIONS):
         left += map(to_uri, refresh(engine, extend=False))
-    cards = _strike_lines(engine, plan)
+    cards = _strike_lines(engine, plan, left)
     left += _erase_history(home, plan)
 
     def finish() -> None:
         with engine.lock.held():  # no sidecar is being written
             for location in _leftovers(home):
-                remove_whole(location)
+                try:
+                    remove_whole(location)
+                except OSError as error:
+                    left.append(f"{location}, which cannot be deleted ({reason_of(error)})")
         engine.reconcile()
         _discard_caches(engine, plan, words)
         engine.index.scrub()
@@ -119,7 +133,7 @@ def _leftovers(home: Home) -> Iterator[str]:
             ]
 
 
-def _strike_lines(engine: Engine, plan: Plan) -> list[str]:
+def _strike_lines(engine: Engine, plan: Plan, left: list[str]) -> list[str]:
     """From the cards, and from their earlier versions. Returns the cards in the tree that changed."""
     archive, changed = Archive(engine.home), []
     with editing(engine) as batch:
@@ -128,7 +142,9 @@ def _strike_lines(engine: Engine, plan: Plan) -> list[str]:
                 text = batch.peek(card) if copy.is_live else copy.text or ""
                 if (rest := without_entries(text, lambda line: text_mark(line) in marks)) == text:  # noqa: B023
                     continue
-                if copy.is_live:
+                if copy.is_live and not os.access(copy.location, os.W_OK):
+                    left.append(f"{to_uri(card)}, which is read-only")
+                elif copy.is_live:
                     batch.put(card, rest, keep=False)
                     changed.append(card)
                 else:
@@ -142,23 +158,19 @@ def _strike_lines(engine: Engine, plan: Plan) -> list[str]:
 def _erase_history(home: Home, plan: Plan) -> list[str]:
     """Returns the versions of summaries and rollups that stay, since a person has written in them."""
     archive, left = Archive(home), []
-    versions = [kept for path in plan.nodes for kept in archive.versions_of(path)]
-    locations = [kept.location for kept in versions if kept.location]
-    locations += [home.own("history", version.replace(os.sep, "/")) for version in plan.versions]
+    locations = [os.path.join(home.own("history"), version) for version in plan.versions]
     nodes = PathSet(plan.nodes)
     for copy in copies_of(home, archive, SESSIONS) if plan.sessions else ():
         may_quote = is_within(copy.path, LADDER) or key_in(copy.path) in plan.sessions
-        if may_quote and not (copy.is_live or nodes.covers(copy.path)) and (note := read_generated(copy.text or "")):
-            if note.by == HAND:
+        if may_quote and not (copy.is_live or nodes.covers(copy.path)) and read_generated(text := copy.text or ""):
+            if holds_own_words(text):
                 left.append(f"the history of {to_uri(copy.path)}")
             else:
                 locations.append(copy.location)
     for location in locations:
         _drop_sidecars_above(home, location)
         erase(home, location)
-    moves = {(kept.id, kept.path) for kept in versions}
-    events = archive.timeline.events
-    journal.rewrite(home, (e for e in events if (e.id, e.to) not in moves and (e.to or not nodes.covers(e.path))))
+    journal.rewrite(home, (event for event in archive.timeline.events if event.id not in plan.events))
     return left
 
 
