@@ -12,10 +12,10 @@ from typer.core import TyperCommand
 
 from vikingfs import VikingError, Workspace
 from vikingfs.errors import ConfigError, InputError, NotFoundError, UnreadableError
+from vikingfs.notes.text import decode
 from vikingfs.tree.home import Home, find_root
 from vikingfs.tree.paths import resolve
 from vikingfs.tree.scan import Scanner
-from vikingfs.tree.text import decode
 from vikingfs.uri import ROOT, name_of
 
 from .output import reserve_stdout_for_json
@@ -73,7 +73,7 @@ class Group:
 
 
 @dataclass
-class Place:
+class GlobalOptions:
     """The global options."""
 
     root: str | None
@@ -88,7 +88,7 @@ class Place:
 
 
 def open_workspace(context: typer.Context, root: str | None = None, *, quiet: bool = False) -> Workspace:
-    place: Place = context.obj
+    place: GlobalOptions = context.obj
     bars = None if quiet else context.with_resource(ProgressBars())
     workspace = Workspace(root or place.find(), sidecars=place.sidecars, state_dir=place.state_dir, progress=bars)
     return context.with_resource(workspace)
@@ -112,7 +112,7 @@ def complete_uri(ctx: typer.Context, incomplete: str) -> list[str]:
     scheme = next((prefix for prefix in (ROOT, "//") if incomplete.startswith(prefix)), "")
     directory, slash, _ = incomplete.removeprefix(scheme).rpartition("/")
     try:
-        home = Home(Place(ctx.find_root().params.get("root"), None, False).find())
+        home = Home(GlobalOptions(ctx.find_root().params.get("root"), None, False).find())
         items = Scanner(home).children(resolve(home, directory).path)
     except (VikingError, OSError):
         return []

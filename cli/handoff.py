@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from vikingfs import VikingError, Workspace
-from vikingfs.tree.files import content_hash
+from vikingfs.hashing import content_hash
 from vikingfs.tree.home import Home
 from vikingfs.tree.presence import suspension
 

@@ -14,7 +14,7 @@ from vikingfs import VikingError
 from vikingfs.errors import from_os_error
 
 from . import agents, browse, history, memory, people, search, server, sessions, upkeep, write  # noqa: F401 - importing them registers their commands
-from .common import Json, Place, app, examples
+from .common import GlobalOptions, Json, app, examples
 from .output import print_json, say, wants_json
 from .startup import run
 
@@ -56,7 +56,7 @@ def options(
     ] = False,
 ) -> None:
     """A context database for AI agents that is just a folder of markdown."""
-    context.obj = Place(root, state_dir, not no_sidecars)
+    context.obj = GlobalOptions(root, state_dir, not no_sidecars)
 
 
 class _ToStderr(logging.Handler):

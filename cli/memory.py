@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 memory = Group("memory", "Keep the entries that go into every prompt.")
 skill = Group("skill", "Keep procedures, as folders with a SKILL.md.")
 
-Target = Annotated[
+TargetOption = Annotated[
     Literal["memory", "user"], typer.Option("--target", help="memory is agent/MEMORY.md; user is user/USER.md.")
 ]
 Old = Annotated[str, typer.Argument(help="Any part of the entry that no other entry has.")]
@@ -32,7 +32,7 @@ def _report(change: "Remembered") -> None:
 def add(
     context: typer.Context,
     text: Annotated[str, typer.Argument(help="The entry, or - to read standard input.")],
-    target: Target = "memory",
+    target: TargetOption = "memory",
     json: Json = False,
 ) -> None:
     """Add an entry. A duplicate changes nothing."""
@@ -44,7 +44,7 @@ def replace(
     context: typer.Context,
     old: Old,
     new: Annotated[str, typer.Argument(help="The whole new entry.")],
-    target: Target = "memory",
+    target: TargetOption = "memory",
     json: Json = False,
 ) -> None:
     """Replace a whole entry."""
@@ -52,13 +52,13 @@ def replace(
 
 
 @memory("remove", "memory remove Thursdays")
-def remove(context: typer.Context, old: Old, target: Target = "memory", json: Json = False) -> None:
+def remove(context: typer.Context, old: Old, target: TargetOption = "memory", json: Json = False) -> None:
     """Remove an entry. The file's earlier version is in history."""
     _report(open_workspace(context).memory.remove(old, target))
 
 
 @memory("list", "memory list --target user")
-def list_entries(context: typer.Context, target: Target = "memory", json: Json = False) -> None:
+def list_entries(context: typer.Context, target: TargetOption = "memory", json: Json = False) -> None:
     """List the entries, and mark those that are past the snapshot's budget."""
 
     def as_text(_: object) -> None:

@@ -27,7 +27,7 @@ Speaker = Annotated[str, typer.Option("--peer", metavar="ID", help="Who speaks i
 
 
 def _messages(file: str) -> list[dict[str, Any]]:
-    from vikingfs.memory.messages import parse_messages
+    from vikingfs.memory.conversations.messages import parse_messages
 
     return parse_messages(file_text(file), "standard input" if file == "-" else file)
 

@@ -11,7 +11,7 @@ import pytest
 from conftest import needs, run_command
 
 from vikingfs.config import Config, parse_config
-from vikingfs.tree.markdown import parse, slug
+from vikingfs.notes.markdown import parse, slug
 
 TOP = Path(__file__).parent.parent
 PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]

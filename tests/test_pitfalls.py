@@ -12,7 +12,7 @@ import pytest
 from conftest import KEYWORDS_ONLY, found, paths, put, visible_files
 
 from vikingfs import VikingError, Workspace
-from vikingfs.tree.passages import MAX_CHARS
+from vikingfs.notes.passages import MAX_CHARS
 
 
 def fail_on(monkeypatch, function, suffix, code=errno.EACCES):

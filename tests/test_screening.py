@@ -1,7 +1,7 @@
 import pytest
 from conftest import chat_of, put, visible_files
 
-from vikingfs.tree.screening import for_prompt, screen
+from vikingfs.screening.findings import for_prompt, screen
 
 KEY = "sk-" + "a1B2c3D4" * 5
 KEY_BLOCK = "\n".join(["-----BEGIN RSA " + "PRIVATE KEY-----", *["MIIEow7" * 9] * 30, "-----END RSA PRIVATE KEY-----"])

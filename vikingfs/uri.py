@@ -1,6 +1,7 @@
 """URIs, and the paths they stand for. A path is relative to the root, uses `/`, and is "" for the root."""
 
 import os
+import unicodedata
 from collections.abc import Iterable
 
 from .errors import InputError, UnsafePathError
@@ -90,3 +91,7 @@ class PathSet:
     def covers(self, path: str) -> bool:
         """It is one of them, or lies in one."""
         return any(above in self.within(above) for above in (*ancestors_of(path), path))
+
+
+def composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

@@ -3,9 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
+from .browse import lookups
+from .browse.reading import Lines
+from .editing.edits import Editor
+from .editing.unfinished import Unfinished
 from .results import (
     Change,
     Cleaned,
@@ -25,25 +29,21 @@ from .results import (
     Unapproved,
     Version,
 )
-from .retrieval import browse
-from .retrieval.reading import Lines
 from .sync import lifecycle
 from .sync.engine import Engine
 from .sync.progress import Progress
-from .tree.edits import Editor
-from .tree.unfinished import Task
-from .uri import ROOT
+from .uri import ROOT, to_path, to_uri
 
 if TYPE_CHECKING:
+    from .browse.upper_layers import UpperLayers
     from .importers.documents import Paths
     from .importers.items import Imported
     from .memory.api import FactVerbs, MemoryVerbs, PeerVerbs, ReviewVerbs, SessionVerbs, SkillVerbs
     from .memory.results import Answer, Plan, Recap, Snapshot
-    from .retrieval.upper_layers import UpperLayers
     from .sync.watcher import Watcher
 
 
-def _finish(engine: Engine, task: Task) -> Change | None:
+def _finish(engine: Engine, task: Unfinished) -> Change | None:
     from .upkeep.finishing import finish
 
     return finish(engine, task)
@@ -72,7 +72,7 @@ class Workspace:
 
     @cached_property
     def _layers(self) -> "UpperLayers":
-        from .retrieval.upper_layers import UpperLayers
+        from .browse.upper_layers import UpperLayers
 
         return UpperLayers(self._engine)
 
@@ -106,7 +106,7 @@ class Workspace:
         `rehash` reads every file, even those whose size and times are unchanged. A chat model, if one is set, gets its
         jobs unless `chat` is false. `dry_run` changes nothing, and says what those jobs would cost.
         """
-        from .upkeep.syncing import sync
+        from .background.syncing import sync
 
         return self._engine.run(lambda: sync(self._engine, embed, rehash, chat, dry_run))
 
@@ -119,8 +119,8 @@ class Workspace:
         wait: bool = True,
     ) -> None:
         """Catch up, then follow the files in the background until `close`. Without `wait`, it catches up there too."""
+        from .background.tending import WhenIdle
         from .sync.watcher import Watcher
-        from .upkeep.background import WhenIdle
 
         if self._watcher is None:
             watcher = Watcher(self._engine, embed, poll, on_sync, WhenIdle(self._engine))
@@ -128,7 +128,7 @@ class Workspace:
             self._watcher = watcher
 
     def status(self) -> Status:
-        from .upkeep.syncing import status
+        from .upkeep.status import status
 
         return self._engine.run(lambda: status(self._engine))
 
@@ -149,14 +149,14 @@ class Workspace:
 
     def tree(self, uri: str = ROOT, *, depth: int | None = None, attachments: bool = False) -> list[Entry]:
         """Everything below a directory, each directory followed by its contents."""
-        return self._engine.run(lambda: browse.tree(self._engine, uri, depth, attachments))
+        return self._engine.run(lambda: lookups.tree(self._engine, uri, depth, attachments))
 
     def glob(self, pattern: str, *, under: str = ROOT, attachments: bool = False) -> list[Entry]:
         """`*` stays within one directory, and `**` crosses any number."""
-        return self._engine.run(lambda: browse.glob(self._engine, pattern, under, attachments))
+        return self._engine.run(lambda: lookups.glob(self._engine, pattern, under, attachments))
 
     def stat(self, uri: str = ROOT) -> Stat:
-        return self._engine.run(lambda: browse.stat(self._engine, uri))
+        return self._engine.run(lambda: lookups.stat(self._engine, uri))
 
     def abstract(self, uri: str = ROOT) -> str:
         return self._layers.get("abstract", uri)
@@ -166,7 +166,7 @@ class Workspace:
 
     def read(self, uri: str, *, lines: Lines | None = None) -> str:
         """The full text, `lines` of it ("10:25" or (10, 25)), or the section that `uri#heading` names."""
-        return self._engine.run(lambda: browse.read(self._engine, uri, lines))
+        return self._engine.run(lambda: lookups.read(self._engine, uri, lines))
 
     # Search
 
@@ -180,7 +180,7 @@ class Workspace:
         context: int = 0,
         limit: int | None = None,
     ) -> list[Match]:
-        from .retrieval.grep import grep
+        from .browse.grep import grep
 
         return self._engine.run(lambda: grep(self._engine, pattern, under, ignore_case, fixed, context, limit))
 
@@ -242,7 +242,7 @@ class Workspace:
 
     def links(self, uri: str = ROOT) -> Links:
         """Outgoing, incoming and broken links of a note, or of all notes in a directory."""
-        from .retrieval.links import links_of
+        from .browse.links import links_of
 
         return self._engine.run(lambda: links_of(self._engine, uri))
 
@@ -310,7 +310,7 @@ class Workspace:
         `leave_out` names sections: "soul", "user", "memory", "skills" or "map". `peer` adds that peer's card. `known`
         lists entries that are in the prompt already.
         """
-        from .memory.snapshot import snapshot
+        from .memory.prompt.snapshot import snapshot
 
         return self._engine.run(lambda: snapshot(self._engine, session, budget, leave_out, peer, known))
 
@@ -318,13 +318,13 @@ class Workspace:
         self, budget: int | None = None, *, context_window: int | None = None, messages: Lines | None = None
     ) -> "Recap":
         """All sessions in at most `budget` tokens (2,000, or a fifth of `context_window`). `messages` opens a rung."""
-        from .memory.recap import recap
+        from .memory.conversations.recap import recap
 
         return self._engine.run(lambda: recap(self._engine, budget, context_window, messages))
 
     def consolidate(self, peer: str = "", *, apply: bool = False, limit: int = 100) -> "Plan":
         """Plans to supersede duplicate facts, promote safe candidates and seed empty cards. Only `apply` does it."""
-        from .memory.consolidation import consolidate
+        from .memory.people.consolidation import consolidate
 
         return consolidate(self._engine, peer, apply, limit)
 
@@ -370,9 +370,14 @@ class Workspace:
     # Writing
 
     def _change(self, edit: Callable[[Editor], Change]) -> Change:
-        from .upkeep.syncing import change
+        from .background.syncing import change
 
         return change(self._engine, edit)
+
+    def _resumed(self, action: str, uri: str) -> Change | None:
+        """A change that was killed and is asked for again has nothing left to do, once it is finished."""
+        finished, wanted = self._engine.finish_interrupted(), (action, to_uri(to_path(uri)))
+        return next((done for done in finished if (done.action, done.moved_from or done.uri) == wanted), None)
 
     def write(self, uri: str, text: str, overwrite: bool = False, *, expected_hash: str | None = None) -> Change:
         """`expected_hash`, from `stat` or an earlier change, permits overwriting exactly that content."""
@@ -394,9 +399,9 @@ class Workspace:
     def mv(self, src: str, dst: str, *, update_links: bool = False) -> Change:
         """Rename, or move into an existing directory. Never overwrites. `update_links` mends links to and from it."""
         if update_links:
-            from .upkeep.relink import move_with_links
+            from .sync.relink import move_with_links
 
-            return move_with_links(self._engine, src, dst)
+            return self._resumed("mv", src) or self._change(partial(move_with_links, self._engine, src, dst))
         return self._change(lambda editor: editor.mv(src, dst))
 
     def rm(self, uri: str, *, purge: bool = False) -> Change:
@@ -407,27 +412,27 @@ class Workspace:
         if purge:
             from .upkeep.purge import purge_node
 
-            return purge_node(self._engine, uri)
+            return self._resumed("purge", uri) or purge_node(self._engine, uri)
         return self._change(lambda editor: editor.rm(uri))
 
     # History
 
     def history(self, uri: str = ROOT) -> list[Version]:
         """What was kept of a file, or of anything in a directory, newest first."""
-        from .tree.versions import history_of
+        from .editing.versions import history_of
 
         return self._engine.run(lambda: history_of(self._engine.home, uri))
 
     def diff(self, uri: str, version: str | int = 1) -> str:
         """A unified diff from a version to now. `version` is an id, or a place in `history` from 1."""
-        from .tree.restore import diff
+        from .editing.restore import diff
 
         return self._engine.run(lambda: diff(self._engine.home, uri, version))
 
     def restore(self, uri: str, version: str | int = 1) -> Change:
         """Put a file or directory back as it was before a change. What that replaces is kept too."""
+        from .editing.restore import restore
         from .layers.sidecars import is_generated
-        from .tree.restore import restore
 
         return self._change(lambda _: restore(self._engine.home, uri, version, is_generated))
 
@@ -435,6 +440,6 @@ class Workspace:
         self, uri: str = ROOT, *, older_than_days: float | None = None, keep: int | None = None
     ) -> Pruned:
         """Drop the versions that are both older than that, and not among the newest `keep` of their path."""
-        from .tree.versions import prune
+        from .editing.versions import prune
 
         return self._engine.run(lambda: prune(self._engine.home, uri, older_than_days, keep))

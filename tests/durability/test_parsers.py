@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from vikingfs import VikingError
 from vikingfs.layers.outline import file_overview
 from vikingfs.models.estimate import estimate_tokens
+from vikingfs.notes.passages import MAX_CHARS
+from vikingfs.notes.text import decode, split_lines
 from vikingfs.sync.reading import read_record
 from vikingfs.tree.files import Content
 from vikingfs.tree.home import Home
-from vikingfs.tree.passages import MAX_CHARS
 from vikingfs.tree.paths import resolve, split_heading
-from vikingfs.tree.text import decode, split_lines
 
 MARKUP = [
     *[

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from vikingfs import Workspace
 from vikingfs.errors import ConflictError, InputError, StorageError
 from vikingfs.index.store import Index
-from vikingfs.tree.text import decode, in_the_form_of
+from vikingfs.notes.text import decode, in_the_form_of
 
 FACT = "---\nstatus: active\ndate: 2026-01-01\n---\nKeeps bees.\n"
 FILES = {

@@ -10,9 +10,9 @@ import pytest
 from conftest import COMMAND, eventually, found, holders, paths, put
 
 from vikingfs import limits
+from vikingfs.background.tending import WhenIdle
 from vikingfs.errors import TooSlowError
 from vikingfs.sync import watcher
-from vikingfs.upkeep.background import WhenIdle
 
 # Suspends itself in the middle of indexing, with the index locked.
 SUSPENDING = """

@@ -5,18 +5,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
+from ..editing import restore
+from ..editing.history import unfolded
 from ..errors import AccessError, InputError, NotFoundError, VikingError
 from ..layers.sidecars import is_generated
+from ..layout import SIDECAR_NAMES
 from ..memory.results import Answer
 from ..results import Change, Found, Links, Recalled, Version
-from ..tree import restore
 from ..tree.files import TEMP_PREFIX
-from ..tree.history import unfolded
 from ..tree.home import Home
-from ..tree.ignore import SIDECAR_NAMES
-from ..tree.paths import composed, resolve
+from ..tree.paths import resolve
 from ..tree.scan import Scanner
-from ..uri import ROOT, ancestors_of, is_within, name_of, to_path, to_uri
+from ..uri import ROOT, ancestors_of, composed, is_within, name_of, to_path, to_uri
 from ..workspace import Workspace
 
 Searched = TypeVar("Searched", Found, Recalled, Answer)

@@ -7,8 +7,8 @@ from typing import Any
 from ..errors import InputError
 from ..importers.claude_code import is_excluded, messages_in, project_of
 from ..importers.sources import json_lines
-from ..memory.transcripts import About
-from ..tree.screening import fenced
+from ..memory.conversations.transcripts import About
+from ..screening.findings import fenced
 from ..workspace import Workspace
 from .live import LiveContext
 from .recording import capture, commit_if_recorded

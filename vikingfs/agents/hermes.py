@@ -9,13 +9,13 @@ from typing import Any
 
 import yaml
 
+from ..checks import as_label
+from ..editing.batch import Batch
 from ..errors import InputError, NotFoundError, VikingError
 from ..importers.ledger import Ledger, digest
-from ..memory.batch import Batch
-from ..memory.checks import as_label
-from ..memory.item_list import ItemList
-from ..memory.peers import slug_of
-from ..memory.transcripts import About
+from ..memory.conversations.transcripts import About
+from ..memory.people.peers import slug_of
+from ..notes.item_list import ItemList
 from ..results import Hit
 from ..workspace import Workspace
 from .live import LiveContext

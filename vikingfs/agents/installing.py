@@ -16,12 +16,12 @@ from difflib import unified_diff
 from importlib.util import find_spec
 from typing import Any
 
+from ..checks import one_of
 from ..errors import ConfigError, ConflictError, UnreadableError
-from ..memory.checks import one_of
+from ..notes.text import decode
 from ..sync.engine import Engine
 from ..tree.files import StagedFile, hash_at, make_directories
 from ..tree.home import HOME_NAME, location_of
-from ..tree.text import decode
 from ..workspace import Workspace
 
 _HOOK_SECONDS = {"SessionStart": 30, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 30, "SessionEnd": 5}

@@ -6,25 +6,25 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from ..editing.batch import Batch
 from ..errors import VikingError
-from ..memory.batch import Batch
-from ..memory.curated import FILES
-from ..memory.item_list import ItemList
-from ..memory.likeness import normal
-from ..memory.messages import Message, fingerprint
-from ..memory.snapshot import SOUL, frozen_text
-from ..memory.transcripts import Library
+from ..hashing import content_hash
+from ..layout import CURATED_FILES, SOUL
+from ..memory.conversations.messages import Message, fingerprint
+from ..memory.conversations.transcripts import Library
+from ..memory.prompt.snapshot import frozen_text
+from ..notes.item_list import ItemList
+from ..notes.likeness import normal
+from ..notes.text import split_lines
+from ..notes.transcript import pieces_of
 from ..results import Hit
 from ..retrieval.packing import render_hits
-from ..tree.files import content_hash
 from ..tree.locks import Lock
-from ..tree.text import split_lines
-from ..tree.transcript import pieces_of
 from ..tree.trust import Trust
 from ..uri import to_path, to_uri
 from ..workspace import Workspace
 
-_CURATED = (SOUL, *FILES.values())
+_CURATED = (SOUL, *CURATED_FILES.values())
 _REMEMBERED = 300
 _QUERY_CHARS = 2000
 

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable
 
 from ..errors import NotFoundError
-from ..memory.batch import editing
-from ..memory.capture import Cleaner
-from ..memory.messages import Message, checked_all
-from ..memory.sessions import add_to
-from ..memory.transcripts import SESSIONS, About, Library
+from ..layout import SESSIONS
+from ..memory.conversations.capture import Cleaner
+from ..memory.conversations.messages import Message, checked_all
+from ..memory.conversations.sessions import add_to
+from ..memory.conversations.transcripts import About, Library
+from ..sync.writer import editing
 from ..tree.permissions import EVERYONE, readers_from
 from ..workspace import Workspace
 

@@ -7,11 +7,12 @@ from typing import Any
 
 from ..errors import InputError
 from ..layers.words import counted
+from ..layout import CURATED_FILES, PEERS, SESSIONS
 from ..models.estimate import clip
+from ..notes.text import split_lines
 from ..results import Change
+from ..screening.findings import for_prompt
 from ..tree.paths import split_heading
-from ..tree.screening import for_prompt
-from ..tree.text import split_lines
 from ..tree.trust import Trust
 from .access import Access
 
@@ -168,9 +169,7 @@ def _given(value: str, name: str, action: str) -> str:
 
 
 def _memory(access: Access, action: str, target: str = "memory", text: str = "", old: str = "") -> str:
-    from ..memory.curated import FILES
-
-    memory = access.require(FILES[target], writes=action != "list").memory
+    memory = access.require(CURATED_FILES[target], writes=action != "list").memory
     if action == "list":
         return _safe(access, "\n".join(f"- {entry.text}" for entry in memory.list(target))) or "No entries."
     if action == "add":
@@ -188,7 +187,7 @@ def _memory(access: Access, action: str, target: str = "memory", text: str = "",
 
 
 def _people(access: Access, action: str, peer: str = "", text: str = "", fact: str = "") -> str:
-    workspace = access.require("peers", writes=action not in ("list", "show"))
+    workspace = access.require(PEERS, writes=action not in ("list", "show"))
     if action == "list":
         return (
             _safe(
@@ -218,7 +217,7 @@ def _people(access: Access, action: str, peer: str = "", text: str = "", fact: s
 
 def _session_search(access: Access, query: str, limit: int = 3) -> str:
     blocks = []
-    for hit in access.require("sessions").session.search(query, limit):
+    for hit in access.require(SESSIONS).session.search(query, limit):
         head = f"Session {' > '.join(_name(access, name) for name in hit.lineage or [hit.uri])}, {hit.date}. {clip(' '.join(hit.summary.split()), 70)}"
         turns = (
             f"- {_name(access, t.speaker)}: {clip(_safe(access, t.text), 80)}"
@@ -230,7 +229,7 @@ def _session_search(access: Access, query: str, limit: int = 3) -> str:
 
 
 def _recap(access: Access, budget: int = 1000, messages: str = "") -> str:
-    return access.require("sessions").recap(budget, messages=messages or None).text or "No sessions."
+    return access.require(SESSIONS).recap(budget, messages=messages or None).text or "No sessions."
 
 
 _UNDER = _text("Only below this URI")
@@ -314,7 +313,7 @@ TOOLS = [
         {"action": _choice("add", "replace", "remove", "list")},
         {"target": _choice("memory", "user"), "text": _text(), "old": _text()},
         reading_actions=("list",),
-        needs=("agent/MEMORY.md", "user/USER.md"),
+        needs=tuple(CURATED_FILES.values()),
     ),
     Tool(
         "people",
@@ -324,7 +323,7 @@ TOOLS = [
         {"action": _choice("list", "show", "add_fact", "retract_fact", "set_card")},
         {"peer": _text("An id, name or alias"), "text": _text(), "fact": _text("A fact's id")},
         reading_actions=("list", "show"),
-        needs=("peers",),
+        needs=(PEERS,),
     ),
     Tool(
         "session_search",
@@ -332,13 +331,13 @@ TOOLS = [
         _session_search,
         {"query": _text()},
         {"limit": _number("Default 3", 1, 5)},
-        needs=("sessions",),
+        needs=(SESSIONS,),
     ),
     Tool(
         "recap",
         "All past conversations in order: coarse for the old, verbatim for the latest. Open a range with messages.",
         _recap,
         optional={"budget": _number("Tokens; default 1000", 100, 1800), "messages": _text("Such as 101-200")},
-        needs=("sessions",),
+        needs=(SESSIONS,),
     ),
 ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, VikingError
-from ..tree.screening import for_prompt
+from ..screening.findings import for_prompt
 from ..uri import ROOT
 from ..workspace import Workspace
 from .access import Access

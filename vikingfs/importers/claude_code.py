@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from typing import Any
 
-from ..memory.checks import as_label
-from ..memory.transcripts import About
-from .items import Conversation, Item, Skipped
-from .sources import IMPORTED, files_in, json_lines, note_file, skills_in
+from ..checks import as_label
+from ..layout import IMPORTED
+from ..memory.conversations.transcripts import About
+from .items import Conversation, Skipped, SourceItem
+from .sources import files_in, json_lines, note_file, skills_in
 
 _NOT_SAID = re.compile(r"\s*<(?:command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat))>")
 _COMMAND = re.compile(
@@ -87,7 +88,7 @@ def messages_in(lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str
         }
 
 
-def read(source: str, excluded_projects: Iterable[str]) -> Iterator[Item]:
+def read(source: str, excluded_projects: Iterable[str]) -> Iterator[SourceItem]:
     """The config folder, its `projects/`, one project's folder, or one transcript."""
     projects = inner if os.path.isdir(inner := os.path.join(source, "projects")) else source
     if projects != source:

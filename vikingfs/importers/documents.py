@@ -7,17 +7,17 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from ..editing.copying import copy_in, files_below
+from ..editing.erased import Erased, path_mark
 from ..errors import InputError, NotFoundError, UnreadableError, VikingError, reason_of
-from ..memory.copying import copy_in, files_below
-from ..memory.erased import Erased, path_mark
-from ..memory.fields import with_fields
 from ..models.endpoint import first_line
+from ..notes.fields import with_fields
+from ..notes.text import decode
 from ..sync.engine import Engine
 from ..tree.files import Content, read_file
 from ..tree.git_rules import GitRules
 from ..tree.home import Home, location_of
 from ..tree.paths import require_file, resolve
-from ..tree.text import decode
 from ..uri import join, to_uri
 from .items import Imported, Skipped
 from .ledger import Ledger, digest, step

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..errors import NotFoundError
-from ..memory.fields import with_fields
-from ..tree.dates import date_in
-from .items import Conversation, Item, JournalEntry, Note, Skipped
-from .sources import IMPORTED, files_in, from_file, json_lines, loaded
+from ..layout import IMPORTED
+from ..notes.dates import date_in
+from ..notes.fields import with_fields
+from .items import Conversation, JournalEntry, Note, Skipped, SourceItem
+from .sources import files_in, from_file, json_lines, loaded
 
 _MEMORY = re.compile(r"\d{4}(?:-\d\d){5}_.*\.md")
 _FIELD = re.compile(r"^(\w+):[ \t]*(.*)$", re.MULTILINE)
 
 
-def read(source: str) -> Iterator[Item]:
+def read(source: str) -> Iterator[SourceItem]:
     folders = [source, *filter(os.path.isdir, [os.path.join(source, ".memories")])]
     memories = [
         location
@@ -65,7 +66,7 @@ def _message(step: dict[str, object]) -> dict[str, object]:
     }
 
 
-def _rollup(trajectory: str, block: str, text: str) -> Item:
+def _rollup(trajectory: str, block: str, text: str) -> SourceItem:
     rollup = loaded(text, dict)
     if not isinstance(rollup.get("summary"), str):
         return Skipped(f"rollup {block}", "it has no summary")

@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from ..memory.capture import is_compaction_summary
-from ..memory.transcripts import About
-from .items import Conversation, Item, Skipped
+from ..memory.conversations.capture import is_compaction_summary
+from ..memory.conversations.transcripts import About
+from .items import Conversation, Skipped, SourceItem
 from .sources import curated_file, database, loaded, require_any, skills_in, soul_file
 
 Row = dict[str, Any]
 
 
-def read(source: str) -> Iterator[Item]:
+def read(source: str) -> Iterator[SourceItem]:
     if os.path.isfile(source):
         yield from _sessions(source)
         return
@@ -25,7 +25,7 @@ def read(source: str) -> Iterator[Item]:
         yield from _sessions(location)
 
 
-def _sessions(location: str) -> Iterator[Item]:
+def _sessions(location: str) -> Iterator[SourceItem]:
     with database(location) as rows:
         sessions = {session["id"]: session for session in rows("SELECT * FROM sessions ORDER BY started_at")}
 

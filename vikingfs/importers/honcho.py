@@ -7,10 +7,10 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from ..errors import InputError, ModelError, StorageError
-from ..memory.facts import CANDIDATE
+from ..memory.people.facts import CANDIDATE
 from ..models.endpoint import Endpoint
-from ..tree.dates import date_in
-from .items import Card, Conversation, Item, Person, Statement
+from ..notes.dates import date_in
+from .items import Card, Conversation, Person, SourceItem, Statement
 
 KEY_VARIABLE = "HONCHO_API_KEY"
 _URL = re.compile(r"(https?://[^\s?#]+?)(?:/v3)?/workspaces/([^/\s?#]+)/?")
@@ -43,14 +43,14 @@ class _Api:
                 return
 
 
-def read(source: str) -> Iterator[Item]:
+def read(source: str) -> Iterator[SourceItem]:
     try:
         yield from _read(_Api(source))
     except (LookupError, TypeError, AttributeError) as error:
         raise StorageError(f"{source} did not answer as Honcho's API v3 does ({error!r})") from None
 
 
-def _read(api: _Api) -> Iterator[Item]:
+def _read(api: _Api) -> Iterator[SourceItem]:
     peers = [peer["id"] for peer in api.pages("POST", "peers", "list")]
     pairs = {(peer, peer): None for peer in peers}
     yield from (Person(peer, kind="agent" * (peer.lower() in _AGENTS)) for peer in peers)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 
+from ..checks import label, one_of
 from ..errors import InputError, NotFoundError, VikingError, from_os_error
-from ..memory.checks import label, one_of
+from ..layout import SESSIONS
 from ..sync.engine import Engine
 from ..tree.home import location_of
 from ..tree.permissions import NOBODY, Readers, narrowest, readers_at, readers_from
 from . import claude_code, headlong, hermes, honcho, local_memory, workspaces
-from .items import Imported, Item
+from .items import Imported, SourceItem
 from .storing import store
 
 
@@ -17,7 +18,7 @@ def import_from(
     engine: Engine, kind: str, source: str | os.PathLike[str], identities: Mapping[str, str] | None, dry_run: bool
 ) -> Imported:
     engine.reload_config()
-    kinds: dict[str, Callable[[str], Iterator[Item]]] = {
+    kinds: dict[str, Callable[[str], Iterator[SourceItem]]] = {
         "hermes": hermes.read,
         "nanobot": workspaces.read_nanobot,
         "openclaw": workspaces.read_openclaw,
@@ -37,7 +38,7 @@ def import_from(
     if kind != "honcho" and not os.path.exists(location):
         raise NotFoundError(f"{source} does not exist")
     try:
-        readers = NOBODY if kind == "honcho" else _readers_of_all(location, engine.home.locate("sessions"))
+        readers = NOBODY if kind == "honcho" else _readers_of_all(location, engine.home.locate(SESSIONS))
         return store(engine, kind, read(location), mapped, dry_run, readers)
     except OSError as error:
         raise (error if isinstance(error, VikingError) else from_os_error(error)) from None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..memory.transcripts import About
+from ..memory.conversations.transcripts import About
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Card:
     observer: str = ""
 
 
-Item = Skipped | Curated | Note | JournalEntry | SkillFolder | Conversation | Person | Statement | Card
+SourceItem = Skipped | Curated | Note | JournalEntry | SkillFolder | Conversation | Person | Statement | Card
 
 
 @dataclass

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ..memory.batch import Batch, editing
+from ..editing.batch import Batch
+from ..hashing import content_hash
 from ..sync.engine import Engine
-from ..tree.files import content_hash
+from ..sync.writer import editing
 from .items import Imported
 
 _FILE = "imported.json"

@@ -4,16 +4,17 @@ import os
 from collections.abc import Iterator
 
 from ..errors import NotFoundError
-from ..memory.transcripts import About
-from ..tree.dates import date_in
-from .items import Card, Conversation, Item, JournalEntry, Person, Statement
-from .sources import IMPORTED, database, loaded
+from ..layout import IMPORTED
+from ..memory.conversations.transcripts import About
+from ..notes.dates import date_in
+from .items import Card, Conversation, JournalEntry, Person, SourceItem, Statement
+from .sources import database, loaded
 
 _NAME = "local_memory.sqlite"
 _KINDS = {"human": "human", "group": "group"}
 
 
-def read(source: str) -> Iterator[Item]:
+def read(source: str) -> Iterator[SourceItem]:
     location = next(
         filter(os.path.isfile, (source, os.path.join(source, _NAME), os.path.join(source, "memory", _NAME))), None
     )

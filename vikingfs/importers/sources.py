@@ -10,11 +10,10 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from ..errors import ConflictError, InputError, NotFoundError, UnreadableError, reason_of
+from ..layout import IMPORTED, SOUL
+from ..notes.text import decode
 from ..tree.files import read_file, stamp_at
-from ..tree.text import decode
-from .items import Curated, Item, Note, SkillFolder, Skipped
-
-IMPORTED = "agent/imported"
+from .items import Curated, Note, SkillFolder, Skipped, SourceItem
 
 
 def require_any(folder: str, what: str, *names: str) -> None:
@@ -22,7 +21,7 @@ def require_any(folder: str, what: str, *names: str) -> None:
         raise NotFoundError(f"{folder} is not {what}: it has none of {', '.join(names)}")
 
 
-def from_file(location: str, make: Callable[[str], Item]) -> Iterator[Item]:
+def from_file(location: str, make: Callable[[str], SourceItem]) -> Iterator[SourceItem]:
     try:
         if (text := decode(read_file(os.path.realpath(location)).data).text).strip():
             yield make(text)
@@ -32,16 +31,16 @@ def from_file(location: str, make: Callable[[str], Item]) -> Iterator[Item]:
         yield Skipped(location, reason_of(error))
 
 
-def curated_file(location: str, target: str) -> Iterator[Item]:
+def curated_file(location: str, target: str) -> Iterator[SourceItem]:
     return from_file(location, lambda text: Curated(target, text))
 
 
-def note_file(location: str, path: str, spare_path: str = "") -> Iterator[Item]:
+def note_file(location: str, path: str, spare_path: str = "") -> Iterator[SourceItem]:
     return from_file(location, lambda text: Note(path, text, location, spare_path))
 
 
-def soul_file(folder: str, kind: str) -> Iterator[Item]:
-    return note_file(os.path.join(folder, "SOUL.md"), "agent/SOUL.md", f"{IMPORTED}/{kind}/SOUL.md")
+def soul_file(folder: str, kind: str) -> Iterator[SourceItem]:
+    return note_file(os.path.join(folder, "SOUL.md"), SOUL, f"{IMPORTED}/{kind}/SOUL.md")
 
 
 def files_in(folder: str, suffix: str) -> Iterator[tuple[str, str]]:
@@ -52,7 +51,7 @@ def files_in(folder: str, suffix: str) -> Iterator[tuple[str, str]]:
             yield os.path.relpath(location := os.path.join(above, name), folder).replace(os.sep, "/"), location
 
 
-def skills_in(folder: str) -> Iterator[Item]:
+def skills_in(folder: str) -> Iterator[SourceItem]:
     found = [
         os.path.dirname(location) for path, location in files_in(folder, "skill.md") if location.endswith("SKILL.md")
     ]

@@ -5,22 +5,22 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+from ..checks import as_label
+from ..editing.erased import path_mark, peer_mark, text_mark
 from ..errors import ExistsError, InputError, NotFoundError, UnreadableError, reason_of
-from ..memory.capture import Cleaner, redacted
-from ..memory.checks import as_label
-from ..memory.curated import FILES
-from ..memory.erased import path_mark, peer_mark, text_mark
-from ..memory.facts import CANDIDATE, Facts
-from ..memory.item_list import ItemList
-from ..memory.likeness import normal
-from ..memory.messages import checked_all
-from ..memory.peers import fits_card
-from ..memory.sessions import add_to
-from ..memory.skills import put_skill_folder, skill_named
-from ..memory.summaries import best_summary, write_summary
-from ..memory.transcripts import Library
+from ..layout import CURATED_FILES
+from ..memory.conversations.capture import Cleaner, redacted
+from ..memory.conversations.messages import checked_all
+from ..memory.conversations.sessions import add_to
+from ..memory.conversations.summaries import best_summary, write_summary
+from ..memory.conversations.transcripts import Library
+from ..memory.people.facts import CANDIDATE, Facts
+from ..memory.people.peers import fits_card
+from ..memory.prompt.skills import put_skill_folder, skill_named
+from ..notes.frontmatter import split_note
+from ..notes.item_list import ItemList
+from ..notes.likeness import normal
 from ..sync.engine import Engine
-from ..tree.frontmatter import split_note
 from ..tree.paths import resolve
 from ..tree.permissions import Readers
 from ..uri import name_of, to_uri
@@ -29,12 +29,12 @@ from .items import (
     Conversation,
     Curated,
     Imported,
-    Item,
     JournalEntry,
     Note,
     Person,
     SkillFolder,
     Skipped,
+    SourceItem,
     Statement,
 )
 from .ledger import Ledger, digest, step
@@ -44,7 +44,12 @@ _REMOVED = "it was imported before, and has been removed"
 
 
 def store(
-    engine: Engine, kind: str, items: Iterable[Item], identities: Mapping[str, str], dry_run: bool, readers: Readers
+    engine: Engine,
+    kind: str,
+    items: Iterable[SourceItem],
+    identities: Mapping[str, str],
+    dry_run: bool,
+    readers: Readers,
 ) -> Imported:
     """The source is read outside the lock, a step at a time. An import that was interrupted is finished by the next."""
     report, kept, uris = Imported(dry_run=dry_run), list[Ledger](), dict[str, str]()
@@ -76,7 +81,7 @@ class _Writer:
             else:
                 peers.alias(owner, alias)
 
-    def take(self, item: Item) -> None:
+    def take(self, item: SourceItem) -> None:
         try:
             match item:
                 case Skipped():
@@ -109,7 +114,7 @@ class _Writer:
 
     def _curated(self, item: Curated) -> None:
         """A paragraph of a free-form file becomes an entry too."""
-        path = FILES[item.target]
+        path = CURATED_FILES[item.target]
         known = set(map(normal, ItemList(self._batch.read(path) or "").statements()))
         for entry in ItemList(_storable(item.text)).statements_in_context():
             is_new = self._ledger.is_new(self._kind, item.target, entry) and normal(entry) not in known

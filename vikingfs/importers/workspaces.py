@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ..tree.dates import date_in
-from .items import Conversation, Item, JournalEntry, Skipped
-from .sources import IMPORTED, curated_file, files_in, json_lines, note_file, require_any, skills_in, soul_file
+from ..layout import IMPORTED
+from ..notes.dates import date_in
+from .items import Conversation, JournalEntry, Skipped, SourceItem
+from .sources import curated_file, files_in, json_lines, note_file, require_any, skills_in, soul_file
 
 
 def _workspace_in(source: str) -> str:
     return inner if os.path.isdir(inner := os.path.join(source, "workspace")) else source
 
 
-def _markdown(folder: str, kind: str, memory: str) -> Iterator[Item]:
+def _markdown(folder: str, kind: str, memory: str) -> Iterator[SourceItem]:
     require_any(
         folder,
         f"a workspace of {kind}",
@@ -38,11 +39,11 @@ def _markdown(folder: str, kind: str, memory: str) -> Iterator[Item]:
     yield from skills_in(os.path.join(folder, "skills"))
 
 
-def read_openclaw(source: str) -> Iterator[Item]:
+def read_openclaw(source: str) -> Iterator[SourceItem]:
     yield from _markdown(_workspace_in(source), "openclaw", "MEMORY.md")
 
 
-def read_nanobot(source: str) -> Iterator[Item]:
+def read_nanobot(source: str) -> Iterator[SourceItem]:
     folder, skipped = _workspace_in(source), list[Skipped]()
     yield from _markdown(folder, "nanobot", "memory/MEMORY.md")
     if os.path.exists(history := os.path.join(folder, "memory", "history.jsonl")):

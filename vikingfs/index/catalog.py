@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..tree.passages import Passage
+from ..notes.passages import Passage
 from ..uri import ancestors_of, parent_of
 from .database import ANY_OF, Database, as_list, below
 from .records import LinkRow, Node, Record, first_item, item_range, layer_key, passage_key
@@ -194,9 +194,9 @@ class Catalog:
     def update(self, node: Node, overview: str | None = None) -> None:
         """For changes that leave the searchable text as it is."""
         self._db.run(
-            "UPDATE nodes SET (stamp, hash, size, tokens, notes, date, facts_json, warning, readers) "
+            "UPDATE nodes SET (stamp, hash, size, tokens, notes, date, details_json, warning, readers) "
             "= (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-            *(node.stamp, node.hash, node.size, node.tokens, node.notes, node.date, node.facts_json, node.warning),
+            *(node.stamp, node.hash, node.size, node.tokens, node.notes, node.date, node.details_json, node.warning),
             *(node.readers, node.id),
         )
         if overview is not None:

@@ -15,7 +15,7 @@ SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE nodes (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, parent TEXT, is_dir, stamp, hash,
-    size, tokens, notes, passages, date, title, abstract, facts_json, warning, dormant, readers
+    size, tokens, notes, passages, date, title, abstract, details_json, warning, dormant, readers
 );
 CREATE INDEX nodes_by_parent ON nodes (parent, path, is_dir, stamp);
 CREATE INDEX nodes_by_date ON nodes (date);

@@ -13,8 +13,8 @@ import tantivy
 from tantivy import Document, IndexWriter, Occur, Query
 
 from ..errors import IndexDamagedError, StorageError
-from ..tree.passages import ASIDE, Passage
-from ..tree.plain import words_and_targets
+from ..notes.passages import ASIDE, Passage
+from ..notes.plain import words_and_targets
 from ..uri import ancestors_of, name_of, parent_of, stem_of
 from .analysis import fold_case, prepare, trigram_analyzer, word_analyzer
 from .records import Node, first_item

@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..tree.passages import Passage
+from ..notes.passages import Passage
+from ..notes.plain import plain
 from ..tree.permissions import EVERYONE, Readers
-from ..tree.plain import plain
-from ..uri import name_of, stem_of
+from ..uri import composed, name_of, stem_of
 
 if TYPE_CHECKING:
-    from ..tree.screening import Finding
+    from ..screening.findings import Finding
 
 # An item is a node's abstract (number 0) or one of its passages (from 1): node id and number in one integer.
 NUMBER_BITS = 24
 NUMBER_MASK = (1 << NUMBER_BITS) - 1
+# Field keys of our own. They hold capitals, which frontmatter keys never do once they are read.
+TAG, NAME, ALIAS = "TAG", "NAME", "ALIAS"
 _NO_MEANING = "~"  # all that is not to be found by meaning shares this text, and so one vector
 
 
@@ -34,7 +36,7 @@ class Node(NamedTuple):
     date: str = ""
     title: str = ""
     abstract: str = ""
-    facts_json: str = "{}"
+    details_json: str = "{}"
     warning: str = ""
     dormant: bool = False
     """No search may return it."""
@@ -42,9 +44,9 @@ class Node(NamedTuple):
     """For a directory, those who may read all that its layers quote."""
 
     @property
-    def facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = json.loads(self.facts_json)
-        return facts
+    def details(self) -> dict[str, Any]:
+        details: dict[str, Any] = json.loads(self.details_json)
+        return details
 
 
 class LinkRow(NamedTuple):
@@ -107,3 +109,7 @@ def passage_key(passage: Passage) -> int:
 
 def _key(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def fold_value(value: str) -> str:
+    return composed(value).strip().casefold()

@@ -11,7 +11,7 @@ _SPARE_VECTORS = 5000
 _MISSING = "item NOT IN (SELECT item FROM embedded)"
 
 
-class Job(NamedTuple):
+class Unembedded(NamedTuple):
     item: int
     key: int
     text: str
@@ -53,11 +53,13 @@ class VectorStore:
     def pending(self) -> int:
         return sum(self.backlog())
 
-    def jobs(self, kind: str, limit: int) -> list[Job]:
+    def jobs(self, kind: str, limit: int) -> list[Unembedded]:
         """The next `layers` or `passages` to embed. The newest nodes come first, and directories are made last."""
         ids = self._db.column(f"SELECT node FROM backlog WHERE {kind} > 0 ORDER BY node DESC LIMIT ?", limit)
         if kind == "layers":
-            return [Job(first_item(node.id), layer_key(node), layer_text(node)) for node in self._catalog.nodes(ids)]
+            return [
+                Unembedded(first_item(node.id), layer_key(node), layer_text(node)) for node in self._catalog.nodes(ids)
+            ]
         items: list[int] = []
         for node_id in ids:
             sql = f"SELECT item FROM passages WHERE item BETWEEN ? AND ? AND {_MISSING} LIMIT ?"
@@ -75,11 +77,11 @@ class VectorStore:
             as_list(items),
         )
 
-    def jobs_for(self, items: list[int]) -> list[Job]:
+    def jobs_for(self, items: list[int]) -> list[Unembedded]:
         """For those of these passages that lack a vector, in the order given."""
         keys = dict(self._db.rows(f"SELECT item, key FROM passages WHERE item {ANY_OF} AND {_MISSING}", as_list(items)))
         passages = self._catalog.passages(keys)
-        return [Job(item, keys[item], passage_text(passages[item])) for item in items if item in passages]
+        return [Unembedded(item, keys[item], passage_text(passages[item])) for item in items if item in passages]
 
     def since(self, sequence: int, *, layers: bool) -> Iterator[list[tuple[int, int, bytes]]]:
         """Batches of (sequence, item, code), in the order in which they were stored."""
@@ -105,7 +107,7 @@ class VectorStore:
 
     # Changes. The caller holds the index lock and a transaction.
 
-    def store(self, jobs: list[Job], codes: dict[int, Code]) -> None:
+    def store(self, jobs: list[Unembedded], codes: dict[int, Code]) -> None:
         self._db.run_many("INSERT OR IGNORE INTO vectors VALUES (?, ?)", [(k, c.vector) for k, c in codes.items()])
         self._db.run_many(
             "INSERT OR IGNORE INTO word_vectors VALUES (?, ?)", [(k, c.words) for k, c in codes.items() if c.words]

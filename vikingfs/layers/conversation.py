@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from ..models.estimate import estimate_tokens
+from ..notes.chat import ChatTurn, spoken_text
+from ..notes.markdown import Document
+from ..notes.plain import plain
 from ..patterns import lazy_regex
-from ..tree.chat import Turn, spoken_text
-from ..tree.markdown import Document
-from ..tree.plain import plain
 from .sentences import closed, split_sentences
 from .topics import keys_in, topics_of
 from .words import phrase_keys
@@ -29,8 +29,8 @@ class Conversation:
         ]
 
     @classmethod
-    def of_turns(cls, document: Document, turns: list[Turn]) -> "Conversation":
-        def text_of(turn: Turn) -> str:
+    def of_turns(cls, document: Document, turns: list[ChatTurn]) -> "Conversation":
+        def text_of(turn: ChatTurn) -> str:
             lines = document.lines[turn.start - 1 : min(turn.end, turn.start + 30)]
             return spoken_text("\n".join(line for line in lines if not line.startswith("#")))
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import isqrt
 
+from ..hashing import content_hash
 from ..models.estimate import clip, estimate_tokens
-from ..tree.dates import period
-from ..tree.files import content_hash
+from ..notes.dates import period
 from ..uri import stem_of
 from .note import ABSTRACT_TOKENS
 from .sentences import closed, split_sentences, take

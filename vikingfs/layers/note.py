@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..models.estimate import clip, estimate_tokens
-from ..tree.chat import Turn
-from ..tree.markdown import Block, Document
-from ..tree.plain import plain
+from ..notes.chat import ChatTurn
+from ..notes.markdown import Block, Document
+from ..notes.plain import plain
 from .conversation import Conversation
 from .sentences import closed, fragments, is_contents_heading, link_labels, prose_sentences, table_gist, take
 from .topics import keys_in, topics_of
@@ -28,7 +28,7 @@ class Summary:
     speakers: list[str] = field(default_factory=list)
 
 
-def summarise(document: Document, turns: list[Turn]) -> Summary:
+def summarise(document: Document, turns: list[ChatTurn]) -> Summary:
     title = document.title
     if turns:
         chat = Conversation.of_turns(document, turns)

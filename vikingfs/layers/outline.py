@@ -4,9 +4,9 @@ from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from ..models.estimate import clip, estimate_tokens
-from ..tree.chat import Turn, turns_of
-from ..tree.markdown import Block, Document, Section, parse
-from ..tree.plain import plain
+from ..notes.chat import ChatTurn, turns_of
+from ..notes.markdown import Block, Document, Section, parse
+from ..notes.plain import plain
 from .conversation import Conversation
 from .note import summarise
 from .sentences import fragments, link_labels, prose_sentences, table_gist, take
@@ -62,7 +62,7 @@ def _merged(rows: list[_Row]) -> _Row:
     return _Row(0, rows[0].start, max(row.end for row in rows), title, "")
 
 
-def _chat_rows(document: Document, turns: list[Turn]) -> list[_Row]:
+def _chat_rows(document: Document, turns: list[ChatTurn]) -> list[_Row]:
     size = max(6, len(turns) // 30 + 1)
     names = list(dict.fromkeys(turn.speaker for turn in turns))
     starts = range(0, max(len(turns) - size // 2, 1), size)

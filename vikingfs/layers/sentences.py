@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..models.estimate import clip, estimate_tokens
+from ..notes.markdown import LIST_ITEM, Block, Document
+from ..notes.plain import LINK, WIKILINK, plain
 from ..patterns import lazy_regex
-from ..tree.markdown import LIST_ITEM, Block, Document
-from ..tree.plain import LINK, WIKILINK, plain
 
 _BREAK = lazy_regex(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\.[a-z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs|No)\.)(?<!\b(?:Mrs|Inc)\.) (?=[^a-z])|(?<=[。！？])"

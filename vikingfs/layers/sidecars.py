@@ -6,13 +6,13 @@ import stat
 from dataclasses import dataclass
 
 from ..errors import UnreadableError
+from ..hashing import content_hash, text_hash
+from ..layout import SIDECAR_NAMES
+from ..notes.text import decode
 from ..patterns import lazy_regex
-from ..tree.files import MISSING, UNTRUSTED, StagedFile, content_hash, read_file, remove_seen, trusted_stamp
-from ..tree.generated import text_hash
+from ..tree.files import MISSING, UNTRUSTED, StagedFile, read_file, remove_seen, trusted_stamp
 from ..tree.home import Home
-from ..tree.ignore import SIDECAR_NAMES
 from ..tree.permissions import Readers, readers_at
-from ..tree.text import decode
 from ..uri import join
 
 _HASH_LINE = lazy_regex(r"<!--\s*vikingfs\s+body=([0-9a-f]{16})\s+inputs=([0-9a-f]{16})\s*-->")

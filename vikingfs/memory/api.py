@@ -6,15 +6,19 @@ from dataclasses import replace
 from datetime import date
 from typing import Any, TypeVar
 
+from ..checks import label, one_of, whole_number
+from ..editing.batch import Batch
 from ..errors import InputError, NotFoundError
+from ..notes.dates import date_in
 from ..sync.engine import Engine
-from ..tree.dates import date_in
-from . import curated, review, sessions, skills
-from .batch import Batch, editing
-from .checks import label, one_of, whole_number
-from .facts import ACTIVE, CANDIDATE, STATUSES, Facts
-from .messages import checked, checked_all
-from .peers import Peers
+from ..sync.writer import editing
+from .conversations import sessions
+from .conversations.messages import checked, checked_all
+from .conversations.transcripts import About
+from .people import review
+from .people.facts import ACTIVE, CANDIDATE, STATUSES, Facts
+from .people.peers import Peers
+from .prompt import curated, skills
 from .results import (
     Committed,
     Fact,
@@ -28,7 +32,6 @@ from .results import (
     Skill,
     Transcript,
 )
-from .transcripts import About
 
 T = TypeVar("T")
 List = list  # within these classes, `list` is a verb
@@ -117,7 +120,7 @@ class SessionVerbs(_Verbs):
     ) -> List[SessionHit]:
         """The best sessions, with `around` turns on each side of a match. `exclude` is a session's id."""
         from ..retrieval.scope import parse_filters
-        from .session_search import search_sessions
+        from .conversations.search import search_sessions
 
         options = (
             whole_number(limit, "limit"),

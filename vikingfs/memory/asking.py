@@ -3,18 +3,18 @@
 import re
 from dataclasses import replace
 
+from ..chat.grounding import share_found_in
+from ..editing.batch import Batch
 from ..errors import ModelError
 from ..models.chat import Chat
 from ..results import Hit
 from ..retrieval.budget import budget_of
 from ..retrieval.recall import Seen, recall
 from ..retrieval.request import Request
+from ..screening.findings import fenced
 from ..sync.engine import Engine
-from ..tree.screening import fenced
 from ..tree.trust import Trust
-from .batch import Batch
-from .facts import ACTIVE, Facts
-from .grounding import share_found_in
+from .people.facts import ACTIVE, Facts
 from .results import Answer
 
 _UNKNOWN = "I don't know: the notes do not say."

@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..chat.jobs import run_jobs
+from ..editing.batch import Batch
 from ..errors import VikingError
+from ..layout import SESSIONS
 from ..sync.engine import Engine
+from ..sync.writer import editing
 from ..uri import to_uri
-from .batch import Batch, editing
-from .extraction import add_guesses, guesses_in
-from .facts import Facts
-from .jobs import run_jobs
-from .ladder import Ladder
-from .messages import Message
+from .conversations.ladder import Ladder
+from .conversations.messages import Message
+from .conversations.sessions import record
+from .conversations.summaries import best_summary, progress_of, repair_summaries, was_edited, write_summary
+from .conversations.transcripts import About, Library, SessionFiles
+from .people.extraction import add_guesses, guesses_in
+from .people.facts import Facts
 from .results import Committed
 from .session_jobs import jobs_of_session
-from .sessions import record
-from .summaries import best_summary, progress_of, repair_summaries, was_edited, write_summary
-from .transcripts import SESSIONS, About, Library, SessionFiles
 
 
 def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: About, wait: bool) -> Committed:

@@ -5,22 +5,22 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from ..chat.grounding import checked_summary, share_found_in
+from ..chat.jobs import SOURCE_TOKENS, Job, Task
 from ..errors import ModelError
 from ..models.estimate import clip, estimate_tokens
+from ..notes.generated import EXTRACT, read_generated
+from ..screening.findings import for_prompt, screen
 from ..sync.engine import Engine
-from ..tree.generated import EXTRACT, read_generated
-from ..tree.screening import for_prompt, screen
+from ..sync.writer import editing
 from ..uri import to_uri
-from .batch import editing
-from .extraction import Guess, add_guesses
-from .facts import Facts
-from .gist import gist_of_messages
-from .grounding import checked_summary, share_found_in
-from .jobs import SOURCE_TOKENS, Job, Task
-from .ladder import Block, Ladder, save_block
-from .messages import Stored
-from .summaries import best_summary, progress_of, write_summary
-from .transcripts import Library, SessionFiles
+from .conversations.gist import gist_of_messages
+from .conversations.ladder import Ladder, Rollup, save_block
+from .conversations.messages import Stored
+from .conversations.summaries import best_summary, progress_of, write_summary
+from .conversations.transcripts import Library, SessionFiles
+from .people.extraction import Guess, add_guesses
+from .people.facts import Facts
 
 MODEL = "model"
 _SUMMARY = "Summarise the conversation above in at most five plain sentences. Keep names, dates, numbers and decisions."
@@ -141,7 +141,7 @@ def jobs_of_ladder(engine: Engine, ladder: Ladder) -> Iterator[Job]:
                 yield Job(to_uri(block.path), size, partial(_rollup_task, engine, block))
 
 
-def _rollup_task(engine: Engine, block: Block) -> Task:
+def _rollup_task(engine: Engine, block: Rollup) -> Task:
     def store(reply: str) -> None:
         with editing(engine, slow=True) as batch:
             note = read_generated(batch.read(block.path) or "")

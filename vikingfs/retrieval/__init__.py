@@ -1,1 +1,1 @@
-"""Browsing and search."""
+"""Ranks passages for a question."""

@@ -12,14 +12,14 @@ from time import perf_counter
 from typing import Any
 
 from ..errors import InputError, UnreadableError, VikingError
+from ..notes.text import decode, split_lines
 from ..results import Evaluation, Hit
 from ..sync.engine import Engine
+from ..tree.contents import read_text
 from ..tree.home import location_of
 from ..tree.paths import existing, require_file
-from ..tree.text import decode, split_lines
 from ..uri import to_path
 from .find import find
-from .reading import read_text
 from .request import Request
 
 _CHARS_READ = 4000  # about 1,000 tokens, without depending on a tokenizer

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from ..browse.upper_layers import layer_of
 from ..errors import ModelError, UnreadableError
+from ..hashing import content_hash
 from ..index.records import NUMBER_BITS, Node
 from ..models.embedders import Embedder, Embedding
 from ..results import Found, Hit
 from ..sync.embedding import adopt_model, embed_if_quick, embed_jobs
 from ..sync.engine import Engine
-from ..tree.files import content_hash, read_file, stamp_at
+from ..tree.files import read_file, stamp_at
 from ..tree.paths import existing
 from ..tree.scan import Scanner
 from ..uri import is_within, parent_of, to_uri
@@ -19,7 +21,6 @@ from . import weights
 from .evidence import total
 from .request import Request
 from .search import Outcome, search
-from .upper_layers import layer_of
 
 _ROUNDS = 3
 _DEEP_SECONDS = 0.6

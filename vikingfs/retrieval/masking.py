@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import cache
 
 from ..errors import UnreadableError
+from ..layout import CARD_PATH
+from ..notes.text import decode
 from ..results import Hit
+from ..screening.findings import Finding, masked
 from ..sync.engine import Engine
-from ..tree.facts import CARD_PATH, without_retired
+from ..tree.facts import without_retired
 from ..tree.files import read_file
-from ..tree.screening import Finding, masked
-from ..tree.text import decode
 from ..tree.trust import Trust
 from ..uri import to_path
 

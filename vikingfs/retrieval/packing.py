@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..index.records import Node
 from ..results import Hit
-from ..tree.screening import fenced, for_prompt, unable_to_close_fence
+from ..screening.findings import fenced, for_prompt, unable_to_close_fence
 from ..tree.trust import Trust
 
 _ABSTRACTS_SHARE = 0.12

@@ -9,7 +9,7 @@ from itertools import pairwise
 from ..index.analysis import prepare, word_analyzer
 from ..index.keywords import Among, Clause, Table, idf
 from ..layers.words import FUNCTION_WORDS
-from ..tree.dates import Mention, mentions_in
+from ..notes.dates import Mention, mentions_in
 
 _MOST_TERMS = 24
 _MOST_PAIRS = 8

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..index.catalog import Catalog
 from ..index.keywords import Among
+from ..index.records import TAG, fold_value
 from ..index.store import View
-from ..sync.reading import TAG, fold_value
-from ..tree.links import normal_tag
+from ..notes.links import normal_tag
 from ..uri import is_unicode
 
 Day = str | date | None

@@ -13,7 +13,7 @@ from ..index.analysis import prepare, word_analyzer
 from ..index.codes import best_word_cosines, cosines_to
 from ..index.keywords import Among, Clause
 from ..index.records import NUMBER_BITS, NUMBER_MASK, first_item
-from ..tree.passages import ASIDE, Passage
+from ..notes.passages import ASIDE, Passage
 from ..uri import parent_of
 from . import weights
 from .evidence import UNRELATED_COSINE, Context, Probe, total

@@ -9,12 +9,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 from ..index.catalog import Place
+from ..index.linking import LinkResolver
 from ..index.records import NUMBER_BITS
 from ..results import Step
 from ..uri import parent_of, to_path, to_uri
 from . import weights
 from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, node_signals, places_on_the_way, total
-from .links import LinkResolver
 
 _WORTH_OPENING = 0.3  # of the best score
 _UNOPENED_FILE = weights.NODE | weights.PROBE

@@ -3,8 +3,7 @@
 from typing import Any, Literal
 
 from ..agents.access import Access
-from ..memory.curated import FILES
-from ..memory.peers import PEERS
+from ..layout import CURATED_FILES, PEERS, SESSIONS, SKILLS
 from ..memory.results import (
     Answer,
     Committed,
@@ -21,37 +20,35 @@ from ..memory.results import (
     Snapshot,
     Transcript,
 )
-from ..memory.skills import SKILLS
-from ..memory.transcripts import SESSIONS
 from ..uri import ROOT
 from .routing import get, post
 
-Target = Literal["memory", "user"]
+CuratedFile = Literal["memory", "user"]
 Relation = Literal["", "compaction", "branch", "delegation"]
 
 
 @get("memory/list")
-def memory_list(access: Access, target: Target = "memory") -> list[MemoryEntry]:
+def memory_list(access: Access, target: CuratedFile = "memory") -> list[MemoryEntry]:
     """The curated entries."""
-    return access.require(FILES[target]).memory.list(target)
+    return access.require(CURATED_FILES[target]).memory.list(target)
 
 
 @post("memory/add")
-def memory_add(access: Access, text: str, target: Target = "memory") -> Remembered:
+def memory_add(access: Access, text: str, target: CuratedFile = "memory") -> Remembered:
     """A duplicate changes nothing."""
-    return access.require(FILES[target]).memory.add(text, target)
+    return access.require(CURATED_FILES[target]).memory.add(text, target)
 
 
 @post("memory/replace")
-def memory_replace(access: Access, old: str, new: str, target: Target = "memory") -> Remembered:
+def memory_replace(access: Access, old: str, new: str, target: CuratedFile = "memory") -> Remembered:
     """Replace the whole of the one entry that holds `old`."""
-    return access.require(FILES[target]).memory.replace(old, new, target)
+    return access.require(CURATED_FILES[target]).memory.replace(old, new, target)
 
 
 @post("memory/remove")
-def memory_remove(access: Access, old: str, target: Target = "memory") -> Remembered:
+def memory_remove(access: Access, old: str, target: CuratedFile = "memory") -> Remembered:
     """Remove the one entry that holds `old`."""
-    return access.require(FILES[target]).memory.remove(old, target)
+    return access.require(CURATED_FILES[target]).memory.remove(old, target)
 
 
 @get("snapshot")

@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 from ..agents.access import Access
 from ..errors import InputError
+from ..hashing import content_hash
 from ..layers.sidecars import sidecars_stamp
 from ..models.estimate import estimate_tokens
 from ..results import Change, Entry, Found, Links, Match, Recalled, Stat, Status, SyncReport, Version
-from ..tree.files import content_hash, stamp_at
+from ..tree.files import stamp_at
 from ..tree.paths import resolve, split_heading
 from ..uri import ROOT, to_uri
 from .routing import get, post

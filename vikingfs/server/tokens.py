@@ -4,11 +4,11 @@ import logging
 import secrets
 from dataclasses import dataclass, replace
 
+from ..checks import label
 from ..errors import ExistsError, NotDirectoryError, NotFoundError
+from ..hashing import content_hash
 from ..layers.words import counted
-from ..memory.checks import label
 from ..tree import provenance
-from ..tree.files import content_hash
 from ..tree.locks import Lock
 from ..tree.paths import resolve
 from ..upkeep.approving import StoredTokens

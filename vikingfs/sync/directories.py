@@ -4,7 +4,9 @@ import json
 from collections.abc import Collection
 from dataclasses import replace
 
+from ..editing import history
 from ..errors import reason_of
+from ..hashing import text_hash
 from ..index.records import Node, Record
 from ..index.store import Changes, Index
 from ..layers.directory import Child, Siblings, profile_of
@@ -20,13 +22,11 @@ from ..layers.sidecars import (
     sidecars_stamp,
 )
 from ..layers.words import EMPTY
+from ..layout import SIDECAR_NAMES
 from ..results import SyncReport
-from ..tree import history
 from ..tree.files import UNTRUSTED, stamp_at
-from ..tree.generated import text_hash
 from ..tree.git_rules import GitRules
 from ..tree.home import Home
-from ..tree.ignore import SIDECAR_NAMES
 from ..tree.permissions import Readers, narrowest, readers_at, restrict
 from ..uri import depth_of, is_within, join, name_of, to_uri
 from .progress import Progress
@@ -96,23 +96,27 @@ class _Describer:
         is_local = bool(withheld) and all(name_of(below.path) in withheld for below in nodes if below.notes)
         unquoted = set() if is_local else withheld
         siblings = Siblings([child.profile for child in children if child.profile and child.name not in unquoted])
-        are_as_before = siblings.digest == node.facts.get("siblings")
+        are_as_before = siblings.digest == node.details.get("siblings")
         for position, (below, child) in enumerate(zip(nodes, children, strict=True)):
             if child.profile and (below.path in self._unfinished or not are_as_before):
                 draft = siblings.abstract(child.profile)
-                if below.path in self._unfinished or draft != below.facts.get("draft"):
+                if below.path in self._unfinished or draft != below.details.get("draft"):
                     children[position] = replace(child, abstract=self._finish(below, child, draft))
         children = [child for child in children if child.abstract]
         profile = profile_of(name_of(path), [child for child in children if child.name not in unquoted])
         found = read_sidecars(self._home, path)
         quoted = (below.readers for below in nodes if below.notes and name_of(below.path) not in unquoted)
-        facts = {"profile": vars(profile), "siblings": siblings.digest, "privacy": privacy_of(self._home, path, found)}
+        details = {
+            "profile": vars(profile),
+            "siblings": siblings.digest,
+            "privacy": privacy_of(self._home, path, found),
+        }
         node = node._replace(
             notes=sum(below.notes for below in nodes),
             size=sum(below.size for below in nodes),
             tokens=sum(below.tokens for below in nodes),
             date=max((below.date for below in nodes), default=""),
-            facts_json=json.dumps(facts | {"withheld": sorted(withheld), "local": is_local, "judged": judged}),
+            details_json=json.dumps(details | {"withheld": sorted(withheld), "local": is_local, "judged": judged}),
             readers=narrowest([_own_readers(self._home, path, found), *quoted]),
         )
         self._catalog.update(node)
@@ -129,16 +133,16 @@ class _Describer:
 
         if git is None or has_ignored_sidecars(node.path):
             return set(), ["", 0]
-        rules, facts = git.digest_of(locate(node.path)), node.facts
-        old_rules, last_judged = facts.get("judged", ["", 0])
-        before = set(facts.get("withheld", ()))
+        rules, details = git.digest_of(locate(node.path)), node.details
+        old_rules, last_judged = details.get("judged", ["", 0])
+        before = set(details.get("withheld", ()))
 
         def is_withheld(below: Node) -> bool:
             if rules == old_rules and below.id <= last_judged and below.path not in self._unfinished:
                 return name_of(below.path) in before
             if git.ignores(locate(below.path), is_dir=below.is_dir):
                 return True
-            return bool(below.is_dir) and (below.facts.get("local") or has_ignored_sidecars(below.path))
+            return bool(below.is_dir) and (below.details.get("local") or has_ignored_sidecars(below.path))
 
         withheld = {name_of(below.path) for below in nodes if is_withheld(below)}
         return withheld, [rules, max((below.id for below in nodes), default=0)]
@@ -148,7 +152,7 @@ class _Describer:
         children = self._unfinished.pop(node.path, None)
         if children is None:
             children = [as_child(below) for below in self._catalog.children(node.path) if below.abstract]
-        unquoted = set() if node.facts.get("local") else set(node.facts.get("withheld", ()))
+        unquoted = set() if node.details.get("local") else set(node.details.get("withheld", ()))
         listed, children = children, [child for child in children if child.name not in unquoted]
         stamp = sidecars_stamp(self._home, node.path)
         found = read_sidecars(self._home, node.path)
@@ -164,12 +168,12 @@ class _Describer:
         is_level = contents == [sidecar.data for sidecar in found.values()]
         finished = node._replace(
             stamp=stamp
-            if is_level and node.facts.get("privacy") == privacy_of(self._home, node.path, found)
+            if is_level and node.details.get("privacy") == privacy_of(self._home, node.path, found)
             else UNTRUSTED,
             hash=sidecars_hash(contents),
             title=child.profile.title if child.profile else "",
             abstract=abstract,
-            facts_json=json.dumps(node.facts | {"draft": draft}),
+            details_json=json.dumps(node.details | {"draft": draft}),
         )
         if (finished.title, finished.abstract) == (node.title, node.abstract):
             self._catalog.update(finished, kept or overview)
@@ -188,7 +192,7 @@ class _Describer:
             return found.body, found.data
         if self._git and found.inputs:
             restrict(self._home.locate(sidecar_path(node.path, layer)), node.readers)
-        is_wanted = bool(draft) and not node.facts.get("local")
+        is_wanted = bool(draft) and not node.details.get("local")
         if inputs_match and is_wanted:
             return draft if text_hash(found.body) == text_hash(draft) else found.body, found.data
         data = render(draft) if is_wanted else None

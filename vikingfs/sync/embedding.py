@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError, ModelError
 from ..index.records import NUMBER_MASK
 from ..index.store import Index
-from ..index.vectors import Job
+from ..index.vectors import Unembedded
 from ..models.estimate import estimate_tokens
 from .progress import Progress, silent
 
@@ -74,7 +74,7 @@ def embed_if_quick(index: Index, embedder: "Embedder") -> None:
             embed_jobs(index, embedder, jobs)
 
 
-def embed_jobs(index: Index, embedder: "Embedder", jobs: list[Job]) -> int:
+def embed_jobs(index: Index, embedder: "Embedder", jobs: list[Unembedded]) -> int:
     """Returns how many texts the model was given. It runs outside any lock or transaction."""
     from ..index.codes import to_code
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
+from ..editing.unfinished import Unfinished, tasks
 from ..errors import AccessError, ModelError, StorageError, SuspendedError, VikingError, from_os_error
 from ..index.folder import erase_index, private_copy
 from ..index.store import Index, is_damage, rescue_vectors
@@ -19,7 +20,6 @@ from ..tree.files import stamp_at
 from ..tree.home import Home, location_of
 from ..tree.locks import Lock, holds_a_lock
 from ..tree.presence import BEHIND, CURRENT, SUSPENDED, suspension, watchers
-from ..tree.unfinished import Task, tasks
 from ..uri import to_uri
 from .embedding import check_stage, embed_backlog
 from .progress import Progress, silent
@@ -41,7 +41,7 @@ class Engine:
         state_dir: str | os.PathLike[str] | None,
         sidecars: bool,
         progress: Progress | None,
-        finish: Callable[["Engine", Task], Change | None],
+        finish: Callable[["Engine", Unfinished], Change | None],
     ):
         self._state_dir, self._allows_sidecars = None if state_dir is None else location_of(state_dir), sidecars
         self._configure(Home(root, self._state_dir))
@@ -125,7 +125,7 @@ class Engine:
         if self._copy:
             raise SuspendedError(suspension(self.home) or "a watcher was suspended just now; try again")
 
-    def _interrupted(self) -> list[Task]:
+    def _interrupted(self) -> list[Unfinished]:
         return [task for task in tasks(self.home) if time.monotonic() >= self._retry_at.get(task.name, 0)]
 
     def finish_interrupted(self) -> list[Change]:

@@ -5,19 +5,19 @@ from contextlib import suppress
 
 from ..errors import ConflictError, UnsafePathError
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
+from ..layout import CURATED_FILES, MEMORY_FOLDERS, SIDECAR_NAMES, SKILLS, SOUL
 from ..results import Cleaned
 from ..tree.files import create_file, make_directories
-from ..tree.ignore import SIDECAR_NAMES
 from ..tree.paths import RESERVED_NAMES, resolve
 from ..tree.presence import watchers
 from ..uri import to_uri
 from .engine import Engine
 
-_AGENT_FOLDERS = ("agent/skills", "user", "peers", "sessions", "resources")
+_AGENT_FOLDERS = (SKILLS, *MEMORY_FOLDERS)
 _AGENT_FILES = {
-    "agent/SOUL.md": "# Soul\n",
-    "agent/MEMORY.md": "# Memory\n",
-    "user/USER.md": "# User\n",
+    SOUL: "# Soul\n",
+    CURATED_FILES["memory"]: "# Memory\n",
+    CURATED_FILES["user"]: "# User\n",
     # Two machines that write apart both change these. git then keeps both sides, and a sync makes sidecars anew.
     ".gitattributes": "".join(f"{name} merge=union\n" for name in (*SIDECAR_NAMES.values(), "MEMORY.md", "USER.md")),
 }

@@ -4,27 +4,24 @@ import json
 import os
 from datetime import date
 
-from ..index.records import LinkRow, Node, Record
+from ..hashing import content_hash
+from ..index.records import ALIAS, NAME, TAG, LinkRow, Node, Record, fold_value
 from ..layers.directory import FRONT_PAGES, Child, Profile
 from ..layers.note import ABSTRACT_KEYS
-from ..layers.written import Written
+from ..layers.replies import ReplyCache
 from ..models.estimate import estimate_tokens
-from ..tree.dates import date_in
-from ..tree.files import Content, content_hash
-from ..tree.links import link_key, links_in, tags_in
-from ..tree.markdown import Document, parse
-from ..tree.passages import DORMANT
-from ..tree.paths import composed
-from ..tree.screening import screen, screen_note, screen_path, without_flagged
-from ..tree.text import decode
+from ..notes.dates import date_in
+from ..notes.links import link_key, links_in, tags_in
+from ..notes.markdown import Document, parse
+from ..notes.passages import DORMANT
+from ..notes.text import decode
+from ..screening.findings import screen, screen_note, screen_path, without_flagged
+from ..tree.files import Content
 from ..uri import name_of, stem_of
 from .shapes import shape_of
 
-# Field keys of our own. They hold capitals, which frontmatter keys never do once they are read.
-TAG, NAME, ALIAS = "TAG", "NAME", "ALIAS"
 
-
-def read_record(path: str, content: Content, written: Written | None = None) -> Record:
+def read_record(path: str, content: Content, written: ReplyCache | None = None) -> Record:
     """Raises UnreadableError if the content is not text."""
     text, digest = decode(content.data).text, content_hash(content.data)
     document = parse(text, path)
@@ -40,7 +37,7 @@ def read_record(path: str, content: Content, written: Written | None = None) -> 
         for link in links_in(document)
     ]
     written_date = document.frontmatter.date or date_in(name_of(path)) or date_in(path)
-    facts = {
+    details = {
         "topics": summary.topics,
         "speakers": summary.speakers,
         "date": written_date,
@@ -58,7 +55,7 @@ def read_record(path: str, content: Content, written: Written | None = None) -> 
         date=written_date or modified_day(content.info),
         title=title,
         abstract=without_flagged(by_model.abstract) if by_model else abstract,
-        facts_json=json.dumps({key: value for key, value in facts.items() if value}),
+        details_json=json.dumps({key: value for key, value in details.items() if value}),
         warning=document.frontmatter.warning,
         dormant=bool(passages) and passages[0].role == DORMANT,
     )
@@ -70,10 +67,6 @@ def modified_day(info: os.stat_result) -> str:
         return date.fromtimestamp(info.st_mtime).isoformat()
     except (OverflowError, OSError, ValueError):
         return date.min.isoformat()
-
-
-def fold_value(value: str) -> str:
-    return composed(value).strip().casefold()
 
 
 def _fields(path: str, document: Document) -> list[tuple[str, str]]:
@@ -89,7 +82,9 @@ def _fields(path: str, document: Document) -> list[tuple[str, str]]:
 
 def as_child(node: Node) -> Child:
     if node.is_dir:
-        name, profile = name_of(node.path), Profile(**node.facts.get("profile", {}))
+        name, profile = name_of(node.path), Profile(**node.details.get("profile", {}))
         return Child(name, node.title, node.abstract, profile=profile, is_name_flagged=bool(screen_path(name)))
-    facts = node.facts  # with the extractive abstract, so that a machine with no model makes the same sidecars
-    return Child(name_of(node.path), node.title, facts.pop("draft", node.abstract), dormant=bool(node.dormant), **facts)
+    details = node.details  # with the extractive abstract, so that a machine with no model makes the same sidecars
+    return Child(
+        name_of(node.path), node.title, details.pop("draft", node.abstract), dormant=bool(node.dormant), **details
+    )

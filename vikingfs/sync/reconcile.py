@@ -6,15 +6,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ..errors import UnreadableError, reason_of
+from ..hashing import content_hash
 from ..index.records import Node, Record
 from ..index.store import Changes, Index
+from ..layers.replies import ReplyCache
 from ..layers.sidecars import SidecarSwitch, read_sidecars, remove_generated, sidecars_hash, sidecars_stamp
-from ..layers.written import Written
 from ..results import SyncReport
-from ..tree.files import UNTRUSTED, content_hash, read_file, trusted_stamp
+from ..tree.files import UNTRUSTED, read_file, trusted_stamp
 from ..tree.home import Home
 from ..tree.permissions import readers_of
-from ..tree.scan import Item, Scanner
+from ..tree.scan import DiskEntry, Scanner
 from ..uri import parent_of
 from .directories import describe_directories, privacy_of
 from .progress import Progress, silent
@@ -70,12 +71,12 @@ class _Batch:
     def __init__(self, home: Home, changes: Changes, report: SyncReport, sidecars: SidecarSwitch, ahead: ReadAhead):
         self._home, self._changes, self._catalog, self._report = home, changes, changes.catalog, report
         self._scanner, self._sidecars, self._ahead = Scanner(home), sidecars, ahead
-        self._written = Written(home)
+        self._written = ReplyCache(home)
         self._directories: set[str] = set()
         self._notes_changed: set[str] = set()
         self._sidecars_changed: set[str] = set()
 
-    def examine(self, path: str, surveyed: Item | None) -> None:
+    def examine(self, path: str, surveyed: DiskEntry | None) -> None:
         try:
             item = surveyed if surveyed and surveyed.kind == "skipped" else self._scanner.child(path)
         except OSError:
@@ -126,7 +127,7 @@ class _Batch:
             self._changes.put(Record(Node(path, is_dir=True, stamp=stamp)), None)
         else:
             found = read_sidecars(self._home, path)
-            if old.facts.get("privacy") != privacy_of(self._home, path, found):
+            if old.details.get("privacy") != privacy_of(self._home, path, found):
                 below = self._catalog.places("id", self._catalog.ids_within(path))
                 self._sidecars_changed.update(place.path for place in below if place.is_dir)
             elif old.hash == sidecars_hash([sidecar.data for sidecar in found.values()]):
@@ -140,7 +141,7 @@ class _Batch:
             content = read_file(self._home.locate(path))
             stamp, readers = content.stamp, readers_of(self._home.locate(path), content.info)
             if old and old.hash == content_hash(content.data):
-                day = old.facts.get("date") or modified_day(content.info)
+                day = old.details.get("date") or modified_day(content.info)
                 self._catalog.update(old._replace(stamp=stamp, date=day, readers=readers))
                 self._sidecars_changed.update([parent_of(path)] if readers != old.readers else [])
                 return

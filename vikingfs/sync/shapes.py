@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..layers.note import Summary, summarise
+from ..layout import CARD_PATH, FACT_PATH
 from ..models.estimate import clip
-from ..tree.chat import spoken_text, turns_of
-from ..tree.facts import CARD_PATH, FACT_PATH
-from ..tree.generated import EXTRACT, SOURCES_HEADING, read_generated
-from ..tree.markdown import Document, blocks_between, parse
-from ..tree.passages import ASIDE, DORMANT, Passage, cut_blocks, split_passages
-from ..tree.plain import plain
-from ..tree.screening import Finding, masked
-from ..tree.transcript import pieces_of
+from ..notes.chat import spoken_text, turns_of
+from ..notes.generated import EXTRACT, SOURCES_HEADING, read_generated
+from ..notes.markdown import Document, blocks_between, parse
+from ..notes.passages import ASIDE, DORMANT, Passage, cut_blocks, split_passages
+from ..notes.plain import plain
+from ..notes.transcript import pieces_of
+from ..screening.findings import Finding, masked
 
 
 class Shape(NamedTuple):

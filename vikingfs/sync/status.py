@@ -3,14 +3,15 @@
 from contextlib import suppress
 
 from ..errors import ModelError, UnreadableError, reason_of
+from ..hashing import content_hash
 from ..index.store import Index
 from ..layers.sidecars import read_sidecars, sidecar_path
 from ..models.tokens import token_counter
+from ..notes.text import decode
 from ..results import Flag, Pin, Problem, Status
-from ..tree.files import content_hash, read_file
+from ..screening.findings import screen_note
+from ..tree.files import read_file
 from ..tree.presence import CURRENT, watchers
-from ..tree.screening import screen_note
-from ..tree.text import decode
 from ..tree.trust import Trust
 from ..uri import is_within, to_uri
 from .engine import Engine

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 from ..errors import from_os_error, reason_of
 from ..index.catalog import Catalog, Known
 from ..layers.sidecars import sidecars_stamp
+from ..layout import SIDECAR_NAMES
 from ..tree.files import UNTRUSTED, stamp_of
 from ..tree.home import Home
-from ..tree.ignore import IGNORE_FILES, SIDECAR_NAMES
-from ..tree.scan import Item, Scanner
+from ..tree.ignore import IGNORE_FILES
+from ..tree.scan import DiskEntry, Scanner
 from ..uri import ancestors_of, name_of, parent_of
 
 
 @dataclass
 class Survey:
-    suspects: dict[str, Item | None] = field(default_factory=dict)
+    suspects: dict[str, DiskEntry | None] = field(default_factory=dict)
     """Parents before their children. None stands for a path that is gone."""
     unlistable: dict[str, str] = field(default_factory=dict)
     new_notes: list[str] = field(default_factory=list)
@@ -53,7 +54,7 @@ class Surveyor:
                 self._compare(step, item, known, levels if step == path else None)
                 return
 
-    def _compare(self, path: str, item: Item | None, known: Known | None, levels: int | None) -> None:
+    def _compare(self, path: str, item: DiskEntry | None, known: Known | None, levels: int | None) -> None:
         if item is None or item.kind == "attachment":
             if known:
                 self._survey.suspects[path] = None

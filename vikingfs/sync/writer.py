@@ -1,20 +1,24 @@
 """Makes each change to the files visible to the next query."""
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from ..editing.batch import Batch
+from ..editing.edits import Editor
 from ..errors import VikingError
+from ..layout import SIDECAR_NAMES
 from ..results import Change
-from ..tree.edits import Editor
 from ..tree.git_rules import GitRules
-from ..tree.ignore import IGNORE_FILES, SIDECAR_NAMES
+from ..tree.ignore import IGNORE_FILES
 from ..tree.scan import Scanner
 from ..uri import name_of, to_path
 from .engine import Engine
-from .progress import Progress
+from .progress import Progress, silent
+
+_MANY_FILES = 100
 
 
 def apply(engine: Engine, edit: Callable[[Editor], Change]) -> Change:
@@ -61,3 +65,15 @@ def _taken_by_git(engine: Engine, change: Change) -> list[str]:
         if is_ignored(before) and not is_ignored(now)
         else []
     )
+
+
+@contextmanager
+def editing(engine: Engine, *, describe: bool = True, slow: bool = False) -> Iterator[Batch]:
+    """Commits the batch and indexes it. `slow` work on generated files holds up other writers only while it commits."""
+    with engine.changing("generated" if slow else "files"):
+        yield (batch := Batch(engine.home))
+        with engine.changing("files"):
+            paths = batch.commit()
+    if paths:
+        progress = engine.progress if len(paths) > _MANY_FILES else silent
+        batch.warnings += indexed(engine, paths, describe=describe, progress=progress)

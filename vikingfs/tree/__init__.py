@@ -1,1 +1,1 @@
-"""Files on disk: safe paths, ignore rules, markdown, atomic writes and history."""
+"""Access to the disk."""

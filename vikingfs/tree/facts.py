@@ -4,14 +4,12 @@ import os
 from contextlib import suppress
 
 from ..errors import UnreadableError
+from ..notes.frontmatter import split_note
+from ..notes.text import decode
 from ..patterns import lazy_regex
 from .files import read_file
-from .frontmatter import split_note
 from .home import Home
-from .text import decode
 
-FACT_PATH = lazy_regex(r"peers/[^/]+/facts/[^/]+")
-CARD_PATH = lazy_regex(r"(peers/[^/]+)/card\.md")
 _LABEL = lazy_regex(r"\*\*[^*\n]{1,200}:\*\*\s*")
 
 

@@ -60,10 +60,6 @@ def trusted_stamp_at(location: str) -> int:
         return MISSING
 
 
-def content_hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
 def read_file(location: str) -> Content:
     """Never follows a link, and never waits on a pipe."""
     descriptor = os.open(location, _READ_FLAGS)

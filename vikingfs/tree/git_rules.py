@@ -5,11 +5,12 @@ from contextlib import suppress
 from functools import cache
 
 from ..errors import UnreadableError
-from .files import content_hash, read_file, upwards
+from ..hashing import content_hash
+from ..notes.text import decode
+from ..uri import composed
+from .files import read_file, upwards
 from .git import ask_git, repository_of
 from .ignore import Pattern, compile_patterns, last_match
-from .paths import composed
-from .text import decode
 
 
 class GitRules:

@@ -17,11 +17,12 @@ from ..errors import (
     UnsafePathError,
     reason_of,
 )
+from ..hashing import content_hash
+from ..notes.text import decode
 from ..uri import parent_of
 from . import ownership, provenance
-from .files import content_hash, create_file, is_link, make_directories, stamp_at, upwards, write_file
+from .files import create_file, is_link, make_directories, stamp_at, upwards, write_file
 from .permissions import NOBODY, restrict
-from .text import decode
 
 HOME_NAME = ".vikingfs"
 

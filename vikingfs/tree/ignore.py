@@ -6,17 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import UnreadableError
-from ..uri import join, parent_of
+from ..layout import MEMORY_FOLDERS, NOTE_SUFFIXES, SIDECAR_NAMES
+from ..notes.text import decode
+from ..uri import composed, join, parent_of
 from .files import TEMP_PREFIX, read_file
 from .home import Home
-from .paths import RESERVED_NAMES, composed
-from .text import decode
+from .paths import RESERVED_NAMES
 
 IGNORE_FILES = (".gitignore", ".vikingignore")
-SIDECAR_NAMES = {"abstract": ".abstract.md", "overview": ".overview.md"}
-MEMORY_FOLDERS = frozenset({"agent", "user", "peers", "sessions", "resources"})
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
-NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text")
 
 _NEVER = RESERVED_NAMES | {*SIDECAR_NAMES.values(), *IGNORE_FILES}
 _TOOL_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages"})

@@ -3,12 +3,11 @@
 import os
 import stat
 import sys
-import unicodedata
 from typing import NamedTuple
 
 from .. import limits
 from ..errors import InputError, IsDirectoryError, NotDirectoryError, NotFoundError, UnsafePathError
-from ..uri import depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
+from ..uri import composed, depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
 from .files import is_link
 from .home import HOME_NAME, Home
 
@@ -30,10 +29,6 @@ class Target(NamedTuple):
     @property
     def is_dir(self) -> bool:
         return self.info is not None and stat.S_ISDIR(self.info.st_mode)
-
-
-def composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
 
 
 def resolve(home: Home, uri: str) -> Target:

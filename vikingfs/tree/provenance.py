@@ -5,8 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
+from ..hashing import content_hash
 from ..patterns import lazy_regex
-from .files import content_hash, create_file, make_directories, stamp_at
+from .files import create_file, make_directories, stamp_at
 from .git import ask_git, pathspec, repository_of
 
 _LOG = ("-c", "log.showSignature=false", "-c", "log.follow=false", "log", "--no-color")

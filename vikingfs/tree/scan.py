@@ -14,7 +14,7 @@ from .ignore import Rules
 Kind = Literal["note", "directory", "attachment", "skipped"]
 
 
-class Item(NamedTuple):
+class DiskEntry(NamedTuple):
     path: str
     kind: Kind
     info: os.stat_result
@@ -29,7 +29,7 @@ class Scanner:
         self._rules = Rules(home)
         self._real_directories = {"": True}
 
-    def children(self, directory: str) -> list[Item]:
+    def children(self, directory: str) -> list[DiskEntry]:
         """Raises OSError if the directory cannot be listed, which must not be taken for an empty one."""
         items = []
         with os.scandir(self._home.locate(directory)) as entries:
@@ -42,17 +42,17 @@ class Scanner:
                     items.append(item)
         return items
 
-    def child(self, path: str) -> Item | None:
+    def child(self, path: str) -> DiskEntry | None:
         """One entry of a directory that is known to be in the workspace."""
         if not path:
-            return Item("", "directory", os.stat(self._home.root))
+            return DiskEntry("", "directory", os.stat(self._home.root))
         try:
             info = os.lstat(self._home.locate(path))
         except (FileNotFoundError, NotADirectoryError):
             return None
         return self._classify(parent_of(path), name_of(path), info)
 
-    def item(self, path: str) -> Item | None:
+    def item(self, path: str) -> DiskEntry | None:
         """None if the path is missing, or it or an ancestor is left out."""
         for ancestor in ancestors_of(path)[1:]:
             found = self.child(ancestor)
@@ -71,7 +71,7 @@ class Scanner:
             self._real_directories[path] = is_real
         return self._real_directories[path]
 
-    def walk(self, directory: str) -> Iterator[Item]:
+    def walk(self, directory: str) -> Iterator[DiskEntry]:
         """Everything below a directory that can be listed."""
         try:
             items = self.children(directory)
@@ -82,22 +82,22 @@ class Scanner:
             if item.kind == "directory":
                 yield from self.walk(item.path)
 
-    def _classify(self, directory: str, name: str, info: os.stat_result) -> Item | None:
+    def _classify(self, directory: str, name: str, info: os.stat_result) -> DiskEntry | None:
         is_dir = stat.S_ISDIR(info.st_mode)
         if not self._rules.admits(directory, name, is_dir):
             return None
         path = join(directory, name)
         if not is_dir and not stat.S_ISLNK(info.st_mode) and not self._rules.is_note(path):
-            return Item(path, "attachment", info) if is_unicode(name) else None
+            return DiskEntry(path, "attachment", info) if is_unicode(name) else None
         if not name.isascii() and not is_unicode(name):
             shown = os.fsencode(name).decode(errors="backslashreplace")
-            return Item(join(directory, shown), "skipped", info, "its name is not UTF-8; rename it")
+            return DiskEntry(join(directory, shown), "skipped", info, "its name is not UTF-8; rename it")
         if stat.S_ISREG(info.st_mode):
-            return Item(path, "note", info)
+            return DiskEntry(path, "note", info)
         if is_link(info):
-            return Item(path, "skipped", info, "a symbolic link, which is not followed")
+            return DiskEntry(path, "skipped", info, "a symbolic link, which is not followed")
         if not is_dir:
-            return Item(path, "skipped", info, "not a regular file")
+            return DiskEntry(path, "skipped", info, "not a regular file")
         if depth_of(path) >= limits.DEPTH:
-            return Item(path, "skipped", info, f"nested deeper than the limit of {limits.DEPTH} levels")
-        return Item(path, "directory", info)
+            return DiskEntry(path, "skipped", info, f"nested deeper than the limit of {limits.DEPTH} levels")
+        return DiskEntry(path, "directory", info)

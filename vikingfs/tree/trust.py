@@ -2,10 +2,10 @@
 
 import os
 
+from ..screening.findings import Finding, for_prompt, masked, screen, screen_note, screen_path, unable_to_close_fence
 from ..uri import ROOT, to_path
 from . import provenance
 from .home import Home
-from .screening import Finding, for_prompt, masked, screen, screen_note, screen_path, unable_to_close_fence
 
 
 class Trust:

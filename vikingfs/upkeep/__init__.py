@@ -1,1 +1,1 @@
-"""Jobs that span files, history and index: mending links, erasing for good, and checking it all."""
+"""The owner's verbs for looking after a workspace."""

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from ..editing.history import remove_whole
+from ..editing.unfinished import tasks
 from ..errors import IndexDamagedError, ModelError, VikingError
 from ..index.audit import audit_catalog, audit_keywords, audit_vectors
 from ..index.store import Index, is_damage
@@ -19,9 +21,7 @@ from ..sync.engine import Engine
 from ..sync.status import count_unsynced
 from ..sync.survey import Surveyor
 from ..tree.files import TEMP_PREFIX
-from ..tree.history import remove_whole
 from ..tree.locks import Lock
-from ..tree.unfinished import tasks
 from ..uri import to_uri
 
 _WATCH_LIMIT = "/proc/sys/fs/inotify/max_user_watches"

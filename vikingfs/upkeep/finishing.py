@@ -1,21 +1,23 @@
 """Finishes a change to many files that was interrupted."""
 
 import logging
+from functools import partial
 
+from ..background.syncing import change
+from ..editing.commit import finish_commit
+from ..editing.unfinished import COMMIT, Unfinished
 from ..errors import UnreadableError
 from ..results import Change
 from ..sync.engine import Engine
+from ..sync.relink import MOVE, finish_move
 from ..sync.writer import indexed
-from ..tree.commit import finish_commit
-from ..tree.unfinished import COMMIT, Task
 from ..uri import to_uri
 from .purge import PURGE, finish_purge
-from .relink import MOVE, finish_move
 
 log = logging.getLogger("vikingfs")
 
 
-def finish(engine: Engine, task: Task) -> Change | None:
+def finish(engine: Engine, task: Unfinished) -> Change | None:
     try:
         plan, steps = task.read()
     except ValueError as error:
@@ -33,7 +35,10 @@ def finish(engine: Engine, task: Task) -> Change | None:
         return None
     if task.kind not in (PURGE, MOVE):
         raise UnreadableError("a later release of vikingfs began it")
-    change = finish_purge(engine, task, plan) if task.kind == PURGE else finish_move(engine, task, plan, steps)
-    for line in f"finished the interrupted {task.kind} of {change.moved_from or change.uri}", *change.warnings:
+    if task.kind == PURGE:
+        done = finish_purge(engine, task, plan)
+    else:
+        done = change(engine, partial(finish_move, engine, task, plan, steps))
+    for line in f"finished the interrupted {task.kind} of {done.moved_from or done.uri}", *done.warnings:
         log.warning("%s", line)
-    return change
+    return done

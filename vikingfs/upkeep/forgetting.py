@@ -8,30 +8,36 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from ..editing.batch import salvage
+from ..editing.erased import ErasedSession, message_marks, path_mark, peer_mark, text_mark
+from ..editing.history import is_directory, unfolded
+from ..editing.versions import Archive
 from ..errors import UnreadableError
 from ..layers.words import FUNCTION_WORDS
-from ..memory.batch import salvage
-from ..memory.curated import FILES
-from ..memory.erased import ErasedSession, message_marks, path_mark, peer_mark, text_mark
-from ..memory.facts import ACTIVE, CANDIDATE, parse_fact
-from ..memory.item_list import ItemList
-from ..memory.likeness import normal
-from ..memory.messages import Message, Stored
-from ..memory.peers import PEERS, folded_name, owners_of_names, slug_of
+from ..layout import (
+    CARD_PATH,
+    CURATED_FILES,
+    FACT_PATH,
+    NOTE_SUFFIXES,
+    PEERS,
+    PROFILE_PATH,
+    SESSIONS,
+    SIDECAR_NAMES,
+    card_of,
+)
+from ..memory.conversations.messages import Message, Stored
+from ..memory.conversations.transcripts import key_in, key_of, roll_of, session_folders
+from ..memory.people.facts import ACTIVE, CANDIDATE, parse_fact
+from ..memory.people.peers import folded_name, owners_of_names, slug_of
 from ..memory.results import Fact
-from ..memory.transcripts import SESSIONS, key_in, key_of, roll_of, session_folders
-from ..tree.facts import CARD_PATH, FACT_PATH
+from ..notes.frontmatter import Frontmatter, split_note
+from ..notes.item_list import ItemList
+from ..notes.likeness import normal
+from ..notes.text import decode, split_lines
+from ..notes.transcript import pieces_of
 from ..tree.files import read_file, stamp_at
-from ..tree.frontmatter import Frontmatter, split_note
-from ..tree.history import is_directory, unfolded
 from ..tree.home import Home
-from ..tree.ignore import NOTE_SUFFIXES, SIDECAR_NAMES
-from ..tree.text import decode, split_lines
-from ..tree.transcript import pieces_of
-from ..tree.versions import Archive
 from ..uri import ROOT, PathSet, is_within, name_of, parent_of, to_uri
-
-_PROFILE = re.compile(rf"{PEERS}/[^/]+/PEER\.md")
 
 
 def words_in(text: str) -> set[str]:
@@ -79,7 +85,7 @@ def stamp_of_all(home: Home, path: str) -> int:
 
 
 @dataclass
-class Plan:
+class PurgePlan:
     """It holds none of the text, since it lies on disk until the purge is done."""
 
     path: str
@@ -102,7 +108,7 @@ class Traces:
 
     def __init__(self, home: Home, path: str, indexed: dict[str, str]):
         """`indexed` has what the index still holds of files that were deleted by hand."""
-        self._home, self._archive, self.plan = home, Archive(home), Plan(path)
+        self._home, self._archive, self.plan = home, Archive(home), PurgePlan(path)
         self._names = self._archive.timeline.former_paths(path)
         self._about_people = [copy for copy in copies_of(home, self._archive, PEERS) if "/." not in copy.path]
         self._merged_into: dict[str, str] = {}
@@ -134,7 +140,7 @@ class Traces:
             text = copy.remains if copy.path.lower().endswith(NOTE_SUFFIXES) else copy.text or ""
             if self.words is not None:
                 self.words |= words_in(text)
-            if copy.path in FILES.values() or CARD_PATH.fullmatch(copy.path):
+            if copy.path in CURATED_FILES.values() or CARD_PATH.fullmatch(copy.path):
                 statements = ItemList(text).statements()
                 plan.marks += map(text_mark, statements)
                 self._lines += [(name_of(parent_of(copy.path)), line) for line in statements]
@@ -167,7 +173,7 @@ class Traces:
         peers = {copy.path.split("/")[1] for copy in self._about_people if copy.path.count("/") > 1}
         profiles = dict.fromkeys(sorted(peers), Frontmatter({}))
         for copy in self._about_people:
-            if _PROFILE.fullmatch(copy.path):
+            if PROFILE_PATH.fullmatch(copy.path):
                 profiles.pop(peer := copy.path.split("/")[1])  # so that one in the tree wins a name
                 profiles[peer] = split_note(copy.text or "")[0]
         owners = owners_of_names(profiles)
@@ -242,7 +248,7 @@ class Traces:
         """A merge has copied lines to the other peer's card."""
         for peer, line in set(self._lines):
             for name in _chain(peer, self._merged_into):
-                self.plan.cards.setdefault(f"{PEERS}/{name}/card.md", []).append(text_mark(line))
+                self.plan.cards.setdefault(card_of(name), []).append(text_mark(line))
 
     def _take_history(self) -> None:
         """Now, so that a purge which is finished later erases nothing newer than itself."""

@@ -7,41 +7,38 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
+from ..editing import journal
+from ..editing.edits import Editor
+from ..editing.erased import Erased, ErasedSession, text_mark
+from ..editing.history import erase, remove_whole
+from ..editing.unfinished import Unfinished
+from ..editing.versions import VERSION_NAME, Archive, known_versions
 from ..errors import StorageError, VikingError, reason_of
+from ..layers.replies import ReplyCache
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
-from ..layers.written import Written
-from ..memory.batch import editing
+from ..layout import AGENT, LADDER, PEERS, SESSIONS, USER
 from ..memory.committing import refresh
-from ..memory.erased import Erased, ErasedSession, text_mark
-from ..memory.item_list import without_entries
-from ..memory.peers import PEERS
-from ..memory.regenerating import holds_own_words
-from ..memory.snapshot import frozen_snapshots, snapshot
-from ..memory.transcripts import LADDER, SESSIONS, key_in
+from ..memory.conversations.regenerating import holds_own_words
+from ..memory.conversations.transcripts import key_in
+from ..memory.prompt.snapshot import frozen_snapshots, snapshot
+from ..notes.generated import read_generated
+from ..notes.item_list import without_entries
+from ..notes.text import in_the_form_of
 from ..results import Change
 from ..sync.engine import Engine
-from ..tree import journal
-from ..tree.edits import Editor
+from ..sync.writer import editing
 from ..tree.files import TEMP_PREFIX, StagedFile, flush_directory, read_file, temp_name
-from ..tree.generated import read_generated
 from ..tree.git import repository_of
-from ..tree.history import erase, remove_whole
 from ..tree.home import Home
 from ..tree.locks import Lock
 from ..tree.paths import RESERVED_NAMES, resolve
-from ..tree.text import in_the_form_of
-from ..tree.unfinished import Task
-from ..tree.versions import VERSION_NAME, Archive, known_versions
-from ..uri import ROOT, PathSet, ancestors_of, is_within, to_path, to_uri
-from .forgetting import Plan, Traces, copies_of, stamp_of_all, words_in
+from ..uri import ROOT, PathSet, ancestors_of, is_within, to_uri
+from .forgetting import PurgePlan, Traces, copies_of, stamp_of_all, words_in
 
 PURGE = "purge"
 
 
 def purge_node(engine: Engine, uri: str) -> Change:
-    for finished in engine.finish_interrupted():
-        if (finished.action, finished.uri) == (PURGE, to_uri(to_path(uri))):
-            return finished
     with engine.changing("generated", "files"):
         home, target = engine.home, resolve(engine.home, uri)
         Editor(home).require_movable(target, "purged")
@@ -50,7 +47,7 @@ def purge_node(engine: Engine, uri: str) -> Change:
             known_versions(home, uri)
         engine.require_shared_index()
         traces = Traces(home, target.path, engine.run(lambda: _deleted_by_hand(engine, target.path)))
-        task = Task.begin(home, PURGE, asdict(traces.plan))
+        task = Unfinished.begin(home, PURGE, asdict(traces.plan))
         try:
             _hide(home, target.path)
         except OSError:
@@ -64,9 +61,9 @@ def purge_node(engine: Engine, uri: str) -> Change:
             ) from None
 
 
-def finish_purge(engine: Engine, task: Task, stored: dict[str, Any]) -> Change:
+def finish_purge(engine: Engine, task: Unfinished, stored: dict[str, Any]) -> Change:
     sessions = {key: ErasedSession(**fields) for key, fields in stored["sessions"].items()}
-    return _carry_out(engine, task, replace(Plan(**stored), sessions=sessions), None)
+    return _carry_out(engine, task, replace(PurgePlan(**stored), sessions=sessions), None)
 
 
 def _deleted_by_hand(engine: Engine, path: str) -> dict[str, str]:
@@ -86,7 +83,7 @@ def _hide(home: Home, path: str) -> None:
         flush_directory(os.path.dirname(location))
 
 
-def _carry_out(engine: Engine, task: Task, plan: Plan, words: set[str] | None) -> Change:
+def _carry_out(engine: Engine, task: Unfinished, plan: PurgePlan, words: set[str] | None) -> Change:
     """Each step can be repeated."""
     home, erased, left = engine.home, Erased(engine.home), list(plan.left)
     erased.add(plan.marks)
@@ -133,7 +130,7 @@ def _leftovers(home: Home) -> Iterator[str]:
             ]
 
 
-def _strike_lines(engine: Engine, plan: Plan, left: list[str]) -> list[str]:
+def _strike_lines(engine: Engine, plan: PurgePlan, left: list[str]) -> list[str]:
     """From the cards, and from their earlier versions. Returns the cards in the tree that changed."""
     archive, changed = Archive(engine.home), []
     with editing(engine) as batch:
@@ -155,7 +152,7 @@ def _strike_lines(engine: Engine, plan: Plan, left: list[str]) -> list[str]:
     return changed
 
 
-def _erase_history(home: Home, plan: Plan) -> list[str]:
+def _erase_history(home: Home, plan: PurgePlan) -> list[str]:
     """Returns the versions of summaries and rollups that stay, since a person has written in them."""
     archive, left = Archive(home), []
     locations = [os.path.join(home.own("history"), version) for version in plan.versions]
@@ -181,11 +178,11 @@ def _drop_sidecars_above(home: Home, location: str) -> None:
         remove_generated(location)
 
 
-def _discard_caches(engine: Engine, plan: Plan, words: set[str] | None) -> None:
+def _discard_caches(engine: Engine, plan: PurgePlan, words: set[str] | None) -> None:
     home, catalog, nodes = engine.home, engine.index.catalog, PathSet(plan.nodes)
-    Written(home).keep_only({node.hash for node in catalog.nodes(catalog.ids_within(""))})
+    ReplyCache(home).keep_only({node.hash for node in catalog.nodes(catalog.ids_within(""))})
     if frozen := dict(frozen_snapshots(home)):
-        is_quoted_whole = plan.cards or plan.path.partition("/")[0] in ("agent", "user", PEERS)
+        is_quoted_whole = plan.cards or plan.path.partition("/")[0] in (AGENT, USER, PEERS)
         gone = (
             None
             if is_quoted_whole or words is None

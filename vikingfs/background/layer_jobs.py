@@ -1,0 +1,114 @@
+"""What the chat model writes for the tree: the abstracts and overviews of notes and directories."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from ..chat.grounding import checked_summary
+from ..chat.jobs import SOURCE_TOKENS, Job, Task
+from ..errors import ConflictError
+from ..hashing import content_hash, text_hash
+from ..index.records import Node
+from ..layers.outline import OVERVIEW_TOKENS, file_overview
+from ..layers.replies import ReplyCache, layers_in
+from ..layers.sidecars import read_sidecars, render, replace_sidecar
+from ..layout import SESSIONS
+from ..models.estimate import clip_lines, estimate_tokens
+from ..notes.text import decode
+from ..screening.findings import for_prompt
+from ..sync.engine import Engine
+from ..sync.progress import silent
+from ..sync.reading import read_record
+from ..tree.files import read_file
+from ..uri import ancestors_of, depth_of, is_within, name_of, to_uri
+
+_SHORT_NOTE_TOKENS = 200  # up to here, a note is its own summary
+_NOTE = "Summarise the note above in at most six plain sentences, the most important first. Keep names and numbers."
+_DIRECTORY = "The above lists a folder. Say what it holds in at most five plain sentences, the most important first."
+
+
+def layer_jobs(engine: Engine) -> tuple[list[Job], list[Job]]:
+    """For directories from the bottom up, and for notes from the newest."""
+    catalog = engine.index.catalog
+    nodes = catalog.nodes(catalog.ids_within(""))
+    files = [node for node in nodes if not (node.is_dir or node.dormant or is_within(node.path, SESSIONS))]
+    held = Counter(directory for node in files for directory in ancestors_of(node.path))
+    notes = [node for node in files if node.tokens > _SHORT_NOTE_TOKENS and "draft" not in node.details]
+    folders = [
+        node for node in nodes if held[node.path] > 1 and node.tokens > _SHORT_NOTE_TOKENS and engine.sidecars.is_on
+    ]
+    return (
+        list(_directory_jobs(engine, sorted(folders, key=lambda node: (-depth_of(node.path), node.path)))),
+        [
+            Job(to_uri(n.path), n.tokens, partial(_note_task, engine, n))
+            for n in sorted(notes, key=lambda n: n.date, reverse=True)
+        ],
+    )
+
+
+def likely_jobs(engine: Engine, unindexed: dict[str, int]) -> list[Job]:
+    """For an estimate only: those that some notes, given with their tokens, will bring once they are indexed."""
+    sizes = {path: tokens for path, tokens in unindexed.items() if not is_within(path, SESSIONS)}
+    held, folders = Counter[str](), Counter[str]()
+    for path, tokens in sizes.items() if engine.sidecars.allowed else ():
+        held.update(ancestors_of(path))
+        folders.update(dict.fromkeys(ancestors_of(path), tokens))
+    for node in engine.index.catalog.nodes_at(held):
+        held[node.path] += node.notes
+        folders[node.path] += node.tokens
+    sizes |= {path: min(tokens, OVERVIEW_TOKENS) for path, tokens in folders.items() if held[path] > 1}
+    return [Job(to_uri(path), tokens, lambda: None) for path, tokens in sizes.items() if tokens > _SHORT_NOTE_TOKENS]
+
+
+def _extractive_overview(engine: Engine, path: str) -> str:
+    sidecars = read_sidecars(engine.home, path)
+    are_extractive = all(not found.pinned and found.inputs == text_hash(found.body) for found in sidecars.values())
+    return sidecars["overview"].body if are_extractive else ""
+
+
+def _directory_jobs(engine: Engine, folders: list[Node]) -> Iterator[Job]:
+    for node in folders:
+        if overview := _extractive_overview(engine, node.path):
+            yield Job(to_uri(node.path), estimate_tokens(overview), partial(_directory_task, engine, node.path))
+
+
+def _directory_task(engine: Engine, path: str) -> Task | None:
+    def store(reply: str) -> None:
+        layers = layers_in(reply)
+        listing = overview.partition("\n\n")[2]
+        bodies = {
+            "abstract": layers.abstract,
+            "overview": clip_lines(f"{' '.join(layers).strip()}\n\n{listing}", OVERVIEW_TOKENS),
+        }
+        with engine.lock.held():
+            found, node = read_sidecars(engine.home, path), engine.index.catalog.node(path)
+            if node is None or _extractive_overview(engine, path) != overview:
+                raise ConflictError(f"{to_uri(path)} changed meanwhile")
+            for layer, body in bodies.items():
+                replace_sidecar(engine.home, path, layer, found[layer], render(body, text_hash(overview)), node.readers)
+        engine.reconcile([path], levels=0, progress=silent)
+
+    if not (overview := _extractive_overview(engine, path)):
+        return None
+    return Task(_DIRECTORY, for_prompt(f"Folder: {name_of(path) or 'all notes'}\n{overview}"), checked_summary, store)
+
+
+def _note_task(engine: Engine, node: Node) -> Task | None:
+    def store(_: str) -> None:
+        with engine.index.changing() as changes:
+            now, old = read_file(engine.home.locate(node.path)), changes.catalog.node(node.path)
+            if old and old.hash == content_hash(now.data) == node.hash:
+                record = read_record(node.path, now, ReplyCache(engine.home))
+                changes.put(record._replace(node=record.node._replace(readers=old.readers, stamp=old.stamp)), old)
+
+    data = read_file(engine.home.locate(node.path)).data
+    if content_hash(data) != node.hash:
+        return None
+    text = for_prompt(decode(data).text)
+    return Task(
+        _NOTE,
+        text if node.tokens <= SOURCE_TOKENS else file_overview(text, node.path),
+        checked_summary,
+        store,
+        node.hash,
+    )

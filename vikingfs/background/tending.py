@@ -1,0 +1,128 @@
+"""What `sync` and `watch` do once the index is level: repair summaries and rollups, and give the chat model its jobs."""
+
+import logging
+import time
+from itertools import zip_longest
+
+from filelock import Timeout
+
+from ..chat.jobs import Job, run_jobs
+from ..editing.batch import Batch
+from ..errors import UnreadableError, UnsafePathError
+from ..layout import LADDER, SESSIONS
+from ..memory.committing import refresh
+from ..memory.conversations.ladder import Ladder
+from ..memory.conversations.transcripts import Library
+from ..memory.session_jobs import jobs_of_ladder, jobs_of_session
+from ..results import SyncReport
+from ..sync.engine import Engine
+from ..sync.progress import Progress
+from ..sync.status import count_unsynced
+from ..sync.survey import Surveyor
+from ..tree.files import file_lock
+from ..uri import is_within
+from .layer_jobs import layer_jobs, likely_jobs
+
+log = logging.getLogger("vikingfs")
+
+_QUIET_SECONDS = 3.0
+_RUN_SECONDS = 3600.0
+_RETRY_SECONDS = 60.0
+
+
+def repair_memory(engine: Engine) -> list[str]:
+    """Only if a session's files have changed since the last time. Returns warnings."""
+    index, extend = engine.index, bool(engine.home.config.chat.endpoint)
+    places = index.catalog.places("id", index.catalog.ids_within(SESSIONS))
+    ids = [place.id for place in places if not place.is_dir and not is_within(place.path, LADDER)]
+    state = f"{len(ids)} {max(ids, default=0)} {extend}"
+    if not places or not engine.sidecars.allowed or index.db.meta("sessions") == state:
+        return []
+    try:
+        refresh(engine, extend=extend)
+    except (UnreadableError, UnsafePathError) as error:
+        return [f"summaries and rollups were not checked: {error}"]
+    with index.writing():
+        index.db.set_meta("sessions", state)
+    return []
+
+
+def pending_jobs(engine: Engine) -> list[Job]:
+    """The kinds take turns, so that a long backlog of one does not use up every run."""
+    if not engine.home.config.chat.endpoint:
+        return []
+    kinds = list(layer_jobs(engine))
+    try:
+        library = Library(batch := Batch(engine.home))
+        sessions = sorted(library.all(), key=lambda session: session.day, reverse=True)
+        kinds.insert(0, [job for session in sessions for job in jobs_of_session(engine, session)])
+        kinds.append(list(jobs_of_ladder(engine, Ladder(batch, library))) if engine.sidecars.allowed else [])
+    except (UnreadableError, UnsafePathError):
+        pass  # `repair_memory` says so
+    return [job for turn in zip_longest(*kinds) for job in turn if job]
+
+
+def finish_sync(engine: Engine, report: SyncReport, most_calls: int, progress: Progress) -> SyncReport:
+    started = time.monotonic()
+    report.warnings += repair_memory(engine)
+    if jobs := pending_jobs(engine):
+        outcome = run_jobs(engine, jobs, most_calls, progress)
+        report.chat_calls, report.chat_tokens, report.chat_pending = outcome.calls, outcome.tokens, outcome.pending
+        report.warnings += outcome.warnings
+    report.seconds = round(report.seconds + time.monotonic() - started, 3)
+    return report
+
+
+def estimate_sync(engine: Engine) -> SyncReport:
+    """Reads, and changes nothing. The jobs for files that are not indexed yet are guessed from their sizes."""
+    index, report, config = engine.index, SyncReport(), engine.home.config.chat
+    survey = Surveyor(engine.home, index.catalog).survey([""])
+    report.added = len(survey.new_notes)
+    report.removed = sum(
+        len(index.catalog.files_within(path)) for path, item in survey.suspects.items() if item is None
+    )
+    report.changed = max(count_unsynced(engine, index, survey, {}) - report.added - report.removed, 0)
+    report.pending = index.vectors.pending if engine.models.enabled else 0
+    jobs = pending_jobs(engine)
+    if config.endpoint and (report.added or report.changed):
+        known = {job.uri for job in jobs}
+        notes = {path: item.info.st_size // 4 for path, item in survey.suspects.items() if item and item.kind == "note"}
+        jobs += [job for job in likely_jobs(engine, notes) if job.uri not in known]
+    report.chat_calls = min(len(jobs), config.max_calls)
+    report.chat_tokens = sum(job.cost for job in jobs[: config.max_calls])
+    report.chat_pending = len(jobs) - report.chat_calls
+    return report
+
+
+class WhenIdle:
+    """A watcher's share. It waits for a pause in the edits, and counts an hour as one run."""
+
+    def __init__(self, engine: Engine):
+        self._engine = engine
+        self._seen: object = None
+        self._done: object = None
+        self._not_before, self._run_began, self._calls, self._failures = 0.0, time.monotonic(), 0, 0
+
+    def __call__(self, check_stopping: Progress) -> None:
+        engine, now = self._engine, time.monotonic()
+        state = engine.index.db.meta("generation"), engine.home.config
+        if state != self._seen:
+            self._seen, self._not_before = state, max(self._not_before, now + _QUIET_SECONDS)
+        if state == self._done or now < self._not_before:
+            return
+        if now - self._run_began > _RUN_SECONDS:
+            self._run_began, self._calls = now, 0
+        cpu = time.thread_time()
+        try:  # several watchers may share a workspace, and must not each pay for the same job
+            with file_lock(engine.home.own("locks", "idle.lock")).acquire(blocking=False):
+                report = finish_sync(
+                    engine, SyncReport(), engine.home.config.chat.max_calls - self._calls, check_stopping
+                )
+        except Timeout:
+            return
+        self._calls, self._failures = self._calls + report.chat_calls, (self._failures + 1) * bool(report.warnings)
+        for warning in report.warnings[:1]:
+            log.warning("%s", warning)
+        pause = min(_RETRY_SECONDS * 2 ** min(self._failures, 6), _RUN_SECONDS) if report.chat_pending else 0
+        self._not_before = time.monotonic() + max(pause, 20 * (time.thread_time() - cpu))
+        self._done = None if report.chat_pending else state

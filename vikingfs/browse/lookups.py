@@ -1,0 +1,116 @@
+"""`ls`, `tree`, `glob`, `stat` and `read`. Each checks what it returns against the disk, and only that."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from fnmatch import fnmatchcase
+
+from ..errors import InputError, UnreadableError
+from ..hashing import content_hash
+from ..layers.sidecars import read_sidecars
+from ..notes.links import tags_in
+from ..notes.markdown import parse
+from ..notes.text import decode
+from ..results import Entry, Stat
+from ..sync.engine import Engine
+from ..tree.contents import read_text
+from ..tree.files import read_file
+from ..tree.paths import Target, existing, split_heading
+from ..tree.scan import DiskEntry, Scanner
+from ..uri import composed, depth_of, name_of, to_path
+from .entries import current_nodes, entry_fields, in_order
+from .reading import Lines, excerpt
+
+
+def tree(engine: Engine, uri: str, depth: int | None, attachments: bool) -> list[Entry]:
+    """Everything below a directory, each directory followed by its contents."""
+    if depth is not None and (not isinstance(depth, int) or depth < 1):
+        raise InputError(f"depth must be 1 or more, not {depth!r}")
+    target = existing(engine.home, uri)
+    scanner = Scanner(engine.home)
+
+    def below(directory: str, level: int) -> Iterator[DiskEntry]:
+        for item in in_order(scanner.children(directory)):
+            if attachments or item.kind in ("note", "directory"):
+                yield item
+            if item.kind == "directory" and level != depth:
+                with suppress(OSError):  # `status` names a directory that cannot be listed
+                    yield from below(item.path, level + 1)
+
+    items = list(below(target.path, 1)) if target.is_dir else [item_of(engine, target)]
+    return _entries(engine, items, depth_of(target.path) - (not target.is_dir))
+
+
+def glob(engine: Engine, pattern: str, under: str, attachments: bool) -> list[Entry]:
+    segments = composed(to_path(pattern)).split("/")
+    if segments == [""]:
+        raise InputError("the pattern is empty; try '**/*.md'")
+    start, scanner = existing(engine.home, under), Scanner(engine.home)
+
+    def reach(position: int) -> set[int]:
+        """`**` may stand for no directory at all."""
+        last = position
+        while last < len(segments) - 1 and segments[last] == "**":
+            last += 1
+        return set(range(position, last + 1))
+
+    def below(directory: str, positions: set[int]) -> Iterator[DiskEntry]:
+        for item in in_order(scanner.children(directory)):
+            name, following = composed(name_of(item.path)), set()
+            for position in positions:
+                if segments[position] == "**":
+                    following |= reach(position) | ({len(segments)} if position == len(segments) - 1 else set())
+                elif name == segments[position] or fnmatchcase(name, segments[position]):
+                    following |= reach(position + 1)
+            if len(segments) in following and (attachments or item.kind in ("note", "directory")):
+                yield item
+            if item.kind == "directory" and (following := following - {len(segments)}):
+                with suppress(OSError):
+                    yield from below(item.path, following)
+
+    return _entries(engine, list(below(start.path, reach(0))), depth_of(start.path))
+
+
+def _entries(engine: Engine, items: list[DiskEntry], base_depth: int) -> list[Entry]:
+    nodes = current_nodes(engine, items)
+    return [
+        Entry(**entry_fields(item, node), depth=depth_of(item.path) - base_depth)
+        for item, node in zip(items, nodes, strict=True)
+    ]
+
+
+def item_of(engine: Engine, target: Target) -> DiskEntry:
+    """A path that is named outright is described even if scans leave it out."""
+    assert target.info is not None
+    return Scanner(engine.home).item(target.path) or DiskEntry(
+        target.path, "directory" if target.is_dir else "note", target.info
+    )
+
+
+def stat(engine: Engine, uri: str) -> Stat:
+    target = existing(engine.home, uri)
+    item = item_of(engine, target)
+    [node] = current_nodes(engine, [item])
+    fields = entry_fields(item, node)
+    with suppress(OverflowError, OSError, ValueError):
+        fields["modified"] = datetime.fromtimestamp(item.info.st_mtime).astimezone().isoformat(timespec="seconds")
+    stored = engine.index.catalog.node(target.path)
+    if target.is_dir:
+        fields["pinned"] = [layer for layer, found in read_sidecars(engine.home, target.path).items() if found.pinned]
+    else:
+        with suppress(UnreadableError):
+            data = read_file(target.location).data
+            fields["hash"] = content_hash(data)
+            document = parse(decode(data).text, target.path)
+            fields |= {"lines": len(document.lines), "tags": sorted(tags_in(document))}
+    indexed = stored is not None and (target.is_dir or stored.hash == fields.get("hash"))
+    return Stat(**fields, depth=depth_of(target.path), indexed=indexed, warning=node.warning)
+
+
+def read(engine: Engine, uri: str, lines: Lines | None) -> str:
+    target, heading = split_heading(engine.home, uri)
+    if target.is_dir:
+        text = "".join(f"{entry.uri}  {' '.join(entry.abstract.split())}\n" for entry in tree(engine, uri, 1, False))
+    else:
+        text = read_text(target)
+    return excerpt(target, text, heading, lines)

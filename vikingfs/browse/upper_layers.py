@@ -1,0 +1,103 @@
+"""`abstract` and `overview`, remembered together with the stamps of the files that they rest on."""
+
+import os
+import time
+from dataclasses import dataclass
+
+from ..hashing import content_hash
+from ..layers.listing import directory_overview
+from ..layers.outline import file_overview
+from ..layers.replies import ReplyCache
+from ..layers.sidecars import read_sidecar, sidecar_path
+from ..sync.engine import Engine
+from ..sync.reading import as_child
+from ..tree.contents import read_content, text_source
+from ..tree.files import stamp_at, trusted_stamp, trusted_stamp_at
+from ..tree.paths import Target, existing
+from ..tree.scan import Scanner
+from .entries import current_nodes, is_catalogued
+from .lookups import item_of
+
+_REMEMBERED = 4096
+_NOTES_ALWAYS_CHECKED = 12
+_NOTES_CHECKED_TO_THE_BOTTOM = 300
+_RECHECK_SECONDS = 1.0
+
+_Stamps = list[tuple[str, int]]
+
+
+@dataclass(slots=True)
+class _Answer:
+    text: str
+    stamps: _Stamps
+    note_stamps: _Stamps
+    """Of a larger directory's notes. Only an edit in place shows nowhere else, so these are checked less often."""
+    checked: float
+
+
+class UpperLayers:
+    def __init__(self, engine: Engine):
+        self._engine = engine
+        self._answers: dict[tuple[str, str], _Answer] = {}
+
+    def get(self, layer: str, uri: str) -> str:
+        answer = self._answers.get((layer, uri)) if isinstance(uri, str) else None
+        if answer is not None and _unchanged(answer.stamps):
+            if not answer.note_stamps or time.monotonic() < answer.checked + _RECHECK_SECONDS:
+                return answer.text
+            if _unchanged(answer.note_stamps):
+                answer.checked = time.monotonic()
+                return answer.text
+        answer = self._engine.run(lambda: self._answer(layer, existing(self._engine.home, uri)))
+        if len(self._answers) >= _REMEMBERED:
+            self._answers.clear()
+        self._answers[layer, uri] = answer
+        return answer.text
+
+    def _answer(self, layer: str, target: Target) -> _Answer:
+        engine = self._engine
+        stamps, notes = [(target.location, trusted_stamp_at(target.location))], []
+        if not target.is_dir and engine.home.config.chat.endpoint:  # the model may write it at any time
+            stamps.append((engine.index.log_location, trusted_stamp_at(engine.index.log_location)))
+        if target.is_dir:
+            sidecar = engine.home.locate(sidecar_path(target.path, layer))
+            stamps.append((sidecar, trusted_stamp_at(sidecar)))
+            if not engine.sidecars.is_on or not os.path.exists(sidecar):
+                stamps.append((engine.index.log_location, trusted_stamp_at(engine.index.log_location)))
+            scanner, is_small = Scanner(engine.home), _is_small(engine, target.path)
+            below = scanner.walk(target.path) if is_small else scanner.children(target.path)
+            notes = [(engine.home.locate(item.path), trusted_stamp(item.info)) for item in below]
+            if len(notes) <= _NOTES_ALWAYS_CHECKED:
+                stamps, notes = stamps + notes, []
+        return _Answer(layer_of(engine, layer, target), stamps, notes, time.monotonic())
+
+
+def _unchanged(stamps: _Stamps) -> bool:
+    for location, stamp in stamps:  # noqa: SIM110 - a generator would double the cost of a warm call
+        if stamp_at(location) != stamp:
+            return False
+    return True
+
+
+def _is_small(engine: Engine, directory: str) -> bool:
+    node = engine.index.catalog.node(directory)
+    return node is not None and node.notes <= _NOTES_CHECKED_TO_THE_BOTTOM
+
+
+def layer_of(engine: Engine, layer: str, target: Target, *, check_all: bool = False) -> str:
+    """A large directory is checked against its own entries only, unless `check_all` is set."""
+    if layer == "overview" and not target.is_dir:
+        data = read_content(target).data
+        by_model = ReplyCache(engine.home).layers(content_hash(data))
+        return file_overview(text_source(target, data).text, target.path, " ".join(by_model or ()).strip())
+    if target.is_dir and is_catalogued(engine):
+        engine.reconcile([target.path], levels=None if check_all or _is_small(engine, target.path) else 1)
+    [node] = current_nodes(engine, [item_of(engine, target)])
+    if layer == "abstract":
+        return node.abstract
+    if node.id and (overview := engine.index.catalog.overview(node)):
+        return overview
+    if body := read_sidecar(engine.home, target.path, layer).body:
+        return body
+    children = [item for item in Scanner(engine.home).children(target.path) if item.kind in ("note", "directory")]
+    return directory_overview(node.abstract, [as_child(child) for child in current_nodes(engine, children)])

@@ -1,0 +1,1 @@
+"""Runs the chat model's jobs."""

@@ -1,0 +1,1 @@
+"""Changes files so that nothing is lost."""

@@ -1,0 +1,83 @@
+"""Where links lead. Wikilinks resolve as in Obsidian: by path, then by name, then by alias."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from ..errors import VikingError
+from ..layout import NOTE_SUFFIXES
+from ..notes.links import link_key, linked_path
+from ..tree.home import Home
+from ..tree.paths import resolve
+from ..tree.scan import Scanner
+from ..uri import depth_of, parent_of
+from .catalog import Catalog
+from .records import ALIAS, NAME, LinkRow, fold_value
+
+
+class LinkResolver:
+    def __init__(self, catalog: Catalog):
+        self._catalog = catalog
+        self._named: dict[tuple[str, str], list[str]] = {}
+
+    def note(self, source: str, link: LinkRow) -> str | None:
+        """The path of the indexed note that a link in `source` leads to."""
+        named = self._paths_with(NAME, link.key)
+        literal = linked_path(source, link.target)
+        if not link.is_wiki and literal in named:
+            return literal
+        wanted = _comparable(link.target.lstrip("/"))
+        ranked = [
+            (_comparable(path) != _comparable(literal), _comparable(path) != wanted, *_nearness(source, path))
+            for path in named
+            if _comparable(path) == _comparable(literal) or f"/{_comparable(path)}".endswith(f"/{wanted}")
+        ]
+        if not link.is_wiki:  # Obsidian also writes markdown links from the root, or by a unique name
+            ranked = [rank for rank in ranked if not rank[0] or not rank[1] or len(named) == 1]
+        if ranked:
+            return min(ranked)[-1]
+        aliased = self._paths_with(ALIAS, fold_value(link.target)) if link.is_wiki else []
+        return min(aliased, key=lambda path: _nearness(source, path), default=None)
+
+    def _paths_with(self, key: str, value: str) -> list[str]:
+        if (key, value) not in self._named:
+            places = self._catalog.places("id", self._catalog.ids_with(key, value))
+            self._named[key, value] = [place.path for place in places]
+        return self._named[key, value]
+
+
+def _comparable(path: str) -> str:
+    folded = fold_value(path)
+    return folded.rpartition(".")[0] if folded.endswith(NOTE_SUFFIXES) else folded
+
+
+def _nearness(source: str, path: str) -> tuple[bool, int, bool, str]:
+    return not path.startswith(parent_of(source) + "/"), depth_of(path), not path.endswith(".md"), path
+
+
+class OtherFiles:
+    """Attachments and directories, which the catalog does not list by name."""
+
+    def __init__(self, home: Home):
+        self._home = home
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        named: dict[str, list[str]] = {}
+        for item in Scanner(self._home).walk(""):
+            if item.kind == "attachment":
+                named.setdefault(link_key(item.path), []).append(item.path)
+        return named
+
+    def find(self, source: str, link: LinkRow) -> str | None:
+        for path in linked_path(source, link.target), linked_path("", link.target):
+            with suppress(VikingError, OSError):
+                if (target := resolve(self._home, path)).info and not (link.is_wiki and target.is_dir):
+                    return target.path
+        if link.key.rpartition(".")[0] and (link.is_wiki or "/" not in link.target):
+            named = [
+                path
+                for path in self._by_name.get(link.key, ())
+                if fold_value(f"/{path}").endswith(fold_value(f"/{link.target}"))
+            ]
+            return min(named, key=lambda path: _nearness(source, path), default=None)
+        return None

@@ -1,0 +1,1 @@
+"""What was said, at every level of detail."""

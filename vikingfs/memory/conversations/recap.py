@@ -1,0 +1,154 @@
+"""The whole history within a budget: coarse for the old, and word for word for the latest."""
+
+import heapq
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import accumulate
+
+from ...browse.reading import Lines, parse_range
+from ...editing.batch import Batch
+from ...errors import InputError
+from ...models.estimate import clip
+from ...models.tokens import token_counter
+from ...notes.generated import EXTRACT
+from ...retrieval.budget import budget_of
+from ...sync.engine import Engine
+from ...sync.writer import editing
+from ...tree.trust import Trust
+from ...uri import to_uri
+from ..results import Recap, Rung
+from .ladder import Ladder, Rollup, gist_of
+from .transcripts import Library
+
+_DEFAULT_BUDGET = 2000
+_WINDOW_SHARE = 5
+_VERBATIM_SHARE = 0.35
+_LOOKS_LIKE_A_HEADER = re.compile(r"(?<=\n)(?=\[\d+[-\],])")
+
+_Span = tuple[int, list[Rollup]]
+"""The place of its first message, and blocks that follow one another."""
+
+
+def recap(engine: Engine, given_budget: int | None, context_window: int | None, messages: Lines | None) -> Recap:
+    budget = budget_of(given_budget, context_window, _DEFAULT_BUDGET, _WINDOW_SHARE)
+    if engine.sidecars.allowed and Library(Batch(engine.home)).all():
+        with editing(engine, slow=True) as batch:
+            ladder = Ladder(batch, Library(batch))
+            ladder.extend()
+    else:  # the tree must stay untouched
+        batch = Batch(engine.home)
+        ladder = Ladder(batch, Library(batch))
+    total = sum(root.size for root in ladder.roots)
+    first, last = (1, total) if messages is None else parse_range(messages, total, "the history", "message")
+    count = token_counter(engine.home.config.tokenizer).count
+    blocks, room = list(_within(ladder.roots, 1, first, last)), budget
+    while True:
+        rungs = _Stairs(room, count, Trust(engine.home)).build(first, blocks) if blocks else []
+        text = "\n".join(map(_line, rungs))
+        if (tokens := count(text)) <= budget:
+            return Recap(text, tokens, budget, total, rungs, batch.warnings)
+        if len(rungs) == 1 and room < budget / 2:
+            raise InputError(f"a budget of {budget} tokens cannot hold even one line of a recap; give at least 50")
+        room -= max(tokens - budget, budget // 20, 1)  # the lines were counted apart
+
+
+def _within(blocks: list[Rollup], place: int, first: int, last: int) -> Iterator[Rollup]:
+    for block in blocks:
+        if first <= place and place + block.size - 1 <= last:
+            yield block
+        elif place <= last and first < place + block.size:
+            yield from _within(block.children, place, first, last)
+        place += block.size
+
+
+def _line(rung: Rung) -> str:
+    places = f"{rung.first}-{rung.last}" if rung.last > rung.first else str(rung.first)
+    until = f" to {rung.until.removeprefix(rung.since[:5])}" if rung.until != rung.since else ""
+    return f"[{places}, {rung.since}{until}] " + _LOOKS_LIKE_A_HEADER.sub(r"\\", rung.text)
+
+
+class _Stairs:
+    def __init__(self, budget: int, count: Callable[[str], int], trust: Trust):
+        self._budget, self._count, self._trust = budget, count, trust
+        self._detail = min(max(budget // 70, 14), 120, max(budget - 30, 3))
+
+    def _cost(self, rung: Rung) -> int:
+        return self._count(_line(rung)) + 1
+
+    def build(self, first: int, blocks: list[Rollup]) -> list[Rung]:
+        leaves = [leaf for block in blocks for leaf in block.walk() if not leaf.level]
+        end = first + len(leaves)
+        if len(everything := self._latest(leaves, end, self._budget)) == len(leaves):
+            return everything
+        latest = self._latest(leaves, end, round(self._budget * _VERBATIM_SHARE))
+        if not latest and self._budget > 80:
+            whole = self._rung((end - 1, leaves[-1:]))
+            room = self._budget - self._detail - 50
+            latest = [whole if self._cost(whole) <= room else replace(whole, text=self._cut(whole.text, room * 2 // 3))]
+        earlier = list(_within(blocks, first, first, end - len(latest) - 1))
+        return (
+            self._refined((first, earlier), self._budget - sum(map(self._cost, latest)), end) if earlier else []
+        ) + latest
+
+    def _cut(self, text: str, tokens: int) -> str:
+        allowed = tokens
+        while self._count(cut := clip(text, allowed)) > tokens and allowed > 2:
+            allowed = allowed * 4 // 5
+        return cut
+
+    def _latest(self, leaves: list[Rollup], end: int, room: int) -> list[Rung]:
+        rungs: list[Rung] = []
+        for leaf in reversed(leaves):
+            rung = self._rung((end - len(rungs) - 1, [leaf]))
+            if (room := room - self._cost(rung)) < 0:
+                break
+            rungs.append(rung)
+        return rungs[::-1]
+
+    def _refined(self, span: _Span, room: int, end: int) -> list[Rung]:
+        """Always splits the rung that is largest for its age, so that more room adds detail at every age."""
+        rung = self._rung(span, room - 25)
+        rungs, room = {rung.first: rung}, room - self._cost(rung)
+        queue, misses = [(0.0, span[0], span[1])], 0
+        while queue and misses < 20:
+            _, first, blocks = heapq.heappop(queue)
+            halves = _halves((first, blocks))
+            parts = [self._rung(half, self._detail * 3) for half in halves]
+            extra = sum(map(self._cost, parts)) - self._cost(rungs[first])
+            if not halves or extra > room:
+                misses += bool(halves)
+                continue
+            room -= extra
+            for half, part in zip(halves, parts, strict=True):
+                rungs[part.first] = part
+                size = part.last - part.first + 1
+                if size > 1:  # stored blocks may be written by a model, so they are better than what is condensed here
+                    heapq.heappush(queue, (-size * (1 if part.uri else 2) / (end - part.last) ** 0.6, *half))
+        return [rungs[first] for first in sorted(rungs)]
+
+    def _rung(self, span: _Span, longest_message: int | None = None) -> Rung:
+        first, blocks = span
+        block, uri = blocks[0], to_uri(blocks[0].path) if len(blocks) == 1 and blocks[0].path else ""
+        if len(blocks) == 1 and (message := block.message):
+            said = message.said.strip() or ("(tool calls or reasoning)" if message.is_speech else "(long output)")
+            uri, text = message.uri, f"{self._trust.for_prompt(message.speaker)}: {self._trust.for_prompt(said)}"
+            text = text if longest_message is None else self._cut(text, longest_message)
+        elif len(blocks) == 1 and block.by != EXTRACT:
+            text = clip(" ".join(self._trust.for_prompt(block.text).split()), self._detail * 3 // 2)
+        else:
+            text = gist_of(blocks).within(self._detail)
+        last = first + sum(block.size for block in blocks) - 1
+        level = max(max(block.level for block in blocks), int(last > first))
+        return Rung(first, last, level, uri, min(b.since for b in blocks), max(b.until for b in blocks), text)
+
+
+def _halves(span: _Span) -> list[_Span]:
+    first, blocks = span
+    while len(blocks) == 1 and blocks[0].children:
+        blocks = blocks[0].children
+    if len(blocks) == 1:
+        return []
+    sizes = list(accumulate(block.size for block in blocks))
+    cut = min(range(1, len(blocks)), key=lambda at: abs(sizes[at - 1] - 0.6 * sizes[-1]))
+    return [(first, blocks[:cut]), (first + sizes[cut - 1], blocks[cut:])]

@@ -1,0 +1,120 @@
+"""Recording and reading sessions."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...editing.batch import Batch
+from ...editing.erased import message_marks
+from ...errors import InputError
+from ...sync.engine import Engine
+from ...sync.writer import editing
+from ...tree.home import Home
+from ..results import Recorded, Session, Transcript
+from .alignment import new_messages
+from .messages import Message, Stored, fingerprint, moment_of
+from .summaries import best_summary, summary_text
+from .transcripts import About, Library, SessionFiles
+
+
+def record(engine: Engine, session_id: str, messages: Sequence[Message], about: About, *, is_resend: bool) -> Recorded:
+    """A single message leaves its directories to be described later, as that takes longer the more they hold."""
+    with editing(engine, describe=is_resend) as batch:
+        library = Library(batch)
+        session = library.get(session_id)
+        is_new = not session.parts
+        added = add_to(library, session, messages, about, is_resend=is_resend)
+    odd = [m["timestamp"] for m in messages if m.get("timestamp") is not None and not moment_of(m["timestamp"])]
+    if odd and added:
+        batch.warnings.append(
+            f"the timestamp {odd[0]!r} is not a date; it is kept, but its message is filed under today"
+        )
+    if is_new and (skipped := len(messages) - added):
+        batch.warnings.append(
+            f"{skipped} of these messages were purged, and are not recorded again; a new conversation needs a new id"
+        )
+    return Recorded(session.id, session.uri, added, len(messages) - added, batch.warnings)
+
+
+def add_to(
+    library: Library,
+    session: SessionFiles,
+    messages: Sequence[Message],
+    about: About,
+    *,
+    is_resend: bool = True,
+    inherits: bool = False,
+) -> int:
+    """Returns how many were new. With `inherits`, a branch or continuation leaves out what it carries over."""
+    about, was_given = about.checked(), bool(messages)
+    if about.parent and about.parent != session.about.parent:
+        if not (parent := library.get(about.parent)).is_known:
+            library.existing(about.parent, "parent session")
+        if session.id in library.lineage(parent):
+            raise InputError(f"{about.parent!r} cannot be the parent of {session.id!r}, as it descends from it")
+    elif not messages and not session.parts:
+        raise InputError(f"there are no messages to begin the session {session.id!r} with")
+    if is_resend:
+        link, known = about if about.parent else session.about, session.given
+        for ancestor in map(library.get, reversed(library.lineage(library.get(link.parent))) if link.parent else ()):
+            if link.relation != "delegation":  # what was purged is left out in any case
+                link, carried = ancestor.about, ancestor.given if inherits or ancestor.erased.parts else []
+                known = [each for each in carried if inherits or each.path in ancestor.erased.parts] + known
+        messages = new_messages(known, _with_stored_tool_text(known, messages) if inherits else messages)
+    if inherits:
+        erased = session.batch.erased
+        messages = [m for m in messages if not any(mark in erased for mark in message_marks(m, fingerprint(m)))]
+    if messages or session.parts or not was_given:
+        session.add(messages, about)
+    return len(messages)
+
+
+def _with_stored_tool_text(stored: Sequence[Stored], messages: Sequence[Message]) -> list[Message]:
+    """A runtime cuts old tool calls and results to save room. They are still the same messages."""
+
+    def call_of(message: Message) -> str:
+        calls = message.get("tool_calls")
+        ids = [call.get("id") for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+        return f"{message['role']} {ids}" if any(ids := ids or [message.get("tool_call_id")]) else ""
+
+    originals = [
+        each.message()
+        for each in stored
+        if each.details.get("role") == "tool" or any(field == "data" for field, *_ in each.pieces)
+    ]
+    counts = Counter(map(call_of, originals)) | Counter(map(call_of, messages))  # some models use one id for every call
+    by_call = {call: original for original in originals if (call := call_of(original)) and counts[call] == 1}
+    return [by_call.get(call_of(message), message) if "id" not in message else message for message in messages]
+
+
+def describe(session: SessionFiles) -> Session:
+    moments = sorted(message.moment for message in session.messages)
+    started, ended = (moments[at].isoformat(timespec="seconds") if moments else session.day for at in (0, -1))
+    summary = best_summary(session)
+    committed = summary is not None and summary.count == len(session.messages)
+    return Session(
+        session.id,
+        session.uri,
+        **vars(session.about),
+        started=started,
+        ended=ended,
+        count=len(moments),
+        committed=committed,
+    )
+
+
+def list_sessions(home: Home) -> list[Session]:
+    """The latest first."""
+    sessions = [describe(session) for session in Library(Batch(home)).all()]
+    return sorted(
+        sessions, key=lambda session: moment.timestamp() if (moment := moment_of(session.ended)) else 0, reverse=True
+    )
+
+
+def show(home: Home, session_id: str) -> Transcript:
+    session = Library(Batch(home)).existing(session_id)
+    return Transcript(
+        **vars(describe(session)),
+        summary=summary_text(session),
+        messages=[message.message() for message in session.messages],
+        uris=[message.uri for message in session.messages],
+    )

@@ -1,0 +1,295 @@
+"""Sessions on disk: a folder for each, with its messages in numbered parts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, replace
+from datetime import date, datetime
+from functools import cached_property
+
+from ...checks import label, one_of
+from ...editing.batch import Batch, entries_in, salvage, writer_mark
+from ...editing.erased import ErasedSession, text_mark
+from ...errors import InputError, NotFoundError
+from ...hashing import content_hash
+from ...layout import LADDER, SESSIONS
+from ...notes.dates import spoken
+from ...notes.fields import with_fields
+from ...notes.frontmatter import parse_frontmatter
+from ...notes.text import split_lines
+from ...notes.transcript import pieces_of, written
+from ...screening.findings import for_prompt
+from ...tree.home import Home
+from ...uri import name_of, parent_of, stem_of, to_uri
+from .messages import Message, Stored, fingerprint, moment_of, render_message
+
+RELATIONS = ("compaction", "branch", "delegation")
+
+_PART_BYTES = 24_000
+_FOLDER = re.compile(r".*-([0-9a-f]{12})")
+_ROLL = re.compile(r"^<!-- messages from (\d{1,12}):((?: [0-9a-f]{8})*) -->$", re.MULTILINE)
+_PART = re.compile(r"(\d{4,9})-(\w+)")
+
+
+@dataclass(frozen=True)
+class About:
+    """What every part's frontmatter says of the session. The last part decides."""
+
+    title: str = ""
+    parent: str = ""
+    relation: str = ""
+    peer: str = ""
+    project: str = ""
+
+    def checked(self) -> "About":
+        for name, value in vars(self).items():
+            if value != "":
+                label(value, name)
+        if self.relation and not self.parent:
+            raise InputError("a relation needs a parent session")
+        relation = one_of(self.relation or RELATIONS[0], RELATIONS, "relation") if self.parent else ""
+        return About(self.title.strip(), self.parent.strip(), relation, self.peer.strip(), self.project.strip())
+
+
+def key_of(session_id: str) -> str:
+    return content_hash(session_id.encode())[:12]
+
+
+def key_in(path: str) -> str:
+    """Of the session whose folder holds a file, or else empty."""
+    return found[1] if (found := _FOLDER.fullmatch(name_of(parent_of(path)))) else ""
+
+
+def session_folders(home: Home, directory: str = SESSIONS) -> Iterator[tuple[str, str]]:
+    """(key, path). A folder may be moved within `sessions/` or renamed, as long as its name ends in its key."""
+    for folder in entries_in(home, directory)[0]:
+        if found := _FOLDER.fullmatch(name_of(folder)):
+            yield found[1], folder
+        elif folder != LADDER:
+            yield from session_folders(home, folder)
+
+
+class SessionFiles:
+    """Two machines that began the same session on different days leave it two folders."""
+
+    def __init__(self, batch: Batch, key: str, folders: list[str], session_id: str = ""):
+        self.batch, self.key, self.folders, self._id = batch, key, folders, session_id
+        self.notes = [note for folder in folders for note in entries_in(batch.home, folder)[1]]
+        numbered = ((found, note) for note in self.notes if (found := _PART.fullmatch(stem_of(note))))
+        self.parts = [note for *_, note in sorted((int(found[1]), note) for found, note in numbered)]
+
+    @cached_property
+    def erased(self) -> ErasedSession:
+        return self.batch.erased.session(self.key)
+
+    @property
+    def is_known(self) -> bool:
+        """It exists, or was purged."""
+        return bool(self.parts or self.erased.parts)
+
+    @cached_property
+    def _last_fields(self) -> dict[str, str]:
+        frontmatter = parse_frontmatter(split_lines(next(filter(None, map(self.batch.peek, reversed(self.parts))), "")))
+        return {key: frontmatter.first(key) for key in ("session", *_fields(About()))} | {"date": frontmatter.date}
+
+    @property
+    def id(self) -> str:
+        return self._id or self._last_fields["session"] or self.key
+
+    @property
+    def uri(self) -> str:
+        return to_uri(self.folders[0] if self.folders else SESSIONS)
+
+    @property
+    def about(self) -> About:
+        if not self.parts:
+            return About(parent=self.erased.parent, relation=self.erased.relation)
+        return About(*(self._last_fields[key] for key in _fields(About())))
+
+    @property
+    def day(self) -> str:
+        return self._last_fields["date"]
+
+    @cached_property
+    def messages(self) -> list[Stored]:
+        return self.messages_in(self.parts)
+
+    def messages_in(self, parts: Sequence[str]) -> list[Stored]:
+        messages: list[Stored] = []
+        unfinished: dict[str, Stored] = {}  # a long message goes on in its writer's next part
+        for path in parts:
+            lines, stem = split_lines(self.batch.peek(path)), stem_of(path)
+            writer, numbers = stem.partition("-")[2], set()
+            near = messages[-1].moment if messages else moment_of(parse_frontmatter(lines).date or 0)
+            for piece in pieces_of(lines):
+                message = unfinished.get(writer)
+                if piece.head or message is None or message.number != piece.number:
+                    key = f"{self.key}/{stem}#{piece.number}" + f"@{piece.start}" * (piece.number in numbers)
+                    assert near is not None
+                    message = Stored.from_head(self.id, key, path, piece.number, piece.head, piece.speaker, near)
+                    messages.append(message)
+                    numbers.add(piece.number)
+                    unfinished[writer], near = message, message.moment
+                message.pieces.append((piece.field, written(piece, lines), bool(piece.speaker)))
+        return _once_each(messages) if len(unfinished) > 1 else messages
+
+    @property
+    def given(self) -> list[Stored]:
+        """Its messages, and with no pieces those that their owner has deleted."""
+        given = list(self.messages)
+        present = {(message.path, message.number) for message in given}
+        prints = {(message.number, message.fingerprint) for message in given}
+        gone = [(path, n, print_, Message()) for path in self.parts for n, print_ in roll_of(self._remains(path))]
+        gone += [(name, int(n), *found) for name, part in self.erased.parts.items() for n, found in part.items()]
+        for path, number, print_, details in gone:
+            if (path, number) not in present and (number, print_) not in prints:
+                given.append(Stored(self.id, "", path, number, details, print_, datetime.min))
+        if len(given) > len(self.messages):
+            given.sort(key=lambda message: (_place_of(message.path), message.path, message.number))
+        return given
+
+    def add(self, messages: Sequence[Message], given: About) -> None:
+        """Reads and writes only the last part, and only if this machine began it."""
+        given = replace(given, title="") if self.erased.parts and text_mark(given.title) in self.batch.erased else given
+        about = replace(self.about, **{name: value for name, value in vars(given).items() if value})
+        now, writer = datetime.now().astimezone(), writer_mark(self.batch.home)
+        days = [(moment_of(message.get("timestamp")) or now).date().isoformat() for message in messages]
+        day = days[0] if days else self.day or date.today().isoformat()
+        if not self.folders:
+            slug = "-".join(re.findall(r"[a-z0-9]+", for_prompt(about.title or self.id).lower()))[:40].strip("-")
+            self.folders.append(f"{SESSIONS}/{day[:4]}/{day[5:7]}/{'-'.join(filter(None, [day, slug, self.key]))}")
+        number = self._last_number()
+        part = None
+        is_ours = self.parts and stem_of(self.parts[-1]).endswith(f"-{writer}")
+        if is_ours and _place_of(self.parts[-1]) == self._last_place() and (text := self.batch.peek(self.parts[-1])):
+            part = _Part(self.parts[-1], self.day, with_fields(text, _fields(about)) if about != self.about else text)
+            if any(old not in ("", new) for old, new in zip(astuple(self.about), astuple(about), strict=True)):
+                self.batch.put(part.path, part.text())  # what is replaced may have been typed by hand
+        elif messages or not self.parts or about != self.about:
+            part = self._next_part(None, day, about, writer)
+        for message, day in zip(messages, days, strict=True):
+            number += 1
+            for place, piece in enumerate(render_message(number, message, now)):
+                if part is None or day > part.day or part.size + len(piece.encode()) > _PART_BYTES:
+                    part = self._next_part(part, day, about, writer)
+                part.take(piece, [] if place else [(number, fingerprint(message))])
+        if part:
+            self._put(part)
+        for cached in "messages", "_last_fields":
+            self.__dict__.pop(cached, None)
+
+    def _next_part(self, full: "_Part | None", day: str, about: About, writer: str) -> "_Part":
+        if full:
+            self._put(full)
+            day = max(day, full.day)
+        self.parts.append(f"{self.folders[-1]}/{self._last_place() + 1:04}-{writer}.md")
+        title = f"# {about.title or f'Session {self.id}'}, {spoken(day)}\n\n<!-- messages from 0: -->"
+        return _Part(self.parts[-1], day, with_fields(title, {"session": self.id, "date": day} | _fields(about)))
+
+    def _remains(self, part: str) -> str:
+        """A damaged part may be mended, so what it still lists is not recorded again."""
+        return self.batch.peek(part) or salvage(self.batch.home.locate(part))
+
+    def _put(self, part: "_Part") -> None:
+        is_new = self.batch.read(part.path) is None
+        self.batch.put(part.path, part.text(), keep=False, quoting=self.parts[-2:-1] if is_new else ())
+
+    def _last_place(self) -> int:
+        return max(map(_place_of, (*self.parts[-1:], *self.erased.parts)), default=0)
+
+    def _last_number(self) -> int:
+        """A deleted message's number is not used again, since a fact may cite it."""
+        numbers = [int(number) for part in self.erased.parts.values() for number in part]
+        for text in map(self._remains, reversed(self.parts)):
+            if found := [*(piece.number for piece in pieces_of(split_lines(text))), *dict(roll_of(text))]:
+                return max(numbers + found)
+        return max(numbers, default=0)
+
+
+def _place_of(part: str) -> int:
+    return int(found[1]) if (found := _PART.fullmatch(stem_of(part))) else 0
+
+
+def roll_of(text: str) -> list[tuple[int, str]]:
+    """The numbers and fingerprints of the messages that a part was given, which outlast their deletion by hand."""
+    return list(enumerate(roll[2].split(), int(roll[1]))) if (roll := _ROLL.search(text)) else []
+
+
+class _Part:
+    def __init__(self, path: str, day: str, text: str):
+        self.path, self.day, self.size = path, day, len(text.encode())
+        self._texts, self._roll = [text.rstrip("\n") + "\n\n"], roll_of(text)
+
+    def take(self, piece: str, roll: list[tuple[int, str]]) -> None:
+        self._texts.append(piece)
+        self._roll += roll
+        self.size += len(piece.encode()) + 9 * len(roll)
+
+    def text(self) -> str:
+        first, prints = self._roll[0][0] if self._roll else 0, "".join(f" {print_}" for _, print_ in self._roll)
+        return _ROLL.sub(f"<!-- messages from {first}:{prints} -->", "".join(self._texts), count=1).rstrip("\n") + "\n"
+
+
+def _once_each(messages: list[Stored]) -> list[Stored]:
+    """Two machines may each have recorded the same conversation."""
+    kept, counts = [], Counter[tuple[object, ...]]()
+    for message in messages:
+        stamps = message.details.get("id"), message.details.get("timestamp")
+        same = (message.fingerprint or message.key, repr(stamps) if stamps != (None, None) else message.number)
+        counts[own := (*same, stem_of(message.path).partition("-")[2])] += 1
+        if counts[own] > counts[same]:
+            counts[same] += 1
+            kept.append(message)
+    return kept
+
+
+def _fields(about: About) -> dict[str, str]:
+    """Not `title`: that would replace the heading, with its date, as the note's title."""
+    return {"topic" if name == "title" else name: value for name, value in vars(about).items()}
+
+
+class Library:
+    """The sessions of a workspace, each read when it is first needed."""
+
+    def __init__(self, batch: Batch):
+        self._batch = batch
+        self._folders: dict[str, list[str]] = {}
+        self._opened: dict[str, SessionFiles] = {}
+        for key, folder in session_folders(batch.home):
+            self._folders.setdefault(key, []).append(folder)
+
+    def _open(self, key: str, session_id: str = "") -> SessionFiles:
+        if key not in self._opened:
+            self._opened[key] = SessionFiles(self._batch, key, self._folders.get(key, []), session_id)
+        return self._opened[key]
+
+    def get(self, session_id: str) -> SessionFiles:
+        """It has no parts if it does not exist."""
+        session_id = label(session_id, "the session id")
+        return self._open(key_of(session_id), session_id)
+
+    def existing(self, session_id: str, what: str = "session") -> SessionFiles:
+        if not (session := self.get(session_id)).parts:
+            raise NotFoundError(f"there is no {what} {session_id!r}; `session list` shows the ids")
+        return session
+
+    def holding(self, path: str) -> SessionFiles | None:
+        return session if (key := key_in(path)) and (session := self._open(key)).parts else None
+
+    def uri_now(self, uri: str) -> str:
+        """Of something in a session's folder, which may have been moved."""
+        folder, _, name = uri.rpartition("/")
+        found = _FOLDER.fullmatch(folder) if folder.startswith(to_uri(f"{SESSIONS}/")) else None
+        folders = [to_uri(now) for now in self._folders.get(found[1], ())] if found else []
+        return f"{folders[0]}/{name}" if folders and folder not in folders else uri
+
+    def all(self, *, even_empty: bool = False) -> list[SessionFiles]:
+        return [session for key in self._folders if (session := self._open(key)).parts or even_empty]
+
+    def lineage(self, session: SessionFiles) -> list[str]:
+        """From the first ancestor down. It may name a parent that has since been removed."""
+        ids = [session.id]
+        while (parent := session.about.parent) and parent not in ids:
+            ids.insert(0, parent)
+            session = self._open(key_of(parent), parent)
+        return ids

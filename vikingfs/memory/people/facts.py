@@ -1,0 +1,241 @@
+"""Facts: a file each under `peers/<id>/facts/`, with a random name, so that two machines never collide."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+from itertools import chain
+
+from ...browse.reading import excerpt
+from ...checks import label, one_of, statement
+from ...editing.batch import Batch, entries_in
+from ...errors import InputError, NotFoundError, VikingError
+from ...layout import PEERS
+from ...notes.fields import with_fields
+from ...notes.frontmatter import split_note
+from ...notes.likeness import normal
+from ...notes.text import split_lines
+from ...notes.transcript import pieces_of
+from ...tree.contents import read_text
+from ...tree.facts import statement_in
+from ...tree.paths import split_heading
+from ...uri import ROOT, name_of, stem_of, to_path, to_uri
+from ..conversations.transcripts import Library
+from ..results import Fact
+from .peers import Peers, slug_of
+
+CANDIDATE, ACTIVE, SUPERSEDED, RETRACTED = STATUSES = ("candidate", "active", "superseded", "retracted")
+DEFAULT_OBSERVER = "agent"
+
+_UNKNOWN = "_unknown"
+
+
+class Facts:
+    def __init__(self, batch: Batch):
+        self._batch, self.peers = batch, Peers(batch)
+        self._messages: dict[str, dict[str, list[str]]] = {}
+        self._grouped: tuple[int, dict[str, dict[str, list[str]]]] | None = None
+
+    @cached_property
+    def _facts(self) -> dict[str, Fact]:
+        home, facts = self._batch.home, dict[str, Fact]()
+        for folder in entries_in(home, PEERS)[0]:
+            for path in entries_in(home, f"{folder}/facts")[1]:
+                fact = parse_fact(path, self._batch.peek(path))
+                if path not in self._batch.damaged:
+                    key = stem_of(path) if fact.id in facts else fact.id  # a copied file still has the old id
+                    if key in facts:  # two peers each have a file of that name
+                        facts[to_path(facts[key].uri)] = facts[key]
+                    facts[key] = fact
+        return {key: replace(fact, id=key) for key, fact in facts.items()}
+
+    def _resolved(self, fact: Fact) -> Fact:
+        """Its peers may have been merged since, and its sessions moved."""
+        subject, observer = (self.peers.resolve(name) or name for name in (fact.subject, fact.observer))
+        evidence = [self._library.uri_now(uri) for uri in fact.evidence]
+        is_same = (subject, observer, evidence) == (fact.subject, fact.observer, fact.evidence)
+        return fact if is_same else replace(fact, subject=subject, observer=observer, evidence=evidence)
+
+    @cached_property
+    def _library(self) -> Library:
+        return Library(self._batch)
+
+    def drop_unfounded(self, folders: Sequence[str]) -> None:
+        """Candidates that quote a message in these folders which no longer says so."""
+        for fact in self.all():
+            is_quote = (fact.status, fact.source) == (CANDIDATE, "extracted")
+            cites = any(uri.startswith(f"{to_uri(folder)}/") for uri in fact.evidence for folder in folders)
+            if is_quote and cites and not self.is_borne_out(fact):
+                self._batch.put(to_path(self._facts.pop(fact.id).uri), None)
+                self._grouped = None
+
+    def _ids_by_text(self, subject: str) -> dict[str, list[str]]:
+        if self._grouped is None or self._grouped[0] != self.peers.changes:
+            self._grouped = self.peers.changes, {}
+            for fact in self._facts.values():
+                self._group(fact)
+        return self._grouped[1].get(subject, {})
+
+    def _group(self, fact: Fact) -> None:
+        if self._grouped:
+            by_text = self._grouped[1].setdefault(self.peers.resolve(fact.subject) or fact.subject, {})
+            by_text.setdefault(normal(fact.text), []).append(fact.id)
+
+    def _in_order(self, ids: Iterable[str]) -> list[Fact]:
+        return sorted((self._resolved(self._facts[key]) for key in ids), key=lambda fact: (fact.date, fact.id))
+
+    def all(self, subject: str = "") -> list[Fact]:
+        """The oldest first."""
+        return self._in_order(chain.from_iterable(self._ids_by_text(subject).values()) if subject else self._facts)
+
+    def saying(self, subject: str, text: str) -> list[Fact]:
+        return self._in_order(self._ids_by_text(subject).get(normal(text), ()))
+
+    def _is_held(self, subject: str, text: str) -> bool:
+        return any(self._facts[key].status == ACTIVE for key in self._ids_by_text(subject).get(normal(text), ()))
+
+    def get(self, fact_id: str) -> Fact:
+        """By id or by URI."""
+        fact = self._facts.get(label(fact_id, "the fact's id"))
+        fact = fact or next((fact for fact in self._facts.values() if fact_id in (fact.uri, to_path(fact.uri))), None)
+        if fact is None:
+            raise NotFoundError(f"there is no fact {fact_id!r}; `fact list` shows the ids")
+        return self._resolved(fact)
+
+    def add(
+        self,
+        subject: str,
+        text: str,
+        *,
+        status: str = ACTIVE,
+        observer: str = "",
+        evidence: Sequence[str] = (),
+        day: str = "",
+        source: str = "stated",
+        confidence: float = 1.0,
+    ) -> Fact:
+        subject, text = self.peers.subject(subject), statement(text, "the fact")
+        fact_id, day = f"f-{os.urandom(6).hex()}", day or date.today().isoformat()
+        fields: dict[str, str | list[str]] = {
+            "fact": fact_id,
+            "subject": subject,
+            "observer": self.peers.subject(observer or DEFAULT_OBSERVER),
+            "status": one_of(status, STATUSES, "status"),
+            "date": day,
+            "source": source,
+            "confidence": f"{confidence:.2f}" if confidence < 1 else "",
+            "evidence": list(evidence),
+        }
+        path = f"{self._folder(subject)}/{day}-{fact_id}.md"
+        return self._store(fact_id, path, with_fields(f"**{subject.replace('*', '')}:** {text}\n", fields))
+
+    def _folder(self, subject: str) -> str:
+        return f"{PEERS}/{subject if self.peers.resolve(subject) or slug_of(subject) == subject else _UNKNOWN}/facts"
+
+    def _store(self, fact_id: str, path: str, text: str) -> Fact:
+        is_new, fact = fact_id not in self._facts, replace(parse_fact(path, text), id=fact_id)
+        self._facts[fact_id] = fact
+        if is_new:
+            self._group(fact)
+        cited = (uri.removeprefix(ROOT).partition("#")[0] for uri in fact.evidence)
+        self._batch.put(path, text, quoting=cited if is_new and fact.source != "stated" else ())
+        return self.get(fact_id)
+
+    def _update(self, fact: Fact, **fields: str | list[str]) -> Fact:
+        path = to_path(fact.uri)
+        text = with_fields(self._batch.read(path) or "", fields)
+        if path.startswith(f"{PEERS}/{_UNKNOWN}/") and self.peers.resolve(fact.subject):
+            self._batch.put(path, None)  # its subject has a name now, by which it should be found
+            path, alias = f"{self._folder(fact.subject)}/{name_of(path)}", self._facts[fact.id].subject
+            text = with_fields(text.replace(f"**{alias}:**", f"**{fact.subject}:**", 1), {"subject": fact.subject})
+        return self._store(fact.id, path, text)
+
+    def checked_evidence(self, evidence: object) -> list[str]:
+        listed = [evidence] if isinstance(evidence, str) else evidence
+        if not isinstance(listed, list | tuple):
+            raise InputError(f"evidence must be a list of URIs, not {evidence!r:.60}")
+        uris = []
+        for uri in listed:
+            target, heading = split_heading(self._batch.home, uri)
+            if heading and not target.is_dir:
+                excerpt(target, read_text(target), heading, None)  # raises if there is no such part
+            uris.append(f"{target.uri}#{heading}" if heading else target.uri)
+        return uris
+
+    def is_borne_out(self, fact: Fact) -> bool:
+        """Its evidence is still there, and still says so."""
+        with suppress(VikingError, OSError):
+            return any(normal(fact.text) in normal(self._cited_message(uri)) for uri in fact.evidence)
+        return False
+
+    def _cited_message(self, uri: str) -> str:
+        path, _, anchor = to_path(uri).rpartition("#")
+        if path not in self._messages:
+            lines, self._messages[path] = split_lines(self._batch.read(path) or ""), {}
+            for piece in pieces_of(lines):
+                self._messages[path].setdefault(f"m{piece.number}", []).extend(lines[piece.start - 1 : piece.end])
+        return "\n".join(self._messages[path].get(anchor, ()))
+
+    def state(self, subject: str, text: str, observer: str, evidence: Sequence[str], day: str) -> Fact:
+        """Makes a fact active, and writes no second file for one that is known."""
+        said = self.saying(self.peers.subject(subject), statement(text, "the fact"))
+        same = [fact for fact in said if fact.observer == self.peers.subject(observer or DEFAULT_OBSERVER)]
+        known = next((fact for status in (ACTIVE, CANDIDATE) for fact in same if fact.status == status), None)
+        if known is None:
+            return self.add(subject, text, observer=observer, evidence=evidence, day=day)
+        if known.source == "extracted":  # it no longer rests on its message alone
+            known = self._update(known, source="stated")
+        return self.promote(self._with_evidence(known, evidence))
+
+    def _with_evidence(self, fact: Fact, evidence: Sequence[str]) -> Fact:
+        more = [uri for uri in evidence if uri not in fact.evidence]
+        return self._update(fact, evidence=[*fact.evidence, *more]) if more else fact
+
+    def promote(self, fact: Fact) -> Fact:
+        return fact if fact.status == ACTIVE else self._update(fact, status=ACTIVE, superseded_by="")
+
+    def retract(self, fact: Fact) -> Fact:
+        return self._retire(fact, status=RETRACTED, superseded_by="")
+
+    def supersede(self, fact: Fact, by: Fact) -> Fact:
+        if by.id == fact.id:
+            raise InputError(f"the fact {fact.id} cannot supersede itself")
+        if by.status not in (ACTIVE, CANDIDATE) or (by.status == CANDIDATE and fact.status == ACTIVE):
+            raise InputError(f"the fact {by.id} is {by.status}, so it cannot supersede {fact.id}; promote it first")
+        if by.subject != fact.subject:
+            self._batch.warnings.append(
+                f"{fact.id} was about {fact.subject}, not {by.subject}; `fact promote` brings it back"
+            )
+        if normal(by.text) == normal(fact.text):
+            self._with_evidence(by, fact.evidence)
+        return self._retire(fact, status=SUPERSEDED, superseded_by=by.id)
+
+    def _retire(self, fact: Fact, **fields: str) -> Fact:
+        """Its line on the card goes too, or the card would go on saying it."""
+        retired = self._update(fact, **fields)
+        if fact.status == ACTIVE and self.peers.resolve(fact.subject) and not self._is_held(fact.subject, fact.text):
+            self.peers.strike(fact.subject, fact.text)
+        return retired
+
+
+def parse_fact(path: str, text: str) -> Fact:
+    """A hand-written file needs no frontmatter."""
+    fields, body = split_note(text)
+    confidence = 1.0
+    with suppress(ValueError):
+        confidence = min(1.0, max(0.0, float(fields.first("confidence"))))
+    return Fact(
+        id=fields.first("fact") or stem_of(path),
+        uri=to_uri(path),
+        subject=fields.first("subject") or path.split("/")[1],
+        text=statement_in(body),
+        status=fields.first("status").lower() or ACTIVE,
+        observer=fields.first("observer") or DEFAULT_OBSERVER,
+        date=fields.date,
+        evidence=list(filter(None, fields.fields.get("evidence", ()))),
+        source=fields.first("source") or "stated",
+        confidence=confidence,
+        superseded_by=fields.first("superseded_by"),
+    )

@@ -1,0 +1,1 @@
+"""Parses and renders the text of notes, with no I/O."""
