@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from conftest import found, put
 
-from vikingfs.index import store
+from vikingfs.index.embedded import store
 from vikingfs.upkeep import doctor
 
 NOTES = {"d/a.md": "The heating is serviced each October.", "b.md": "Simmer the lentils."}

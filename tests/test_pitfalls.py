@@ -248,7 +248,7 @@ def test_18_passages_have_a_cap_and_id_lists_do_not(make, root):
     hits = ws.find("walrus").hits
     assert "walrus" in hits[0].text and all(len(hit.text) <= MAX_CHARS and hit.start_line == 1 for hit in hits)
     assert paths(ws.grep("xx,walrus,yy")) == ["a.md"]
-    assert "a.md" in [node.path for node in ws._engine.index.catalog.nodes(range(300_000))]
+    assert "a.md" in [node.path for node in ws._engine.index.reader.nodes(range(300_000))]
 
 
 def test_19_fences_underlines_and_line_numbers(make):

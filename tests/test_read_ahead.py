@@ -35,5 +35,5 @@ def test_a_note_that_changes_after_it_was_read_ahead_is_read_again(make, root):
 
     last = max(NOTES)
     ws = make(NOTES, progress=edit_late)
-    assert ws._engine.index.catalog.node(last).abstract == "A walrus moved in."
+    assert ws._engine.index.reader.node(last).abstract == "A walrus moved in."
     assert found(ws, "crate500") == ["d3/500.md"]

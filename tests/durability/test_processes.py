@@ -17,7 +17,7 @@ from conftest import assert_equals_a_rebuild, found, needs, put
 from vikingfs import VikingError, Workspace
 
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["vikingfs.index.keywords", "vikingfs.retrieval.find", "filelock", "pytest"])
+processes.set_forkserver_preload(["vikingfs.index.embedded.keywords", "vikingfs.retrieval.find", "filelock", "pytest"])
 
 
 def page(mark):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from vikingfs import Workspace
 from vikingfs.errors import ConflictError, InputError, StorageError
-from vikingfs.index.store import Index
+from vikingfs.index.embedded.store import Store
 from vikingfs.notes.text import decode, in_the_form_of
 
 FACT = "---\nstatus: active\ndate: 2026-01-01\n---\nKeeps bees.\n"
@@ -274,7 +274,7 @@ def test_a_note_saved_after_a_killed_purge_is_not_erased(make, root, tmp_path):
 def test_a_purge_that_is_finished_late_erases_nothing_newer(make, root):
     ws = make({"a.md": "The zorblax."})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Index, "scrub", lambda _: os.mkdir("/no/room"))
+        patch.setattr(Store, "scrub", lambda _: os.mkdir("/no/room"))
         with pytest.raises(StorageError, match="not yet erased everywhere"):
             ws.rm("a.md", purge=True)
         ws.write("a.md", "Something new.")

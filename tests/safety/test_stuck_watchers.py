@@ -18,7 +18,7 @@ from vikingfs.sync import watcher
 SUSPENDING = """
 import os, signal, sys, time
 from vikingfs import Workspace
-from vikingfs.index.store import Changes
+from vikingfs.index.embedded.changes import Changes
 ws, put = Workspace(sys.argv[1], watch=True), Changes.put
 def suspend(*given):
     Changes.put = put

@@ -29,8 +29,8 @@ _DIRECTORY = "The above lists a folder. Say what it holds in at most five plain 
 
 def layer_jobs(engine: Engine) -> tuple[list[Job], list[Job]]:
     """For directories from the bottom up, and for notes from the newest."""
-    catalog = engine.index.catalog
-    nodes = catalog.nodes(catalog.ids_within(""))
+    reader = engine.index.reader
+    nodes = reader.nodes(place.id for place in reader.within(""))
     files = [node for node in nodes if not (node.is_dir or node.dormant or is_within(node.path, SESSIONS))]
     held = Counter(directory for node in files for directory in ancestors_of(node.path))
     notes = [node for node in files if node.tokens > _SHORT_NOTE_TOKENS and "draft" not in node.details]
@@ -53,7 +53,7 @@ def likely_jobs(engine: Engine, unindexed: dict[str, int]) -> list[Job]:
     for path, tokens in sizes.items() if engine.sidecars.allowed else ():
         held.update(ancestors_of(path))
         folders.update(dict.fromkeys(ancestors_of(path), tokens))
-    for node in engine.index.catalog.nodes_at(held):
+    for node in engine.index.reader.nodes_at(held):
         held[node.path] += node.notes
         folders[node.path] += node.tokens
     sizes |= {path: min(tokens, OVERVIEW_TOKENS) for path, tokens in folders.items() if held[path] > 1}
@@ -80,8 +80,8 @@ def _directory_task(engine: Engine, path: str) -> Task | None:
             "abstract": layers.abstract,
             "overview": clip_lines(f"{' '.join(layers).strip()}\n\n{listing}", OVERVIEW_TOKENS),
         }
-        with engine.lock.held():
-            found, node = read_sidecars(engine.home, path), engine.index.catalog.node(path)
+        with engine.backend.locked():
+            found, node = read_sidecars(engine.home, path), engine.index.reader.node(path)
             if node is None or _extractive_overview(engine, path) != overview:
                 raise ConflictError(f"{to_uri(path)} changed meanwhile")
             for layer, body in bodies.items():
@@ -95,11 +95,11 @@ def _directory_task(engine: Engine, path: str) -> Task | None:
 
 def _note_task(engine: Engine, node: Node) -> Task | None:
     def store(_: str) -> None:
-        with engine.index.changing() as changes:
-            now, old = read_file(engine.home.locate(node.path)), changes.catalog.node(node.path)
+        with engine.index.write() as writer:
+            now, old = read_file(engine.home.locate(node.path)), writer.node(node.path)
             if old and old.hash == content_hash(now.data) == node.hash:
                 record = read_record(node.path, now, ReplyCache(engine.home))
-                changes.put(record._replace(node=record.node._replace(readers=old.readers, stamp=old.stamp)), old)
+                writer.put(record._replace(node=record.node._replace(readers=old.readers, stamp=old.stamp)), old)
 
     data = read_file(engine.home.locate(node.path)).data
     if content_hash(data) != node.hash:

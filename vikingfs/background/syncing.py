@@ -28,9 +28,9 @@ def sync(engine: Engine, embed: str, rehash: bool, chat: bool, dry_run: bool) ->
     if config.endpoint or os.path.isdir(engine.home.locate(SESSIONS)):
         from .tending import finish_sync
 
-        generation = engine.index.db.meta("generation")
+        generation = engine.index.reader.revision()
         finish_sync(engine, report, config.max_calls if chat else 0, engine.progress)
-        if engine.index.db.meta("generation") != generation:
+        if engine.index.reader.revision() != generation:
             again = engine.sync(embed, False)  # embeds what was written
             report.embedded, report.pending = report.embedded + again.embedded, again.pending
     return report

@@ -17,7 +17,7 @@ from ..memory.session_jobs import jobs_of_ladder, jobs_of_session
 from ..results import SyncReport
 from ..sync.engine import Engine
 from ..sync.progress import Progress
-from ..sync.status import count_unsynced
+from ..sync.status import count_unsynced, files_within
 from ..sync.survey import Surveyor
 from ..tree.files import file_lock
 from ..uri import is_within
@@ -33,17 +33,17 @@ _RETRY_SECONDS = 60.0
 def repair_memory(engine: Engine) -> list[str]:
     """Only if a session's files have changed since the last time. Returns warnings."""
     index, extend = engine.index, bool(engine.home.config.chat.endpoint)
-    places = index.catalog.places("id", index.catalog.ids_within(SESSIONS))
+    places = index.reader.within(SESSIONS)
     ids = [place.id for place in places if not place.is_dir and not is_within(place.path, LADDER)]
     state = f"{len(ids)} {max(ids, default=0)} {extend}"
-    if not places or not engine.sidecars.allowed or index.db.meta("sessions") == state:
+    if not places or not engine.sidecars.allowed or index.reader.milestone("sessions") == state:
         return []
     try:
         refresh(engine, extend=extend)
     except (UnreadableError, UnsafePathError) as error:
         return [f"summaries and rollups were not checked: {error}"]
-    with index.writing():
-        index.db.set_meta("sessions", state)
+    with index.write() as writer:
+        writer.set_milestone("sessions", state)
     return []
 
 
@@ -76,13 +76,11 @@ def finish_sync(engine: Engine, report: SyncReport, most_calls: int, progress: P
 def estimate_sync(engine: Engine) -> SyncReport:
     """Reads, and changes nothing. The jobs for files that are not indexed yet are guessed from their sizes."""
     index, report, config = engine.index, SyncReport(), engine.home.config.chat
-    survey = Surveyor(engine.home, index.catalog).survey([""])
+    survey = Surveyor(engine.home, index.reader).survey([""])
     report.added = len(survey.new_notes)
-    report.removed = sum(
-        len(index.catalog.files_within(path)) for path, item in survey.suspects.items() if item is None
-    )
+    report.removed = sum(files_within(index, path) for path, item in survey.suspects.items() if item is None)
     report.changed = max(count_unsynced(engine, index, survey, {}) - report.added - report.removed, 0)
-    report.pending = index.vectors.pending if engine.models.enabled else 0
+    report.pending = sum(index.reader.backlog()) if engine.models.enabled else 0
     jobs = pending_jobs(engine)
     if config.endpoint and (report.added or report.changed):
         known = {job.uri for job in jobs}
@@ -105,7 +103,7 @@ class WhenIdle:
 
     def __call__(self, check_stopping: Progress) -> None:
         engine, now = self._engine, time.monotonic()
-        state = engine.index.db.meta("generation"), engine.home.config
+        state = engine.index.reader.revision(), engine.home.config
         if state != self._seen:
             self._seen, self._not_before = state, max(self._not_before, now + _QUIET_SECONDS)
         if state == self._done or now < self._not_before:

@@ -29,8 +29,8 @@ def is_catalogued(engine: Engine) -> bool:
 
 def current_nodes(engine: Engine, items: list[DiskEntry]) -> list[Node]:
     catalogued = is_catalogued(engine)
-    catalog = engine.index.catalog
-    known = {node.path: node for node in catalog.nodes_at(item.path for item in items)}
+    reader = engine.index.reader
+    known = {node.path: node for node in reader.nodes_at(item.path for item in items)}
     moved_on = [
         item.path
         for item in items
@@ -40,7 +40,7 @@ def current_nodes(engine: Engine, items: list[DiskEntry]) -> list[Node]:
     ]
     if moved_on:
         engine.reconcile(moved_on, levels=0)
-        known |= {node.path: node for node in catalog.nodes_at(item.path for item in items)}
+        known |= {node.path: node for node in reader.nodes_at(item.path for item in items)}
     return [_current(engine, item, known.get(item.path), catalogued) for item in items]
 
 

@@ -11,8 +11,6 @@ import regex
 from .. import limits
 from ..errors import InputError, TooSlowError, UnreadableError
 from ..index.analysis import fold_case
-from ..index.keywords import Among
-from ..index.records import NUMBER_BITS
 from ..notes.text import decode, split_lines
 from ..results import Match
 from ..sync.engine import Engine
@@ -112,13 +110,8 @@ def grep(
 
 def _texts(engine: Engine, directory: str, pattern: _Pattern) -> Iterator[tuple[str, str]]:
     engine.catch_up()
-    index = engine.index
-    with index.reading() as view:
-        items = view.nodes.containing(pattern.literals, Among(directory))
-        if items is None:
-            paths = index.catalog.files_within(directory)
-        else:
-            paths = sorted(place.path for place in index.catalog.places("id", (item >> NUMBER_BITS for item in items)))
+    with engine.index.read() as view:
+        paths = view.containing(pattern.literals, directory)
     scanner = Scanner(engine.home)
     for path in paths:
         try:

@@ -22,19 +22,21 @@ def links_of(engine: Engine, uri: str) -> Links:
 
 
 def _links(engine: Engine, path: str) -> Links:
-    catalog, found = engine.index.catalog, Links(to_uri(path), [], [], [])
-    resolver, others = LinkResolver(catalog), OtherFiles(engine.home)
-    with engine.index.reading():
-        notes = sorted(catalog.places("id", catalog.ids_within(path)), key=lambda place: place.path)
-        for note in notes:
-            for row in catalog.links_from(note.id):
-                end = resolver.note(note.path, row) or others.find(note.path, row)
-                link = Link(to_uri(note.path), row.line, row.target if end is None else to_uri(end), row.heading)
-                (found.broken if end is None else found.outgoing).append(link)
-        aliases = {link_key(alias) for note in notes for alias in catalog.values_of(note.id, ALIAS)}
-        for source, row in catalog.links_to({link_key(note.path) for note in notes} | aliases):
-            if not is_within(source, path):
-                end = resolver.note(source, row) or linked_path(source, row.target)
-                if is_within(end, path) and (end == path or resolver.note(source, row)):
-                    found.incoming.append(Link(to_uri(source), row.line, to_uri(end), row.heading))
+    found, others = Links(to_uri(path), [], [], []), OtherFiles(engine.home)
+    with engine.index.read() as view:
+        notes = {place.id: place.path for place in view.within(path)}
+        names = map(link_key, (*notes.values(), *view.values(notes, ALIAS)))
+        outgoing, incoming = (
+            view.links_from(notes),
+            [link for link in view.links_to(set(names)) if not is_within(link[0], path)],
+        )
+        resolver = LinkResolver(view, (row for _, row in (*outgoing, *incoming)))
+    for source, row in outgoing:
+        end = resolver.note(source, row) or others.find(source, row)
+        link = Link(to_uri(source), row.line, row.target if end is None else to_uri(end), row.heading)
+        (found.broken if end is None else found.outgoing).append(link)
+    for source, row in incoming:
+        end = resolver.note(source, row) or linked_path(source, row.target)
+        if is_within(end, path) and (end == path or resolver.note(source, row)):
+            found.incoming.append(Link(to_uri(source), row.line, to_uri(end), row.heading))
     return found

@@ -94,7 +94,7 @@ def stat(engine: Engine, uri: str) -> Stat:
     fields = entry_fields(item, node)
     with suppress(OverflowError, OSError, ValueError):
         fields["modified"] = datetime.fromtimestamp(item.info.st_mtime).astimezone().isoformat(timespec="seconds")
-    stored = engine.index.catalog.node(target.path)
+    stored = engine.index.reader.node(target.path)
     if target.is_dir:
         fields["pinned"] = [layer for layer, found in read_sidecars(engine.home, target.path).items() if found.pinned]
     else:

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from ..hashing import content_hash
+from ..index.backend import Index
 from ..layers.listing import directory_overview
 from ..layers.outline import file_overview
 from ..layers.replies import ReplyCache
@@ -33,6 +34,8 @@ class _Answer:
     note_stamps: _Stamps
     """Of a larger directory's notes. Only an edit in place shows nowhere else, so these are checked less often."""
     checked: float
+    index: tuple[Index, int | None] | None
+    """With its stamp, if the text may change with no file changing."""
 
 
 class UpperLayers:
@@ -42,7 +45,7 @@ class UpperLayers:
 
     def get(self, layer: str, uri: str) -> str:
         answer = self._answers.get((layer, uri)) if isinstance(uri, str) else None
-        if answer is not None and _unchanged(answer.stamps):
+        if answer is not None and _unchanged(answer.stamps) and (not answer.index or _is_as_it_was(*answer.index)):
             if not answer.note_stamps or time.monotonic() < answer.checked + _RECHECK_SECONDS:
                 return answer.text
             if _unchanged(answer.note_stamps):
@@ -57,19 +60,28 @@ class UpperLayers:
     def _answer(self, layer: str, target: Target) -> _Answer:
         engine = self._engine
         stamps, notes = [(target.location, trusted_stamp_at(target.location))], []
-        if not target.is_dir and engine.home.config.chat.endpoint:  # the model may write it at any time
-            stamps.append((engine.index.log_location, trusted_stamp_at(engine.index.log_location)))
+        is_from_index = bool(engine.home.config.chat.endpoint)  # the model may write a file's at any time
         if target.is_dir:
             sidecar = engine.home.locate(sidecar_path(target.path, layer))
             stamps.append((sidecar, trusted_stamp_at(sidecar)))
-            if not engine.sidecars.is_on or not os.path.exists(sidecar):
-                stamps.append((engine.index.log_location, trusted_stamp_at(engine.index.log_location)))
+            is_from_index = not engine.sidecars.is_on or not os.path.exists(sidecar) or _lists_more(engine, target.path)
             scanner, is_small = Scanner(engine.home), _is_small(engine, target.path)
             below = scanner.walk(target.path) if is_small else scanner.children(target.path)
             notes = [(engine.home.locate(item.path), trusted_stamp(item.info)) for item in below]
             if len(notes) <= _NOTES_ALWAYS_CHECKED:
                 stamps, notes = stamps + notes, []
-        return _Answer(layer_of(engine, layer, target), stamps, notes, time.monotonic())
+        index = (engine.index, engine.index.stamp()) if is_from_index else None
+        return _Answer(layer_of(engine, layer, target), stamps, notes, time.monotonic(), index)
+
+
+def _is_as_it_was(index: Index, stamp: int | None) -> bool:
+    return stamp is not None and index.stamp() == stamp
+
+
+def _lists_more(engine: Engine, directory: str) -> bool:
+    """Than its sidecar, which leaves out what git ignores."""
+    node = engine.index.reader.node(directory)
+    return node is not None and bool(node.details.get("withheld"))
 
 
 def _unchanged(stamps: _Stamps) -> bool:
@@ -80,7 +92,7 @@ def _unchanged(stamps: _Stamps) -> bool:
 
 
 def _is_small(engine: Engine, directory: str) -> bool:
-    node = engine.index.catalog.node(directory)
+    node = engine.index.reader.node(directory)
     return node is not None and node.notes <= _NOTES_CHECKED_TO_THE_BOTTOM
 
 
@@ -95,7 +107,7 @@ def layer_of(engine: Engine, layer: str, target: Target, *, check_all: bool = Fa
     [node] = current_nodes(engine, [item_of(engine, target)])
     if layer == "abstract":
         return node.abstract
-    if node.id and (overview := engine.index.catalog.overview(node)):
+    if node.id and (overview := engine.index.reader.overview(node)):
         return overview
     if body := read_sidecar(engine.home, target.path, layer).body:
         return body

@@ -1,1 +1,1 @@
-"""The catalog, and the keyword and vector indexes that follow it."""
+"""Stores what is derived from the files, for searching. backend.py is all that the rest may know of how."""

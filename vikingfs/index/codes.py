@@ -4,7 +4,7 @@ import numpy as np
 
 from ..layers.words import FUNCTION_WORDS
 from ..models.embedders import Embedding, Vectors
-from .vectors import Code
+from .records import Code
 
 _ZERO = 128
 _MOST_WORDS = 64

@@ -1,5 +1,6 @@
 """Where links lead. Wikilinks resolve as in Obsidian: by path, then by name, then by alias."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
@@ -10,14 +11,19 @@ from ..tree.home import Home
 from ..tree.paths import resolve
 from ..tree.scan import Scanner
 from ..uri import depth_of, parent_of
-from .catalog import Catalog
+from .backend import Reader
 from .records import ALIAS, NAME, LinkRow, fold_value
 
 
 class LinkResolver:
-    def __init__(self, catalog: Catalog):
-        self._catalog = catalog
-        self._named: dict[tuple[str, str], list[str]] = {}
+    def __init__(self, reader: Reader, expected: Iterable[LinkRow] = ()):
+        """The links that are `expected` are looked up together."""
+        self._reader, self._named = reader, dict[tuple[str, str], list[str]]()
+        self._look_up([field for link in expected for field in ((NAME, link.key), (ALIAS, fold_value(link.target)))])
+
+    def _look_up(self, fields: list[tuple[str, str]]) -> None:
+        if fields:
+            self._named |= {field: [] for field in fields} | self._reader.holders(fields)
 
     def note(self, source: str, link: LinkRow) -> str | None:
         """The path of the indexed note that a link in `source` leads to."""
@@ -40,8 +46,7 @@ class LinkResolver:
 
     def _paths_with(self, key: str, value: str) -> list[str]:
         if (key, value) not in self._named:
-            places = self._catalog.places("id", self._catalog.ids_with(key, value))
-            self._named[key, value] = [place.path for place in places]
+            self._look_up([(key, value)])
         return self._named[key, value]
 
 

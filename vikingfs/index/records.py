@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..notes.passages import Passage
 from ..notes.plain import plain
@@ -11,11 +11,18 @@ from ..tree.permissions import EVERYONE, Readers
 from ..uri import composed, name_of, stem_of
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from ..screening.findings import Finding
+
+VERSION = 4
+"""Raise it with any change to a schema, the passages, the analysis or the extractive layers."""
 
 # An item is a node's abstract (number 0) or one of its passages (from 1): node id and number in one integer.
 NUMBER_BITS = 24
 NUMBER_MASK = (1 << NUMBER_BITS) - 1
+Items = TypeVar("Items", int, "NDArray[np.int64]")
 # Field keys of our own. They hold capitals, which frontmatter keys never do once they are read.
 TAG, NAME, ALIAS = "TAG", "NAME", "ALIAS"
 _NO_MEANING = "~"  # all that is not to be found by meaning shares this text, and so one vector
@@ -72,6 +79,20 @@ def first_item(node_id: int) -> int:
     return node_id << NUMBER_BITS
 
 
+def node_of(item: Items) -> Items:
+    return item >> NUMBER_BITS
+
+
+def number_of(item: Items) -> Items:
+    """0 for an abstract, and from 1 for the passages in their order."""
+    return item & NUMBER_MASK
+
+
+def passage_items(node: "Node | Place") -> range:
+    """Neighbours in a note are neighbours here."""
+    return range(first_item(node.id) + 1, first_item(node.id) + node.passages + 1)
+
+
 def item_range(node_id: int) -> tuple[int, int]:
     return first_item(node_id), first_item(node_id) | NUMBER_MASK
 
@@ -113,3 +134,39 @@ def _key(text: str) -> int:
 
 def fold_value(value: str) -> str:
     return composed(value).strip().casefold()
+
+
+class Known(NamedTuple):
+    """What the catalog last saw at a path."""
+
+    kind: str
+    stamp: int
+
+
+class Place(NamedTuple):
+    """The little that a search needs to know of each of its many candidates."""
+
+    id: int
+    path: str
+    is_dir: bool
+    passages: int
+    date: str
+    dormant: bool
+
+
+class Unembedded(NamedTuple):
+    item: int
+    key: int
+    text: str
+
+
+class Code(NamedTuple):
+    """A text's vector at a byte for each dimension, and those of its words at a bit for each."""
+
+    vector: bytes
+    words: bytes
+
+
+class Backlog(NamedTuple):
+    layers: int
+    passages: int

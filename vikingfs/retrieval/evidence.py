@@ -1,21 +1,20 @@
 """What the indexes hold on a question: the best passages and nodes anywhere in the scope."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 
-from ..index.catalog import Place
+from ..index.backend import View
 from ..index.codes import cosines_to
-from ..index.keywords import Among, Clause
-from ..index.records import NUMBER_BITS, first_item
-from ..index.store import Index, View
+from ..index.queries import Clause, Near, Scope, Search
+from ..index.records import Place, first_item, node_of
 from ..models.embedders import Embedding
 from ..uri import ancestors_of, is_within, parent_of
 from . import weights
 from .question import Question
-from .scope import Scope
 
 Signals = dict[str, float]
 
@@ -30,21 +29,19 @@ _RECENT_HALF_LIFE_DAYS = 90
 class Context:
     """What every stage of one search shares."""
 
-    index: Index
     view: View
+    language: str
     scope: Scope
     question: Question
     recent: bool
-    favoured: frozenset[int]
+    project: str
     embedding: Embedding | None = None
+    places: dict[int, Place] = field(default_factory=dict)
     node_keywords: dict[int, Signals] = field(default_factory=dict)
 
-    def nearest(self, scope: Scope, limit: int, *, layers: bool) -> dict[int, float]:
-        if self.embedding is None:
-            return {}
-        edition = self.index.db.meta("model_changes")
-        found = self.index.nearest[layers].search(self.index.vectors, edition, self.embedding.vector, scope.ids, limit)
-        return {item: cosine for item, cosine in found.items() if cosine > UNRELATED_COSINE}
+    @cached_property
+    def favoured(self) -> frozenset[int]:
+        return frozenset(self.view.select(Scope(project=self.project)) if self.project else ())
 
 
 @dataclass
@@ -58,19 +55,19 @@ class Probe:
 
     @property
     def node_ids(self) -> set[int]:
-        return {item >> NUMBER_BITS for found in vars(self).values() for item in found}
+        return {node_of(item) for found in vars(self).values() for item in found}
 
 
 def probed_scopes(context: Context) -> list[Scope]:
     """Notes that their date or project favours are probed apart, so that the rest cannot crowd them out."""
-    scopes, catalog = [context.scope], context.index.catalog
-    if context.question.dates:
-        days = [day for day in catalog.dates() if context.question.date_match(day) > 0.3]
-        scopes.append(context.scope.narrowed(catalog.ids_dated(days)))
+    scopes, scope, question = [context.scope], context.scope, context.question
+    days = context.view.dates() if question.dates or context.recent else []
+    if question.dates:
+        scopes.append(replace(scope, days=tuple(day for day in days if question.date_match(day) > 0.3)))
     if context.recent:
-        scopes.append(context.scope.narrowed(catalog.ids_dated(sorted(catalog.dates())[-_NEWEST_DAYS:])))
+        scopes.append(replace(scope, days=tuple(days[-_NEWEST_DAYS:])))
     if context.favoured:
-        scopes.append(context.scope.narrowed(list(context.favoured)))
+        scopes.append(replace(scope, nodes=tuple(context.favoured)))
     return scopes
 
 
@@ -89,28 +86,34 @@ def probe_keywords(context: Context, scopes: list[Scope], depth: int, *, nodes: 
     terms = telling if len(telling) > 1 else [term for term in question.terms if term.matches]
     in_passages = [term.clause(term.weight) for term in terms]
     in_nodes = [*question.clauses("body"), *_label_clauses(question)]
-    for scope in scopes:
-        probe.passage_words |= context.view.passages.search(in_passages, scope.among, depth)
-        if nodes:
-            probe.node_words |= context.view.nodes.search(in_nodes, scope.among, depth // 2)
+    searches = [Search("passages", in_passages, scope, depth) for scope in scopes]
+    searches += [Search("nodes", in_nodes, scope, depth // 2) for scope in scopes if nodes]
+    for search, found in zip(searches, context.view.match(searches), strict=True):
+        (probe.node_words if search.table == "nodes" else probe.passage_words).update(found)
     return probe
 
 
 def probe_meaning(context: Context, scopes: list[Scope], depth: int, probe: Probe, *, nodes: bool) -> None:
-    for scope in scopes:
-        probe.passage_meaning |= context.nearest(scope, depth, layers=False)
-        if nodes:
-            probe.node_meaning |= context.nearest(scope, depth // 3, layers=True)
+    if context.embedding is None:
+        return
+    searches = [Near("passages", scope, depth) for scope in scopes]
+    searches += [Near("nodes", scope, depth // 3) for scope in scopes if nodes]
+    for search, found in zip(searches, context.view.nearest(context.embedding.vector, searches), strict=True):
+        related = {item: cosine for item, cosine in found.items() if cosine > UNRELATED_COSINE}
+        (probe.node_meaning if search.table == "nodes" else probe.passage_meaning).update(related)
 
 
-def places_on_the_way(context: Context, ids: Iterable[int]) -> list[Place]:
-    """The nodes, and the directories between them and the top of the scope."""
-    catalog, top = context.index.catalog, context.scope.among.path
-    found = [place for place in catalog.places("id", ids) if not place.dormant]
+def places_on_the_way(context: Context, ids: set[int]) -> list[Place]:
+    """The nodes, and the directories between them and the top of the scope. Only those not yet known are asked for."""
+    known, top = context.places, context.scope.path
+    if unknown := ids - known.keys():
+        known |= {place.id: place for place in context.view.places(unknown)}
+    found = [known[node] for node in sorted(ids & known.keys()) if not known[node].dormant]
     above = {path for parent in {parent_of(place.path) for place in found} for path in (*ancestors_of(parent), parent)}
-    return found + catalog.places(
-        "path", {path for path in above if is_within(path, top)} - {place.path for place in found}
-    )
+    above = {path for path in above if is_within(path, top)} - {place.path for place in found}
+    if unseen := above - {place.path for place in known.values()}:
+        known |= {place.id: place for place in context.view.places(paths=unseen)}
+    return found + [place for place in known.values() if place.path in above]
 
 
 def match_nodes(context: Context, ids: Iterable[int]) -> None:
@@ -118,9 +121,11 @@ def match_nodes(context: Context, ids: Iterable[int]) -> None:
     known = context.node_keywords
     if new := tuple(node_id for node_id in ids if node_id not in known):
         known |= {node_id: {} for node_id in new}
-        for name, clauses in ("text", context.question.clauses("body")), ("name", _label_clauses(context.question)):
-            for item, score in context.view.nodes.search(clauses, Among(nodes=new), len(new)).items():
-                known[item >> NUMBER_BITS][name] = score
+        clauses = {"text": context.question.clauses("body"), "name": _label_clauses(context.question)}
+        searches = [Search("nodes", each, Scope(nodes=new), len(new)) for each in clauses.values()]
+        for name, found in zip(clauses, context.view.match(searches), strict=True):
+            for item, score in found.items():
+                known[node_of(item)][name] = score
 
 
 def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals]:
@@ -131,10 +136,10 @@ def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals
     for own in signals.values():
         if "text" in own:
             own["text"] /= best
-    if context.embedding and (rows := context.index.vectors.codes([first_item(place.id) for place in places])):
-        cosines = cosines_to(context.embedding.vector, [row[1] for row in rows])
-        for row, cosine in zip(rows, np.maximum(cosines - UNRELATED_COSINE, 0).tolist(), strict=True):
-            signals[row[0] >> NUMBER_BITS]["meaning"] = cosine
+    if context.embedding and (codes := context.view.vectors([first_item(place.id) for place in places])):
+        cosines = cosines_to(context.embedding.vector, [code.vector for code in codes.values()])
+        for item, cosine in zip(codes, np.maximum(cosines - UNRELATED_COSINE, 0).tolist(), strict=True):
+            signals[node_of(item)]["meaning"] = cosine
     files = [place for place in places if not place.is_dir]
     newest = max((place.date for place in files), default="")
     for place in places:
@@ -151,7 +156,7 @@ def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals
 
 
 def best_by_node(scores: dict[int, float]) -> dict[int, float]:
-    return {item >> NUMBER_BITS: score for item, score in sorted(scores.items(), key=lambda pair: pair[1])}
+    return {node_of(item): score for item, score in sorted(scores.items(), key=lambda pair: pair[1])}
 
 
 def total(signals: Signals, table: dict[str, float]) -> float:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ..browse.upper_layers import layer_of
 from ..errors import ModelError, UnreadableError
 from ..hashing import content_hash
-from ..index.records import NUMBER_BITS, Node
+from ..index.records import Node, node_of
 from ..models.embedders import Embedder, Embedding
 from ..results import Found, Hit
 from ..sync.embedding import adopt_model, embed_if_quick, embed_jobs
@@ -48,7 +48,7 @@ def checked_search(engine: Engine, request: Request) -> Checked:
         return Checked(Outcome([], {}, 0.0, []), 0, [])
     engine.catch_up()
     model = _Model(engine)
-    if engine.index.catalog.node(target.path) is None:
+    if engine.index.reader.node(target.path) is None:
         engine.reconcile([target.path])
     model.embed_pending()
     embedding = engine.models.in_background(model.embed_query, request.query)
@@ -56,7 +56,7 @@ def checked_search(engine: Engine, request: Request) -> Checked:
     if request.mode == "deep":
         model.embed_best(request, target.path, embedding)
     for rounds_left in reversed(range(_ROUNDS)):
-        outcome = search(engine.index, target.path, request, embedding)
+        outcome = search(engine.index, engine.home.config.language, target.path, request, embedding)
         changed = _changed_on_disk(engine, list(outcome.nodes.values()))
         if not changed or not rounds_left:
             break
@@ -64,10 +64,10 @@ def checked_search(engine: Engine, request: Request) -> Checked:
         engine.reconcile([node.path for node in changed] if rounds_left == _ROUNDS - 1 else [target.path])
         model.embed_pending()
     stale = {node.id for node in changed}
-    outcome.passages = [scored for scored in outcome.passages if scored.item >> NUMBER_BITS not in stale]
+    outcome.passages = [scored for scored in outcome.passages if node_of(scored.item) not in stale]
     warnings = [*model.warnings, *engine.unlistable_warnings()]
     warnings += [f"{to_uri(node.path)} is being changed or cannot be read, and is left out" for node in changed]
-    return Checked(outcome, engine.index.vectors.pending if engine.models.enabled else 0, warnings)
+    return Checked(outcome, sum(engine.index.reader.backlog()) if engine.models.enabled else 0, warnings)
 
 
 class _Model:
@@ -112,10 +112,11 @@ class _Model:
     def embed_best(self, request: Request, path: str, embedding: Callable[[], Embedding | None]) -> None:
         """Make the missing vectors of the most promising passages, for as long as `deep` may take."""
         index, deadline = self._engine.index, time.monotonic() + _DEEP_SECONDS
-        if self._embedder is None or not index.vectors.pending:
+        if self._embedder is None or not any(index.reader.backlog()):
             return
-        best = search(index, path, replace(request, limit=_DEEP_PASSAGES, layer="full"), embedding).passages
-        jobs = index.vectors.jobs_for([scored.item for scored in best])
+        language = self._engine.home.config.language
+        best = search(index, language, path, replace(request, limit=_DEEP_PASSAGES, layer="full"), embedding).passages
+        jobs = index.reader.unembedded_among([scored.item for scored in best])
         try:
             for start in range(0, len(jobs), _DEEP_STEP):
                 if time.monotonic() < deadline:
@@ -141,7 +142,7 @@ def _changed_on_disk(engine: Engine, nodes: list[Node]) -> list[Node]:
 def passage_hits(outcome: Outcome) -> list[Hit]:
     hits = []
     for scored in outcome.passages:
-        node, passage = outcome.nodes[scored.item >> NUMBER_BITS], scored.passage
+        node, passage = outcome.nodes[node_of(scored.item)], scored.passage
         score = round(scored.score / weights.SCALE, 4)
         hits.append(
             Hit(
@@ -162,7 +163,7 @@ def _node_hits(engine: Engine, request: Request, outcome: Outcome) -> list[Hit]:
     """A file ranks by its best passage. A directory ranks near its best file if its own abstract matches as well."""
     best: dict[str, Hit] = {}
     for scored, hit in zip(outcome.passages, passage_hits(outcome), strict=True):
-        best.setdefault(outcome.nodes[scored.item >> NUMBER_BITS].path, hit)
+        best.setdefault(outcome.nodes[node_of(scored.item)].path, hit)
     hits = list(best.values())
     own = {
         visit.place.path: total(visit.signals, weights.DIRECTORY) for visit in outcome.files + outcome.directories[1:]

@@ -22,7 +22,7 @@ class Masker:
         self._doubts = cache(self._screen)
 
     def _screen(self, path: str) -> tuple[str, list[Finding]] | None:
-        if all(self._trust.covers(digest) for *_, digest in self._engine.index.catalog.findings(path)):
+        if all(self._trust.covers(digest) for *_, digest in self._engine.index.reader.findings(path)):
             return None
         with suppress(OSError, UnreadableError):
             text = decode(read_file(self._engine.home.locate(path)).data).text

@@ -7,7 +7,8 @@ from datetime import date
 from itertools import pairwise
 
 from ..index.analysis import prepare, word_analyzer
-from ..index.keywords import Among, Clause, Table, idf
+from ..index.backend import View
+from ..index.queries import Clause, Scope, idf
 from ..layers.words import FUNCTION_WORDS
 from ..notes.dates import Mention, mentions_in
 
@@ -55,7 +56,7 @@ class Question:
         return max((_closeness(mention, date.fromisoformat(day)) for mention in self.dates), default=0) if day else 0
 
 
-def parse_question(text: str, language: str, passages: Table, among: Among) -> Question:
+def parse_question(text: str, language: str, view: View, scope: Scope) -> Question:
     stemmer, splitter = word_analyzer(language), word_analyzer("none")
     stop_words = FUNCTION_WORDS if language == "english" else frozenset()
     sequence: list[tuple[str, str]] = []
@@ -74,14 +75,13 @@ def parse_question(text: str, language: str, passages: Table, among: Among) -> Q
             wanted[tuple(stems)] = chunk.strip("?!.,;:\"'()").lower()
         elif len(humps := stemmer.analyze(_CAMEL_HUMP.sub(" ", chunk))) > 1:
             # `GroundTruth` also stands for "Ground Truth", if that is how the notes write it.
-            apart = passages.count(Clause("body", tuple(humps)), among)
-            if apart > passages.count(Clause("body", tuple(stems)), among):
+            apart, joined = view.term_counts([Clause("body", tuple(humps)), Clause("body", tuple(stems))], scope)
+            if apart > joined:
                 wanted.pop(tuple(stems), None)
                 wanted |= {(hump,): hump for hump in humps}
                 sequence[-1:] = [(hump, hump) for hump in humps]
     wanted = wanted or {(stem,): stem for stem in stemmer.analyze(prepare(text))}
-    total = passages.count(None, among)
-    terms = _weighted(wanted, passages, among, total)
+    terms, total = _weighted(wanted, view, scope)
     known = {term.stems[0] for term in terms if len(term.stems) == 1 and term.matches}
     pairs = [(a, b) for (_, a), (_, b) in pairwise(sequence) if a in known and b in known and (a, b) not in wanted]
     words_typed = frozenset(word for word, _ in sequence)
@@ -97,20 +97,26 @@ def parse_question(text: str, language: str, passages: Table, among: Among) -> Q
     )
 
 
-def _weighted(wanted: dict[tuple[str, ...], str], passages: Table, among: Among, total: int) -> list[Term]:
+def _weighted(wanted: dict[tuple[str, ...], str], view: View, scope: Scope) -> tuple[list[Term], int]:
+    """Also the number of passages in the scope."""
     if len(wanted) > _MOST_TERMS:  # a pasted text: keep its rarest words that occur at all
-        rarity = {stems: min(passages.frequency("body", stem) for stem in stems) or 1 << 40 for stems in wanted}
+        each = list({stem for stems in wanted for stem in stems})
+        anywhere = dict(zip(each, view.term_counts([Clause("body", (stem,)) for stem in each], Scope()), strict=True))
+        rarity = {stems: min(anywhere[stem] for stem in stems) or 1 << 40 for stems in wanted}
         wanted = {stems: wanted[stems] for stems in sorted(wanted, key=rarity.__getitem__)[:_MOST_TERMS]}
+    total, *counts = view.term_counts([None, *(Clause("body", stems) for stems in wanted)], scope)
+    absent = [
+        Clause("targets", stems) for stems, count in zip(wanted, counts, strict=True) if not count and len(stems) == 1
+    ]
+    in_links = dict(zip((c.terms for c in absent), view.term_counts(absent, scope), strict=True)) if absent else {}
     found = []
-    for stems, word in wanted.items():
-        field, matches = "body", passages.count(Clause("body", stems), among)
-        if not matches and len(stems) == 1 and (in_links := passages.count(Clause("targets", stems), among)):
-            field, matches = "targets", in_links
+    for (stems, word), count in zip(wanted.items(), counts, strict=True):
+        field, matches = ("targets", in_links[stems]) if in_links.get(stems) else ("body", count)
         if matches or len(stems) == 1:
             # In a tiny scope, plain IDF would give all the weight to the words that are absent.
             found.append((word, stems, field, idf(max(matches, 1), total + 10), matches))
     whole = sum(weight for _, _, _, weight, _ in found)
-    return [Term(word, stems, field, weight / whole, matches) for word, stems, field, weight, matches in found]
+    return [Term(word, stems, field, weight / whole, matches) for word, stems, field, weight, matches in found], total
 
 
 def _closeness(mention: Mention, day: date) -> float:

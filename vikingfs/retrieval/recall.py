@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..errors import InputError
-from ..index.records import NUMBER_BITS
+from ..index.records import node_of
 from ..models.tokens import token_counter
 from ..results import REFUSED_BELOW, Hit, Recalled
 from ..sync.engine import Engine
@@ -68,7 +68,7 @@ def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: boo
         hits = passage_hits(outcome)
         masker = Masker(engine)
         worthy = [
-            (masker.hit(hit), outcome.nodes[scored.item >> NUMBER_BITS], scored.item)
+            (masker.hit(hit), outcome.nodes[node_of(scored.item)], scored.item)
             for hit, scored in zip(hits, outcome.passages, strict=True)
             if hit.score >= _WORTH_TOKENS * hits[0].score and not seen.covers(hit)
         ]

@@ -1,19 +1,12 @@
 """The part of a workspace that a search may see. It applies before any list is cut."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..index.catalog import Catalog
-from ..index.keywords import Among
-from ..index.records import TAG, fold_value
-from ..index.store import View
+from ..index.records import fold_value
 from ..notes.links import normal_tag
 from ..uri import is_unicode
 
@@ -60,46 +53,3 @@ def _day(value: Day, name: str) -> str:
         except ValueError:
             pass
     raise InputError(f"{name} cannot be {value!r}; write a date as YYYY-MM-DD, YYYY-MM or YYYY")
-
-
-class Scope:
-    def __init__(self, among: Among, list_ids: Callable[[], Sequence[int] | NDArray[np.int64]]):
-        self.among, self._list_ids = among, list_ids
-
-    @cached_property
-    def ids(self) -> NDArray[np.int64]:
-        """Listing them takes longer the more there are, and a search by keywords alone can do without."""
-        return np.array(self._list_ids(), np.int64)
-
-    def narrowed(self, ids: Sequence[int]) -> "Scope":
-        shared = np.intersect1d(self.ids, np.array(ids, np.int64))
-        return Scope(Among(self.among.path, tuple(shared.tolist())), lambda: shared)
-
-
-def scope_of(catalog: Catalog, view: View, path: str, filters: Filters) -> Scope:
-    scope: Scope | None = view.memo.get(path)
-    if scope is None:
-        if len(view.memo) > _SCOPES_REMEMBERED:
-            view.memo.clear()
-        scope = view.memo[path] = Scope(Among(path), lambda: catalog.ids_within(path))
-    if filters.without:
-        unwanted = [node for excluded in filters.without for node in catalog.ids_within(excluded)]
-        scope = scope.narrowed(np.setdiff1d(scope.ids, unwanted).tolist())
-    for tag in filters.tags:
-        scope = scope.narrowed(catalog.ids_with(TAG, tag, nested=True))
-    for key, value in filters.fields:
-        scope = scope.narrowed(catalog.ids_with(key, value))
-    if filters.since or filters.until:
-        days = [day for day in catalog.dates() if day >= filters.since and day[: len(filters.until)] <= filters.until]
-        scope = scope.narrowed(catalog.ids_dated(days))
-    return scope
-
-
-def ids_of_project(catalog: Catalog, name: str) -> frozenset[int]:
-    """Notes whose frontmatter names the project, and those in a directory of that name."""
-    wanted = fold_value(name)
-    if not wanted:
-        return frozenset()
-    named = (path for path in catalog.directories() if f"/{fold_value(path)}".endswith(f"/{wanted}"))
-    below = (node for path in named for node in catalog.ids_within(path))
-    return frozenset([*catalog.ids_with("project", wanted), *below])

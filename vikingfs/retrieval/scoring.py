@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +10,8 @@ from numpy.typing import NDArray
 
 from ..index.analysis import prepare, word_analyzer
 from ..index.codes import best_word_cosines, cosines_to
-from ..index.keywords import Among, Clause
-from ..index.records import NUMBER_BITS, NUMBER_MASK, first_item
+from ..index.queries import Clause, Scope, Search
+from ..index.records import node_of, number_of, passage_items
 from ..notes.passages import ASIDE, Passage
 from ..uri import parent_of
 from . import weights
@@ -59,20 +58,25 @@ class Sheet:
         """`in_folder` is 1 for each term (rows) that a passage's folder path holds."""
         self._context, self.items, self._in_folder = context, items, in_folder
         self._neighbours: dict[int, NDArray[np.bool_]] = {}
-        self._nodes = items >> NUMBER_BITS
+        self._nodes = node_of(items)
         question = context.question
-        among = Among(nodes=tuple(np.unique(self._nodes).tolist()))
+        scope = Scope(nodes=tuple(np.unique(self._nodes).tolist()))
         self._shares = np.array([term.weight for term in question.terms], np.float32)
-        rows = [self._found([term.clause()] if term.matches else [], among) for term in question.terms]
+        wanted = [[term.clause()] if term.matches else [] for term in question.terms]
+        wanted += (
+            [Clause("body", pair, 1 / len(question.pairs)) for pair in question.pairs],
+            question.clauses("headings"),
+        )
+        found = context.view.match([Search("passages", clauses, scope, _MATCHES_READ) for clauses in wanted])
+        *rows, pairs, headings = map(self._column, found)
         self._keywords = np.array(rows, np.float32).reshape(len(rows), len(items))
         self._words: Floats = _EXACT_MATCH * np.minimum(self._keywords * 2, 1)
         self.matches_exactly: NDArray[np.bool_] = self._keywords.sum(axis=0) > 0
-        pairs = [Clause("body", pair, 1 / len(question.pairs)) for pair in question.pairs]
         self.signals: dict[str, Floats] = {
             # Within `lambda/`, to repeat "Lambda" shows nothing, and to leave it out costs nothing.
             "keywords": self._weighted(self._keywords * (1 - in_folder)),
-            "pairs": self._found(pairs, among),
-            "headings": self._found(question.clauses("headings"), among),
+            "pairs": pairs,
+            "headings": headings,
         }
         # Until a passage is embedded, its keywords are the best guess at its meaning.
         guess = 0.35 * (self._weighted(self._words)) / _EXACT_MATCH
@@ -83,9 +87,6 @@ class Sheet:
     def _weighted(self, by_term: Floats) -> Floats:
         column: Floats = np.einsum("t,tp->p", self._shares, by_term)
         return column
-
-    def _found(self, clauses: Sequence[Clause], among: Among) -> Floats:
-        return self._column(self._context.view.passages.search(clauses, among, _MATCHES_READ))
 
     def _column(self, scores: dict[int, float]) -> Floats:
         column = np.zeros(len(self.items), np.float32)
@@ -99,17 +100,15 @@ class Sheet:
     def compare_vectors(self, items: list[int]) -> None:
         """Whole-passage cosines, and for each word of the question its closest word in the passage."""
         embedding = self._context.embedding
-        rows = self._context.index.vectors.codes(items) if embedding else []
-        if embedding is None or not rows:
+        codes = self._context.view.vectors(items) if embedding else {}
+        if embedding is None or not codes:
             return
-        cosines = cosines_to(embedding.vector, [row[1] for row in rows])
-        self.signals["meaning"][np.searchsorted(self.items, [row[0] for row in rows])] = np.maximum(
-            cosines - UNRELATED_COSINE, 0
-        )
+        cosines = cosines_to(embedding.vector, [code.vector for code in codes.values()])
+        self.signals["meaning"][np.searchsorted(self.items, list(codes))] = np.maximum(cosines - UNRELATED_COSINE, 0)
         self.best_cosine = float(cosines.max())
         terms = self._context.question.terms
         known = [number for number, term in enumerate(terms) if term.word in embedding.words]
-        signs = {row[0]: row[2] for row in rows if row[2]}
+        signs = {item: code.words for item, code in codes.items() if code.words}
         if known and signs:
             queries = np.stack([embedding.words[terms[number].word] for number in known])
             queries /= np.maximum(np.linalg.norm(queries, axis=1, keepdims=True), 1e-9)
@@ -186,9 +185,11 @@ def rank_files(context: Context, files: list[Visit], probe: Probe, shortlist: in
     if not files:
         return Ranking([])
     counts = [visit.place.passages for visit in files]
-    items = np.concatenate([first_item(visit.place.id) + np.arange(1, visit.place.passages + 1) for visit in files])
+    items = np.concatenate(
+        [np.arange(span.start, span.stop) for span in (passage_items(visit.place) for visit in files)]
+    )
     inherited = np.repeat([total(visit.signals, weights.NODE) for visit in files], counts).astype(np.float32)
-    stem = word_analyzer(context.index.language).analyze
+    stem = word_analyzer(context.language).analyze
     folders = [set(stem(prepare(parent_of(visit.place.path)))) for visit in files]
     held = np.array(
         [[folder.issuperset(term.stems) for folder in folders] for term in context.question.terms], np.float32
@@ -212,13 +213,13 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
         rough = _taking_turns(sheet.items, sheet.score(weights.SHORTLIST) + inherited)
         chosen = np.sort(np.argpartition(-rough, shortlist)[:shortlist])
     items = sheet.items[chosen]
-    passages = context.index.catalog.passages(items.tolist())
+    passages = context.view.passages(items.tolist())
     sheet.compare_vectors(items.tolist())
     sheet.read_texts(passages)
     scores: Floats = (sheet.score(table) + inherited)[chosen]
     words = sheet.signals["words nearby" if in_context else "words"][chosen]
     # A file that matched as a whole, by its name or by a link, is represented by its opening.
-    has_evidence = (words > 0.02) | (sheet.signals["meaning"][chosen] > 0) | (in_context & (items & NUMBER_MASK == 1))
+    has_evidence = (words > 0.02) | (sheet.signals["meaning"][chosen] > 0) | (in_context & (number_of(items) == 1))
     roles = np.array([passages[item].role for item in items.tolist()])
     has_evidence &= (roles == "") | ((roles == ASIDE) & sheet.matches_exactly[chosen])
     if in_context:
@@ -232,7 +233,7 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
 
 
 def _taking_turns(items: NDArray[np.int64], scores: Floats) -> Floats:
-    nodes = items >> NUMBER_BITS
+    nodes = node_of(items)
     rank_in_file = np.empty(len(items), np.float32)
     rank_in_file[np.lexsort((-scores, nodes))] = np.arange(len(items)) - np.searchsorted(nodes, nodes)
     lowered: Floats = scores - weights.REPEATED_FILE * np.log1p(rank_in_file)

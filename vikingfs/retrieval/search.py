@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..index.records import NUMBER_BITS, Node
-from ..index.store import Index
+from ..index.backend import Index
+from ..index.queries import Scope
+from ..index.records import Node, fold_value, node_of
 from ..models.embedders import Embedding
 from ..results import Step
 from .confidence import confidence
 from .evidence import Context, match_nodes, places_on_the_way, probe_keywords, probe_meaning, probed_scopes
 from .question import parse_question
 from .request import Request
-from .scope import ids_of_project, scope_of
 from .scoring import Scored, rank_files, rank_flat
 from .walk import Visit, Walker
 
@@ -40,7 +40,9 @@ class Outcome:
     directories: list[Visit] = field(default_factory=list)
 
 
-def search(index: Index, path: str, request: Request, embedding: Callable[[], Embedding | None]) -> Outcome:
+def search(
+    index: Index, language: str, path: str, request: Request, embedding: Callable[[], Embedding | None]
+) -> Outcome:
     """`embedding` waits for the query's vector, which is made while the keywords are looked up."""
     effort, is_flat = _EFFORT[request.mode], request.mode == "flat"
     wanted_files = request.limit // 6 if request.layer == "full" else request.limit
@@ -48,16 +50,16 @@ def search(index: Index, path: str, request: Request, embedding: Callable[[], Em
     shortlist = max(effort.shortlist, 2 * request.limit)
     if request.mode == "tree" and request.layer == "full":
         shortlist = min(shortlist, _SHORTLIST_FLOOR + 5 * request.limit)
-    with index.reading() as view:
-        scope = scope_of(index.catalog, view, path, request.filters)
-        question = parse_question(request.query, index.language, view.passages, scope.among)
-        context = Context(index, view, scope, question, request.recent, ids_of_project(index.catalog, request.project))
+    scope = Scope(path, **vars(request.filters))
+    with index.read() as view:
+        question = parse_question(request.query, language, view, scope)
+        context = Context(view, language, scope, question, request.recent, fold_value(request.project))
         scopes = [scope] if is_flat else probed_scopes(context)
         probe = probe_keywords(context, scopes, depth, nodes=not is_flat)
         if not is_flat:
             match_nodes(context, (place.id for place in places_on_the_way(context, probe.node_ids)))
         context.embedding = embedding()
-        if context.embedding and len(context.embedding.vector) != index.vectors.dimensions:
+        if context.embedding and len(context.embedding.vector) != view.vector_space()[1]:
             context.embedding = None
         probe_meaning(context, scopes, depth, probe, nodes=not is_flat)
         if is_flat:
@@ -66,7 +68,7 @@ def search(index: Index, path: str, request: Request, embedding: Callable[[], Em
             walk = Walker(context, probe).walk(max(effort.files, wanted_files), request.limit)
             ranking = rank_files(context, walk.files, probe, shortlist)
         passages = ranking.passages[: request.limit] if request.layer == "full" else ranking.passages
-        nodes = {node.id: node for node in index.catalog.nodes({scored.item >> NUMBER_BITS for scored in passages})}
+        nodes = {node.id: node for node in view.nodes({node_of(scored.item) for scored in passages})}
     cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
     sure = confidence(question, ranking.coverage, cosine) if passages else 0.0
     outcome = Outcome(passages, nodes, sure, [term.word for term in question.terms if not term.matches])

@@ -8,9 +8,8 @@ import heapq
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
-from ..index.catalog import Place
 from ..index.linking import LinkResolver
-from ..index.records import NUMBER_BITS
+from ..index.records import Place, node_of
 from ..results import Step
 from ..uri import parent_of, to_path, to_uri
 from . import weights
@@ -51,7 +50,7 @@ class Walk:
 class Walker:
     def __init__(self, context: Context, probe: Probe):
         self._context, self._probe = context, probe
-        self._top = context.scope.among.path
+        self._top = context.scope.path
         self._children: dict[str, list[Visit]] = defaultdict(list)
         self._best_below: dict[str, tuple[float, str]] = {}
         self._walk = Walk()
@@ -132,30 +131,22 @@ class Walker:
 
     def _follow_links(self) -> set[int]:
         """One hop, by the links that stand in the strongest passages."""
-        catalog, probe = self._context.index.catalog, self._probe
+        view, probe = self._context.view, self._probe
         opened = {visit.place.id: visit for visit in self._walk.files}
         leaders = {visit.place.id for visit in self._walk.files[:_STRONG_PASSAGES]}
         best_words = max(probe.passage_words.values(), default=1)
         strengths = {
             item: max(probe.passage_words.get(item, 0) / max(best_words, 0.6), probe.passage_meaning.get(item, 0) / 0.6)
             for item in (*probe.passage_words, *probe.passage_meaning)
-            if item >> NUMBER_BITS in leaders
+            if node_of(item) in leaders
         }
         strong = [
             item for item in heapq.nlargest(_STRONG_PASSAGES, strengths, strengths.__getitem__) if strengths[item] > 0.7
         ]
-        resolver = LinkResolver(self._context.index.catalog)
-        sources: dict[str, Visit] = {}
-        for item, passage in catalog.passages(strong).items():
-            source = opened[item >> NUMBER_BITS]
-            links = [link for link in catalog.links_from(source.place.id) if passage.start <= link.line <= passage.end]
-            for link in links if len(links) <= _MOST_FOLLOWED else ():  # a longer list is a table of contents
-                if (path := resolver.note(source.place.path, link)) and path != source.place.path:
-                    sources.setdefault(path, source)
-        places = catalog.places("path", list(sources)[:_MOST_FOLLOWED])
-        places = [
-            place for place in places if not (place.is_dir or place.dormant) and place.id in self._context.scope.ids
-        ]
+        sources = self._linked_from(strong, opened) if strong else {}
+        places = view.places(paths=list(sources)[:_MOST_FOLLOWED]) if sources else []
+        allowed = view.select(replace(self._context.scope, nodes=tuple(place.id for place in places))) if places else []
+        places = [place for place in places if not (place.is_dir or place.dormant) and place.id in allowed]
         unopened = [place for place in places if place.id not in opened]
         known = {visit.place.id: visit.signals for visits in self._children.values() for visit in visits}
         for place in unopened:
@@ -172,3 +163,20 @@ class Walker:
             if step.action == "opened" and (linker := sources.get(to_path(step.uri))):
                 self._walk.trace[position] = replace(step, why=f"{step.why}; linked from {to_uri(linker.place.path)}")
         return {place.id for place in unopened}
+
+    def _linked_from(self, items: list[int], opened: dict[int, Visit]) -> dict[str, Visit]:
+        """The paths that these passages link to, each with the file that does."""
+        view, sources = self._context.view, dict[str, Visit]()
+        rows, worthy = view.links_from(set(map(node_of, items))), []
+        for item, passage in view.passages(items).items() if rows else ():
+            source = opened[node_of(item)]
+            links = [
+                link for path, link in rows if path == source.place.path and passage.start <= link.line <= passage.end
+            ]
+            if len(links) <= _MOST_FOLLOWED:  # a longer list is a table of contents
+                worthy += [(source, link) for link in links]
+        resolver = LinkResolver(view, (link for _, link in worthy))
+        for source, link in worthy:
+            if (path := resolver.note(source.place.path, link)) and path != source.place.path:
+                sources.setdefault(path, source)
+        return sources

@@ -46,7 +46,7 @@ def revision(access: Access, uri: str = ROOT) -> Revision:
     def state() -> object:
         target, index = resolve(engine.home, access.place(uri)), engine.index
         own = stamp_at(target.location), target.is_dir and sidecars_stamp(engine.home, target.path)
-        return index.db.meta("generation"), bool(index.catalog.stale_directories()), own
+        return index.reader.revision(), bool(index.reader.stale_directories()), own
 
     return Revision(content_hash(repr(engine.run(state)).encode())[:16], to_uri(access.top), access.read_only)
 

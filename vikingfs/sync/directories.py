@@ -7,8 +7,8 @@ from dataclasses import replace
 from ..editing import history
 from ..errors import reason_of
 from ..hashing import text_hash
+from ..index.backend import Index, Writer
 from ..index.records import Node, Record
-from ..index.store import Changes, Index
 from ..layers.directory import Child, Siblings, profile_of
 from ..layers.listing import directory_overview
 from ..layers.sidecars import (
@@ -45,22 +45,22 @@ def describe_directories(
     level = git.digest_of(home.root) if git else ""
 
     def sidecars_are_behind() -> bool:
-        return git is not None and index.db.meta("sidecars_level") != level
+        return git is not None and index.reader.milestone("sidecars") != level
 
-    if not index.catalog.stale_directories() and not sidecars_are_behind():
+    if not index.reader.stale_directories() and not sidecars_are_behind():
         return
-    with index.changing() as changes:
+    with index.write() as writer:
         if sidecars_are_behind():
-            index.catalog.mark_all_stale()
+            writer.mark_stale(None)
         # The layers above a directory that was never listed would be wrong, so they are not written out.
-        unread = [path for path in unlistable if not index.catalog.children(path)]
-        describer = _Describer(home, changes, report, git, unread)
-        stale = sorted(index.catalog.stale_directories(), key=depth_of, reverse=True)
+        unread = [path for path in unlistable if not writer.children(path)]
+        describer = _Describer(home, writer, report, git, unread)
+        stale = sorted(writer.stale_directories(), key=depth_of, reverse=True)
         for done, path in enumerate(stale, 1):
             describer.describe(path)
             progress("Describing directories", done, len(stale))
-        index.catalog.clear_stale()
-        index.db.set_meta("sidecars_level", level)
+        writer.clear_stale()
+        writer.set_milestone("sidecars", level)
 
 
 def _own_readers(home: Home, directory: str, found: dict[str, Sidecar]) -> Readers:
@@ -79,17 +79,17 @@ class _Describer:
     A sidecar is no easier to read than what it quotes. If git takes it, it says nothing of what git ignores.
     """
 
-    def __init__(self, home: Home, changes: Changes, report: SyncReport, git: GitRules | None, unread: list[str]):
+    def __init__(self, home: Home, writer: Writer, report: SyncReport, git: GitRules | None, unread: list[str]):
         """Without `git`, no sidecar is written."""
-        self._home, self._changes, self._catalog, self._report = home, changes, changes.catalog, report
+        self._home, self._writer, self._report = home, writer, report
         self._git, self._unread = git, unread
         self._unfinished: dict[str, list[Child]] = {}
 
     def describe(self, path: str) -> None:
-        node = self._catalog.node(path)
+        node = self._writer.node(path)
         if node is None or not node.is_dir:
             return
-        nodes = self._catalog.children(path)
+        nodes = self._writer.children(path)
         children = [as_child(child) for child in nodes]
         withheld, judged = self._withheld(node, nodes)
         # With nothing else in it, it is described in full, but gets no sidecars and is withheld from its parent.
@@ -119,7 +119,7 @@ class _Describer:
             details_json=json.dumps(details | {"withheld": sorted(withheld), "local": is_local, "judged": judged}),
             readers=narrowest([_own_readers(self._home, path, found), *quoted]),
         )
-        self._catalog.update(node)
+        self._writer.touch(node)
         self._unfinished[path] = children
         if not path:
             self._finish(node, as_child(node), Siblings([profile]).abstract(profile))
@@ -151,7 +151,7 @@ class _Describer:
         """Returns the abstract, which is empty for a directory with nothing to say."""
         children = self._unfinished.pop(node.path, None)
         if children is None:
-            children = [as_child(below) for below in self._catalog.children(node.path) if below.abstract]
+            children = [as_child(below) for below in self._writer.children(node.path) if below.abstract]
         unquoted = set() if node.details.get("local") else set(node.details.get("withheld", ()))
         listed, children = children, [child for child in children if child.name not in unquoted]
         stamp = sidecars_stamp(self._home, node.path)
@@ -176,9 +176,9 @@ class _Describer:
             details_json=json.dumps(node.details | {"draft": draft}),
         )
         if (finished.title, finished.abstract) == (node.title, node.abstract):
-            self._catalog.update(finished, kept or overview)
+            self._writer.touch(finished, kept or overview)
         else:
-            self._changes.put(Record(finished, overview=kept or overview), node)
+            self._writer.put(Record(finished, overview=kept or overview), node)
         return abstract
 
     def _settle(
@@ -187,7 +187,7 @@ class _Describer:
         """The layer's text, and the bytes that its sidecar now holds."""
         inputs_match = found.inputs in (text_hash(draft), source)
         body_hash = text_hash(found.body) if found.pinned else None
-        self._catalog.set_pin(node.path, layer, body_hash, stale_if_new=bool(found.inputs) and not inputs_match)
+        self._writer.set_pin(node.path, layer, body_hash, stale_if_new=bool(found.inputs) and not inputs_match)
         if found.pinned:
             return found.body, found.data
         if self._git and found.inputs:

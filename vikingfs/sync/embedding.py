@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, ModelError
-from ..index.records import NUMBER_MASK
-from ..index.store import Index
-from ..index.vectors import Unembedded
+from ..index.backend import Index, Reader
+from ..index.records import Unembedded, number_of
 from ..models.estimate import estimate_tokens
 from .progress import Progress, silent
 
@@ -27,23 +26,22 @@ def check_stage(embed: str) -> None:
 def adopt_model(index: Index, embedder: "Embedder", dimensions: int = 0) -> None:
     """Vectors of two models are never mixed."""
 
-    def differs() -> bool:
-        return index.vectors.model != embedder.identity or bool(
-            dimensions and index.vectors.dimensions not in (0, dimensions)
-        )
+    def differs(reader: Reader) -> bool:
+        model, stored = reader.vector_space()
+        return model != embedder.identity or bool(dimensions and stored not in (0, dimensions))
 
-    if differs():
-        with index.writing():
-            if differs():
-                index.vectors.start_over(embedder.identity)
+    if differs(index.reader):
+        with index.write() as writer:
+            if differs(writer):
+                writer.reset_vectors(embedder.identity)
 
 
 def embed_backlog(index: Index, embedder: "Embedder", embed: str, progress: Progress = silent) -> int:
     adopt_model(index, embedder)
     embedded = 0
     for kind in STAGES[embed]:
-        total, done = getattr(index.vectors.backlog(), kind), 0
-        while jobs := index.vectors.jobs(kind, _BATCH):
+        total, done = getattr(index.reader.backlog(), kind), 0
+        while jobs := index.reader.unembedded(kind, _BATCH):
             embedded += embed_jobs(index, embedder, jobs)
             done += len(jobs)
             progress(_STAGE_NAMES[kind], done, max(total, done))
@@ -54,7 +52,7 @@ def embed_some(index: Index, embedder: "Embedder", embed: str, count: int) -> in
     """One short step, for a caller with other duties. Returns 0 when nothing is left."""
     adopt_model(index, embedder)
     for kind in STAGES[embed]:
-        if jobs := index.vectors.jobs(kind, count):
+        if jobs := index.reader.unembedded(kind, count):
             embed_jobs(index, embedder, jobs)
             return len(jobs)
     return 0
@@ -63,10 +61,10 @@ def embed_some(index: Index, embedder: "Embedder", embed: str, count: int) -> in
 def embed_if_quick(index: Index, embedder: "Embedder") -> None:
     adopt_model(index, embedder)
     room = _QUICK_TOKENS
-    for kind, count in index.vectors.backlog()._asdict().items():
+    for kind, count in index.reader.backlog()._asdict().items():
         if count > _QUICK_TEXTS:
             return
-        jobs = index.vectors.jobs(kind, count) if count else []
+        jobs = index.reader.unembedded(kind, count) if count else []
         room -= sum(estimate_tokens(job.text) for job in jobs)
         if room < 0:
             return
@@ -78,16 +76,16 @@ def embed_jobs(index: Index, embedder: "Embedder", jobs: list[Unembedded]) -> in
     """Returns how many texts the model was given. It runs outside any lock or transaction."""
     from ..index.codes import to_code
 
-    known = index.vectors.known_keys([job.key for job in jobs])
+    known = index.reader.embedded_keys([job.key for job in jobs])
     texts = {job.key: job.text for job in jobs if job.key not in known}
-    passage_keys = {job.key for job in jobs if job.item & NUMBER_MASK}
+    passage_keys = {job.key for job in jobs if number_of(job.item)}
     embeddings = zip(texts, embedder.embed_documents(list(texts.values())), strict=True)
     codes = {key: to_code(embedding, with_words=key in passage_keys) for key, embedding in embeddings}
-    with index.writing():
-        if index.vectors.model != embedder.identity:
+    with index.write() as writer:
+        model, stored = writer.vector_space()
+        if model != embedder.identity:
             raise ModelError("another process has switched the embedding model; run the command again")
-        stored = index.vectors.dimensions
         if codes and stored and stored != len(next(iter(codes.values())).vector):
-            index.vectors.start_over(embedder.identity)  # an endpoint now serves another model by the same name
-        index.vectors.store(jobs, codes)
+            writer.reset_vectors(embedder.identity)  # an endpoint now serves another model by the same name
+        writer.put_vectors(jobs, codes)
     return len(texts)

@@ -2,35 +2,30 @@
 
 import logging
 import os
-import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from ..editing.unfinished import Unfinished, tasks
-from ..errors import AccessError, ModelError, StorageError, SuspendedError, VikingError, from_os_error
-from ..index.folder import erase_index, private_copy
-from ..index.store import Index, is_damage, rescue_vectors
+from ..errors import AccessError, ModelError, VikingError, from_os_error
+from ..index.backend import Index
+from ..index.opening import backend_of
 from ..layers.sidecars import SidecarSwitch
 from ..models.provider import ModelProvider
 from ..results import Change, Problem, SyncReport
 from ..tree.files import stamp_at
 from ..tree.home import Home, location_of
 from ..tree.locks import Lock, holds_a_lock
-from ..tree.presence import BEHIND, CURRENT, SUSPENDED, suspension, watchers
+from ..tree.presence import BEHIND, CURRENT, SUSPENDED, watchers
 from ..uri import to_uri
 from .embedding import check_stage, embed_backlog
 from .progress import Progress, silent
 
-if TYPE_CHECKING:
-    from tempfile import TemporaryDirectory
-
 T = TypeVar("T")
 log = logging.getLogger("vikingfs")
 
-_INDEX_PATIENCE_SECONDS = 0.2
+_ATTEMPTS = 4
 _RETRY_SECONDS = 60
 
 
@@ -45,9 +40,6 @@ class Engine:
     ):
         self._state_dir, self._allows_sidecars = None if state_dir is None else location_of(state_dir), sidecars
         self._configure(Home(root, self._state_dir))
-        self._copy: TemporaryDirectory[str] | None = None
-        """The index in use while a suspended watcher holds the lock of the shared one."""
-        self._copying = threading.Lock()
         self._finish, self._retry_at = finish, dict[str, float]()
         self.progress: Progress = progress or silent
 
@@ -55,7 +47,7 @@ class Engine:
         self.home = home
         self.sidecars = SidecarSwitch(home, self._allows_sidecars and home.config.sidecars)
         self.models = ModelProvider(home.config.embedding, home.root, home.refusal("embedding"))
-        self._index: Index | None = None
+        self.backend = backend_of(home)
         self._caught_up: Index | None = None
         self.unlistable: dict[str, str] = {}
 
@@ -69,61 +61,19 @@ class Engine:
                 self._configure(home)
 
     @property
-    def lock(self) -> Lock:
-        return Lock(self.home, "copy") if self._copy else Lock(self.home, "index", _INDEX_PATIENCE_SECONDS)
-
-    @property
-    def _index_folder(self) -> str:
-        return copy.name if (copy := self._copy) else self.home.own("index")
-
-    @property
     def index(self) -> Index:
-        index = self._index
-        if index is None or index.is_replaced:
-            self.home.create()
-            with self._copying:
-                folder, lock = self._index_folder, self.lock
-            index = self._index = Index(folder, self.home.config.language, lock)
-            index.check_version()
-        return index
+        return self.backend.open()
 
     def run(self, action: Callable[[], T]) -> T:
-        """Run something that may be repeated, and if it meets a damaged or blocked index, again on a new one."""
-        for attempts_left in 3, 2, 1, 0:
-            before = self._index
-            try:
-                self.finish_interrupted()
-                if self._copy and not holds_a_lock() and not suspension(self.home):
-                    self._use_copy(False)
-                return action()
-            except SuspendedError:
-                if not attempts_left or self._copy or self.lock.is_free:
-                    raise
-                self._use_copy(True)
-            except (sqlite3.Error, VikingError, OSError) as error:
-                index = self._index
-                replaced = any(each and each.is_replaced for each in (before, index))
-                if not (attempts_left and (replaced or is_damage(error))):
-                    raise _public(error) from None
-                if not replaced:
-                    log.warning("rebuilding the index: %s", error)
-                    try:
-                        self.discard_index(index)
-                    except SuspendedError:
-                        self._use_copy(True)
-        raise AssertionError
-
-    def _use_copy(self, wanted: bool) -> None:
-        with self._copying:
-            if self._copy and not wanted:
-                self._copy.cleanup()
-                self._copy = self._index = None
-            elif wanted and not self._copy:
-                self._copy, self._index = private_copy(self.home.make("index")), None
-
-    def require_shared_index(self) -> None:
-        if self._copy:
-            raise SuspendedError(suspension(self.home) or "a watcher was suspended just now; try again")
+        """Run something that may be repeated, and again if the back end has mended what it failed on."""
+        try:
+            self.finish_interrupted()
+            for _ in range(_ATTEMPTS - 1):
+                with self.backend.attempt():
+                    return action()
+            return action()
+        except OSError as error:
+            raise _public(error) from None
 
     def _interrupted(self) -> list[Unfinished]:
         return [task for task in tasks(self.home) if time.monotonic() >= self._retry_at.get(task.name, 0)]
@@ -160,16 +110,6 @@ class Engine:
         except OSError as error:
             raise _public(error) from None
 
-    def discard_index(self, damaged: Index | None = None, *, keep_vectors: bool = True) -> None:
-        with self.lock.held():
-            if damaged is None or not damaged.is_replaced:  # another process may have been quicker
-                if os.name == "nt" and self._index:
-                    self._index.close()  # an open file cannot be deleted there
-                if keep_vectors:
-                    rescue_vectors(self._index_folder)
-                erase_index(self._index_folder)
-            self._index = None
-
     def reconcile(
         self,
         paths: Iterable[str] = ("",),
@@ -199,7 +139,7 @@ class Engine:
     def catch_up(self) -> None:
         """Before the first search, unless a watcher is doing it, and before each one while the watcher is stuck."""
         index, states = self.index, {watcher.state for watcher in watchers(self.home)}
-        if CURRENT in states and index.is_complete and not self._copy:
+        if CURRENT in states and index.is_complete and SUSPENDED not in states:
             return
         if self._caught_up is not index or states & {BEHIND, SUSPENDED}:
             self.reconcile()
@@ -210,18 +150,18 @@ class Engine:
         index = self.index
         self.sidecars.turn_on()
         report = self.reconcile(distrust=distrust)
-        with index.reading():
+        with index.read():
             pass  # opens the keyword index, so that damage is mended now
         if self.models.enabled:
             if embed != "none":
                 self._embed(index, embed, report)
-            report.pending = index.vectors.pending
+            report.pending = sum(index.reader.backlog())
         if embed != "none":
             self._fetch_vocabulary(report)
         if report.changed or report.removed:
-            with index.writing():
-                index.vectors.drop_unused()
-        report.skipped = [Problem(to_uri(path), reason) for path, reason in index.catalog.skipped()]
+            with index.write() as writer:
+                writer.trim_vectors()
+        report.skipped = [Problem(to_uri(path), reason) for path, reason in index.reader.skipped()]
         report.seconds = round(time.monotonic() - started, 3)
         if self.unlistable:
             raise AccessError(f"{self.unlistable_warnings()[0]}; the rest is synced")
@@ -253,15 +193,8 @@ class Engine:
         ]
 
     def close(self) -> None:
-        index, self._index = self._index, None
-        if index:
-            index.close()
-        self._use_copy(False)
+        self.backend.close()
 
 
-def _public(error: Exception) -> Exception:
-    if isinstance(error, VikingError):
-        return error
-    if isinstance(error, OSError):
-        return from_os_error(error)
-    return StorageError(f"cannot use the index: {error}; check the free space and permissions of its folder")
+def _public(error: OSError | VikingError) -> VikingError:
+    return error if isinstance(error, VikingError) else from_os_error(error)

@@ -38,7 +38,7 @@ def clean(engine: Engine) -> Cleaned:
     if watchers(home):
         raise ConflictError("a watcher is running and would generate everything again; stop it first")
     removed, pinned = 0, []
-    with engine.lock.held():
+    with engine.backend.locked():
         # Ignored folders too: they may have been indexed once.
         for folder, directories, _ in os.walk(home.root):
             directories[:] = [
@@ -52,5 +52,5 @@ def clean(engine: Engine) -> Cleaned:
                 to_uri(sidecar_path(path, layer)) for layer, left in read_sidecars(home, path).items() if left.data
             ]
         engine.sidecars.turn_off()
-        engine.discard_index(keep_vectors=False)
+        engine.backend.discard(keep_vectors=False)
     return Cleaned(removed, pinned)

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from ..errors import UnreadableError, reason_of
 from ..hashing import content_hash
+from ..index.backend import Index, Writer
 from ..index.records import Node, Record
-from ..index.store import Changes, Index
 from ..layers.replies import ReplyCache
 from ..layers.sidecars import SidecarSwitch, read_sidecars, remove_generated, sidecars_hash, sidecars_stamp
 from ..results import SyncReport
@@ -45,13 +45,13 @@ def reconcile(
     is_whole = not index.is_complete or (levels is None and "" in paths)
     if is_whole:
         paths, levels = [""], None
-    survey = Surveyor(home, index.catalog, distrust=distrust).survey(paths, levels)
+    survey = Surveyor(home, index.reader, distrust=distrust).survey(paths, levels)
     report = SyncReport()
     queue = deque(survey.suspects.items())
     with ReadAhead(home, survey.new_notes) as ahead:
         while queue:
-            with index.changing() as changes:
-                batch = _Batch(home, changes, report, sidecars, ahead)
+            with index.write() as writer:
+                batch = _Batch(home, writer, report, sidecars, ahead)
                 deadline = time.monotonic() + _BATCH_SECONDS
                 while queue and time.monotonic() < deadline:
                     batch.examine(*queue.popleft())
@@ -60,16 +60,16 @@ def reconcile(
     if describe or is_whole:
         describe_directories(home, index, sidecars, report, progress, unlistable=survey.unlistable)
     if not index.is_complete:
-        with index.writing():
-            index.db.set_meta("complete", True)
+        with index.write() as writer:
+            writer.set_milestone("complete", "yes")
     return report, survey.unlistable if is_whole else None
 
 
 class _Batch:
     """Looks at each suspect again under the lock, since disk and catalog may have moved on since the survey."""
 
-    def __init__(self, home: Home, changes: Changes, report: SyncReport, sidecars: SidecarSwitch, ahead: ReadAhead):
-        self._home, self._changes, self._catalog, self._report = home, changes, changes.catalog, report
+    def __init__(self, home: Home, writer: Writer, report: SyncReport, sidecars: SidecarSwitch, ahead: ReadAhead):
+        self._home, self._writer, self._report = home, writer, report
         self._scanner, self._sidecars, self._ahead = Scanner(home), sidecars, ahead
         self._written = ReplyCache(home)
         self._directories: set[str] = set()
@@ -83,14 +83,14 @@ class _Batch:
             return  # not a deletion; the next survey names the cause
         if item is not None and path and not self._has_directory(parent_of(path)):
             item = None
-        old = self._catalog.node(path)
+        old = self._writer.node(path)
         if item is None or item.kind in ("attachment", "skipped") or (old and old.is_dir != (item.kind == "directory")):
             self._remove(path, old)
             old = None
         if item is None:
             return
         if item.kind == "skipped":
-            self._catalog.skip(path, trusted_stamp(item.info), item.reason)
+            self._writer.skip(path, trusted_stamp(item.info), item.reason)
         elif item.kind == "directory":
             self._directory(path, old)
         elif item.kind == "note":
@@ -100,10 +100,10 @@ class _Batch:
         if path not in self._directories:
             if path and not self._has_directory(parent_of(path)):
                 return False
-            node = self._catalog.node(path)
+            node = self._writer.node(path)
             if node is None or not node.is_dir:
                 self.examine(path, None)
-                node = self._catalog.node(path)
+                node = self._writer.node(path)
             if node and node.is_dir:
                 self._directories.add(path)
         return path in self._directories
@@ -111,11 +111,11 @@ class _Batch:
     def _remove(self, path: str, old: Node | None) -> None:
         if old and old.is_dir and self._sidecars.is_on:
             # A directory that is now ignored is still on disk, with sidecars that nobody would keep current.
-            for place in self._catalog.places("id", self._catalog.ids_within(path)):
+            for place in self._writer.within(path):
                 if place.is_dir and self._scanner.is_real_directory(place.path):
                     with suppress(OSError):
                         self._report.sidecars += remove_generated(self._home.locate(place.path))
-        self._report.removed += self._changes.remove(path)
+        self._report.removed += self._writer.remove(path)
         if old:
             self._directories.clear()
             self._notes_changed.add(parent_of(path))
@@ -123,15 +123,15 @@ class _Batch:
     def _directory(self, path: str, old: Node | None) -> None:
         stamp = sidecars_stamp(self._home, path)
         if old is None:
-            self._catalog.forget_marks(path)
-            self._changes.put(Record(Node(path, is_dir=True, stamp=stamp)), None)
+            self._writer.remove(path)
+            self._writer.put(Record(Node(path, is_dir=True, stamp=stamp)), None)
         else:
             found = read_sidecars(self._home, path)
             if old.details.get("privacy") != privacy_of(self._home, path, found):
-                below = self._catalog.places("id", self._catalog.ids_within(path))
+                below = self._writer.within(path)
                 self._sidecars_changed.update(place.path for place in below if place.is_dir)
             elif old.hash == sidecars_hash([sidecar.data for sidecar in found.values()]):
-                self._catalog.update(old._replace(stamp=stamp))
+                self._writer.touch(old._replace(stamp=stamp))
                 return
         self._sidecars_changed.add(path)
 
@@ -142,7 +142,7 @@ class _Batch:
             stamp, readers = content.stamp, readers_of(self._home.locate(path), content.info)
             if old and old.hash == content_hash(content.data):
                 day = old.details.get("date") or modified_day(content.info)
-                self._catalog.update(old._replace(stamp=stamp, date=day, readers=readers))
+                self._writer.touch(old._replace(stamp=stamp, date=day, readers=readers))
                 self._sidecars_changed.update([parent_of(path)] if readers != old.readers else [])
                 return
             record = self._ahead.take(path)
@@ -156,16 +156,15 @@ class _Batch:
         except (OSError, UnreadableError) as error:
             self._remove(path, old)
             if not isinstance(error, FileNotFoundError):
-                self._catalog.skip(path, stamp, reason_of(error))
+                self._writer.skip(path, stamp, reason_of(error))
             return
         if old:
             self._report.changed += 1
         else:
             self._report.added += 1
-            self._catalog.unskip(path)
-        self._changes.put(record._replace(node=record.node._replace(readers=readers)), old)
+        self._writer.put(record._replace(node=record.node._replace(readers=readers)), old)
         self._notes_changed.add(parent_of(path))
 
     def finish(self) -> None:
-        self._catalog.mark_stale(self._notes_changed, notes_changed=True)
-        self._catalog.mark_stale(self._sidecars_changed, notes_changed=False)
+        self._writer.mark_stale(self._notes_changed, notes_changed=True)
+        self._writer.mark_stale(self._sidecars_changed)

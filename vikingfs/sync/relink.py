@@ -38,7 +38,7 @@ class _Ends:
     """Where links lead at one moment."""
 
     def __init__(self, engine: Engine):
-        self._notes, self._others = LinkResolver(engine.index.catalog), OtherFiles(engine.home)
+        self._notes, self._others = LinkResolver(engine.index.reader), OtherFiles(engine.home)
 
     def of(self, source: str, target: str, is_wiki: bool) -> str | None:
         row = LinkRow(link_key(target), target, "", 0, is_wiki)
@@ -103,14 +103,10 @@ def _move(engine: Engine, task: Unfinished, source: str, destination: str, edito
 def _links_at_stake(engine: Engine, source: str, destination: str) -> dict[str, dict[_Written, str]]:
     """By note: the links in what moves, and those that share a name with it."""
     engine.reconcile()
-    catalog, ends = engine.index.catalog, _Ends(engine)
+    reader, ends = engine.index.reader, _Ends(engine)
     names = [source, destination, *(item.path for item in Scanner(engine.home).walk(source))]
-    rows = catalog.links_to(set(map(link_key, names)))
-    rows += [
-        (place.path, row)
-        for place in catalog.places("id", catalog.ids_within(source))
-        for row in catalog.links_from(place.id)
-    ]
+    rows = reader.links_to(set(map(link_key, names)))
+    rows += reader.links_from(place.id for place in reader.within(source))
     found: dict[str, dict[_Written, str]] = {}
     for path, row in rows:
         if (end := ends.of(path, row.target, row.is_wiki)) is not None:

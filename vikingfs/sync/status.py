@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from ..errors import ModelError, UnreadableError, reason_of
 from ..hashing import content_hash
-from ..index.store import Index
+from ..index.backend import Index
 from ..layers.sidecars import read_sidecars, sidecar_path
 from ..models.tokens import token_counter
 from ..notes.text import decode
@@ -20,17 +20,17 @@ from .survey import Survey, Surveyor
 
 def status_of(engine: Engine) -> Status:
     index = engine.index
-    survey = Surveyor(engine.home, index.catalog).survey([""])
-    skipped = {path: reason for path, reason in index.catalog.skipped() if path not in survey.suspects}
+    survey = Surveyor(engine.home, index.reader).survey([""])
+    skipped = {path: reason for path, reason in index.reader.skipped() if path not in survey.suspects}
     skipped |= {path: f"cannot be listed: {reason}" for path, reason in survey.unlistable.items()}
     unsynced = count_unsynced(engine, index, survey, skipped)
-    files, directories, passages = index.catalog.totals()
+    files, directories, passages = index.reader.totals()
     model, chat, trust = _describe_model(engine), engine.home.config.chat, Trust(engine.home)
     running = watchers(engine.home)
-    layers, texts = index.vectors.backlog() if engine.models.enabled else (0, 0)
+    layers, texts = index.reader.backlog() if engine.models.enabled else (0, 0)
     return Status(
         root=engine.home.root,
-        index=engine.home.own("index"),
+        index=engine.backend.location,
         files=files,
         directories=directories,
         passages=passages,
@@ -39,7 +39,7 @@ def status_of(engine: Engine) -> Status:
         pending_layers=layers,
         pending_passages=texts,
         skipped=[Problem(to_uri(path), reason) for path, reason in sorted(skipped.items())],
-        warnings=[Problem(to_uri(path), warning) for path, warning in index.catalog.warnings()],
+        warnings=[Problem(to_uri(path), warning) for path, warning in index.reader.warnings()],
         pinned=_pins(engine, index, survey),
         models={
             "embedding": model,
@@ -52,16 +52,20 @@ def status_of(engine: Engine) -> Status:
     )
 
 
+def files_within(index: Index, path: str) -> int:
+    return sum(not place.is_dir for place in index.reader.within(path))
+
+
 def count_unsynced(engine: Engine, index: Index, survey: Survey, skipped: dict[str, str]) -> int:
     """Also adds to `skipped` what the next sync would skip."""
     count = 0
     for path, item in survey.suspects.items():
         if item is None:
-            count += len(index.catalog.files_within(path))
+            count += files_within(index, path)
         elif item.kind == "skipped":
             skipped[path] = item.reason
         elif item.kind == "note":
-            node = index.catalog.node(path)
+            node = index.reader.node(path)
             try:
                 data = read_file(engine.home.locate(path)).data
                 decode(data)
@@ -77,7 +81,7 @@ def flags_within(engine: Engine, path: str, survey: Survey) -> list[tuple[Flag, 
     gone = [suspect for suspect, item in survey.suspects.items() if item is None]
     found = [
         row
-        for row in engine.index.catalog.findings(path)
+        for row in engine.index.reader.findings(path)
         if row[0] not in survey.suspects and not any(is_within(row[0], above) for above in gone)
     ]
     for suspect, item in survey.suspects.items():
@@ -91,7 +95,7 @@ def flags_within(engine: Engine, path: str, survey: Survey) -> list[tuple[Flag, 
 
 
 def _pins(engine: Engine, index: Index, survey: Survey) -> list[Pin]:
-    stale = {(path, layer): bool(is_stale) for path, layer, is_stale in index.catalog.pins()}
+    stale = {(path, layer): bool(is_stale) for path, layer, is_stale in index.reader.pins()}
     for path, item in survey.suspects.items():
         if item is None or item.kind == "directory":
             for layer, sidecar in read_sidecars(engine.home, path).items():

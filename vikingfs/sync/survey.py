@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..errors import from_os_error, reason_of
-from ..index.catalog import Catalog, Known
+from ..index.backend import Reader
+from ..index.records import Known
 from ..layers.sidecars import sidecars_stamp
 from ..layout import SIDECAR_NAMES
 from ..tree.files import UNTRUSTED, stamp_of
@@ -23,11 +24,14 @@ class Survey:
 
 
 class Surveyor:
-    def __init__(self, home: Home, catalog: Catalog, *, distrust: bool = False):
-        self._home, self._catalog, self._distrust = home, catalog, distrust
+    def __init__(self, home: Home, reader: Reader, *, distrust: bool = False):
+        self._home, self._reader, self._distrust = home, reader, distrust
         self._scanner = Scanner(home)
         self._listed: set[str] = set()
         self._survey = Survey()
+        self._seen: dict[str, dict[str, Known]] = {}
+        self._fetched: set[str] = set()
+        """Directories for which all that the index has below them is in `_seen`."""
 
     def survey(self, paths: Iterable[str], levels: int | None = None) -> Survey:
         """Look at each path and `levels` below it, or all the way down. A new directory is read whole."""
@@ -41,10 +45,11 @@ class Surveyor:
         return self._survey
 
     def _start(self, path: str, levels: int | None) -> None:
-        for step in *ancestors_of(path), path:
+        seen = self._reader.seen(steps := (*ancestors_of(path), path))
+        for step in steps:
             if levels is None and step in self._listed:
                 return
-            known = self._catalog.known("path", step).get(step)
+            known = seen.get(step)
             try:
                 item = self._scanner.child(step)
             except OSError as error:
@@ -70,7 +75,10 @@ class Surveyor:
             self._descend(path, None if is_new or levels is None else levels - 1)
 
     def _descend(self, directory: str, levels: int | None) -> None:
-        known = self._catalog.known("parent", directory)
+        if self._fetched.isdisjoint((*ancestors_of(directory), directory)):
+            self._seen |= self._reader.seen_below(directory, deep=levels != 0)
+            self._fetched |= {directory} if levels != 0 else set()
+        known = dict(self._seen.get(directory, ()))
         try:
             items = self._scanner.children(directory)
         except OSError as error:

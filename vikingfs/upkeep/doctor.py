@@ -1,18 +1,14 @@
 """Checks everything derived against the files, and repairs it when asked."""
 
 import os
-import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from ..editing.history import remove_whole
 from ..editing.unfinished import tasks
-from ..errors import IndexDamagedError, ModelError, VikingError
-from ..index.audit import audit_catalog, audit_keywords, audit_vectors
-from ..index.store import Index, is_damage
+from ..errors import IndexDamagedError, ModelError
 from ..layers.sidecars import read_sidecars, sidecars_hash
 from ..layers.words import counted
 from ..models.tokens import token_counter
@@ -25,11 +21,6 @@ from ..tree.locks import Lock
 from ..uri import to_uri
 
 _WATCH_LIMIT = "/proc/sys/fs/inotify/max_user_watches"
-_INDEX_CHECKS: dict[str, Callable[[Index], str]] = {
-    "catalog": audit_catalog,
-    "keywords": audit_keywords,
-    "vectors": audit_vectors,
-}
 _ABANDONED_SECONDS = 60
 
 
@@ -46,10 +37,7 @@ def diagnose(engine: Engine, fix: bool) -> Diagnosis:
 
 
 def _run_checks(engine: Engine) -> list[Check]:
-    def audited(audit: Callable[[Index], str]) -> str:
-        return audit(engine.index)
-
-    checks = [_checked(name, partial(audited, audit)) for name, audit in _INDEX_CHECKS.items()]
+    checks = [_checked(name, audit) for name, audit in engine.backend.audits().items()]
     if checks[0].ok:
         checks += [_checked("files", lambda: _files(engine)), _checked("sidecars", lambda: _sidecars(engine))]
     directories, leftovers = _walk_everything(engine.home.root)
@@ -62,29 +50,27 @@ def _run_checks(engine: Engine) -> list[Check]:
 def _checked(name: str, check: Callable[[], str]) -> Check:
     try:
         return Check(name, True, check())
-    except (sqlite3.Error, VikingError) as error:
-        if not is_damage(error):
-            raise
+    except IndexDamagedError as error:
         return Check(name, False, str(error))
 
 
 def _files(engine: Engine) -> str:
-    survey = Surveyor(engine.home, engine.index.catalog, distrust=True).survey([""])
+    survey = Surveyor(engine.home, engine.index.reader, distrust=True).survey([""])
     if survey.unlistable:
         raise IndexDamagedError(
             "; ".join(f"cannot list {to_uri(path)}: {why}" for path, why in survey.unlistable.items())
         )
     if unsynced := count_unsynced(engine, engine.index, survey, {}):
         raise IndexDamagedError(f"{counted(unsynced, 'file')} new, changed or gone since the last sync")
-    return f"the content of {counted(engine.index.catalog.totals()[0], 'file')} matches the catalog"
+    return f"the content of {counted(engine.index.reader.totals()[0], 'file')} matches the catalog"
 
 
 def _sidecars(engine: Engine) -> str:
     if not engine.sidecars.is_on:
         return "not in use"
-    catalog, wrong = engine.index.catalog, []
-    directories = [place.id for place in catalog.places("id", catalog.ids_within("")) if place.is_dir]
-    for node in catalog.nodes(directories):
+    reader, wrong = engine.index.reader, []
+    directories = [place.id for place in reader.within("") if place.is_dir]
+    for node in reader.nodes(directories):
         found = read_sidecars(engine.home, node.path)
         if node.hash != sidecars_hash([sidecar.data for sidecar in found.values()]):
             wrong.append(to_uri(node.path))
@@ -130,12 +116,12 @@ def _watch_limit(directories: int) -> Check:
 
 
 def _repair(engine: Engine, failed: set[str]) -> None:
-    if failed & set(_INDEX_CHECKS):
-        engine.discard_index(keep_vectors="vectors" not in failed)
+    if failed & set(engine.backend.audits()):
+        engine.backend.discard(keep_vectors="vectors" not in failed)
     for location in _walk_everything(engine.home.root)[1] if "leftovers" in failed else ():
         remove_whole(location)
-    with engine.index.writing():
-        engine.index.catalog.mark_all_stale()
+    with engine.index.write() as writer:
+        writer.mark_stale(None)
     engine.reconcile(distrust=True)
     if "models" in failed:
         with suppress(ModelError):  # the check says why

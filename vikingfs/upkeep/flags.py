@@ -11,7 +11,7 @@ from ..uri import is_within, to_path
 
 def set_trust(engine: Engine, uri: str, line: int | None, revoke: bool) -> list[Flag]:
     path, trust = existing(engine.home, uri).path, Trust(engine.home)
-    flags = flags_within(engine, path, Surveyor(engine.home, engine.index.catalog).survey([path]))
+    flags = flags_within(engine, path, Surveyor(engine.home, engine.index.reader).survey([path]))
     changed = [
         (flag, digest)
         for flag, digest in flags

@@ -14,6 +14,7 @@ from ..editing.history import erase, remove_whole
 from ..editing.unfinished import Unfinished
 from ..editing.versions import VERSION_NAME, Archive, known_versions
 from ..errors import StorageError, VikingError, reason_of
+from ..index.records import passage_items
 from ..layers.replies import ReplyCache
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..layout import AGENT, LADDER, PEERS, SESSIONS, USER
@@ -43,9 +44,9 @@ def purge_node(engine: Engine, uri: str) -> Change:
         home, target = engine.home, resolve(engine.home, uri)
         Editor(home).require_movable(target, "purged")
         # A note that was just deleted by hand is still in the index.
-        if not engine.run(lambda: engine.index.catalog.node(target.path)):
+        if not engine.run(lambda: engine.index.reader.node(target.path)):
             known_versions(home, uri)
-        engine.require_shared_index()
+        engine.backend.require_shared()
         traces = Traces(home, target.path, engine.run(lambda: _deleted_by_hand(engine, target.path)))
         task = Unfinished.begin(home, PURGE, asdict(traces.plan))
         try:
@@ -68,11 +69,11 @@ def finish_purge(engine: Engine, task: Unfinished, stored: dict[str, Any]) -> Ch
 
 def _deleted_by_hand(engine: Engine, path: str) -> dict[str, str]:
     """By path, their passages. A transcript's last one holds its frontmatter and comments."""
-    catalog = engine.index.catalog
-    gone = (file for file in catalog.files_within(path) if not os.path.lexists(engine.home.locate(file)))
+    reader = engine.index.reader
+    gone = [place for place in reader.within(path) if not os.path.lexists(engine.home.locate(place.path))]
     return {
-        node.path: "\n".join(passage.text for passage in reversed(catalog.passages_of(node.id).values()))
-        for node in catalog.nodes_at(gone)
+        node.path: "\n".join(passage.text for passage in reversed(reader.passages(passage_items(node)).values()))
+        for node in gone
     }
 
 
@@ -103,7 +104,7 @@ def _carry_out(engine: Engine, task: Unfinished, plan: PurgePlan, words: set[str
     left += _erase_history(home, plan)
 
     def finish() -> None:
-        with engine.lock.held():  # no sidecar is being written
+        with engine.backend.locked():  # no sidecar is being written
             for location in _leftovers(home):
                 try:
                     remove_whole(location)
@@ -112,7 +113,7 @@ def _carry_out(engine: Engine, task: Unfinished, plan: PurgePlan, words: set[str
         engine.reconcile()
         _discard_caches(engine, plan, words)
         engine.index.scrub()
-        engine.require_shared_index()
+        engine.backend.require_shared()
 
     engine.run(finish)
     task.end()
@@ -179,8 +180,8 @@ def _drop_sidecars_above(home: Home, location: str) -> None:
 
 
 def _discard_caches(engine: Engine, plan: PurgePlan, words: set[str] | None) -> None:
-    home, catalog, nodes = engine.home, engine.index.catalog, PathSet(plan.nodes)
-    ReplyCache(home).keep_only({node.hash for node in catalog.nodes(catalog.ids_within(""))})
+    home, reader, nodes = engine.home, engine.index.reader, PathSet(plan.nodes)
+    ReplyCache(home).keep_only({node.hash for node in reader.nodes(place.id for place in reader.within(""))})
     if frozen := dict(frozen_snapshots(home)):
         is_quoted_whole = plan.cards or plan.path.partition("/")[0] in (AGENT, USER, PEERS)
         gone = (

@@ -59,7 +59,7 @@ def _family(
                 turns |= {turn.uri: turn for turn in group if turn.matches or turn.uri not in turns}
     ordered = sorted(turns.values(), key=lambda turn: (turn.date, turn.uri.partition("#")[0], len(turn.uri), turn.uri))
     if session is None:  # a conversation that someone wrote or pasted by hand
-        node = engine.index.catalog.node(to_path(best.uri))
+        node = engine.index.reader.node(to_path(best.uri))
         title, abstract = (node.title, node.abstract) if node else ("", "")
         return SessionHit("", best.uri, title, best.date, best.score, [], abstract, ordered)
     return SessionHit(

@@ -6,11 +6,17 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from .codes import vectors_of
-from .records import NUMBER_BITS
-from .vectors import VectorStore
+from ..codes import vectors_of
+from ..records import NUMBER_BITS, NUMBER_MASK
+from .catalog import last_sequence
+from .database import Database
 
 Ids = NDArray[np.int64]
+
+_SINCE = (
+    "SELECT sequence, item, code FROM embedded CROSS JOIN vectors USING (key) "
+    f"WHERE sequence > ? AND (item & {NUMBER_MASK} = 0) = ? ORDER BY sequence LIMIT 8192"
+)
 
 
 class NearestIndex:
@@ -28,14 +34,12 @@ class NearestIndex:
         self._sequence = 0
         self._mask: tuple[Ids, int, NDArray[np.uint8]] | None = None
 
-    def search(
-        self, store: VectorStore, edition: object, query: NDArray[np.float32], nodes: Ids, limit: int
-    ) -> dict[int, float]:
-        """Cosines of the nearest items of the given nodes. `edition` changes when the copy must be read anew."""
+    def search(self, database: Database, query: NDArray[np.float32], nodes: Ids, limit: int) -> dict[int, float]:
+        """Cosines of the nearest items of the given nodes."""
         with self._lock:
-            if edition != self._edition:
+            if (edition := database.meta("model_changes")) != self._edition:
                 self._clear(edition)
-            self._follow(store)
+            self._follow(database)
             if self._faiss is None or self._faiss.d != len(query):
                 return {}
             if self._mask is None or self._mask[0] is not nodes or self._mask[1] != len(self._items):
@@ -51,14 +55,16 @@ class NearestIndex:
             found = rows[0] >= 0  # short results are padded with -1
             return dict(zip(self._items[rows[0][found]].tolist(), cosines[0][found].tolist(), strict=True))
 
-    def _follow(self, store: VectorStore) -> None:
-        last = store.last_sequence
+    def _follow(self, database: Database) -> None:
+        last = last_sequence(database)
         if last <= self._sequence:
             return
-        if len(self._items) > 1000 and last // 1000 != self._sequence // 1000 and len(self._items) > 2 * store.size:
+        is_due = len(self._items) > 1000 and last // 1000 != self._sequence // 1000
+        if is_due and len(self._items) > 2 * database.value("SELECT count(*) FROM embedded"):
             self._clear(self._edition)
-        items = [self._items]
-        for batch in store.since(self._sequence, layers=self._layers):
+        items, position = [self._items], self._sequence
+        while batch := database.rows(_SINCE, position, self._layers):
+            position = batch[-1][0]
             vectors = vectors_of([code for _, _, code in batch])
             if self._faiss is None:
                 self._faiss = _new_index(vectors.shape[1])

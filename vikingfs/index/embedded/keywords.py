@@ -1,7 +1,6 @@
 """The stored keyword indexes. Passages and whole nodes are kept apart, as BM25 compares lengths within one index."""
 
 import json
-import math
 import os
 import threading
 import zlib
@@ -12,12 +11,13 @@ from dataclasses import dataclass
 import tantivy
 from tantivy import Document, IndexWriter, Occur, Query
 
-from ..errors import IndexDamagedError, StorageError
-from ..notes.passages import ASIDE, Passage
-from ..notes.plain import words_and_targets
-from ..uri import ancestors_of, name_of, parent_of, stem_of
-from .analysis import fold_case, prepare, trigram_analyzer, word_analyzer
-from .records import Node, first_item
+from ...errors import IndexDamagedError, StorageError
+from ...notes.passages import ASIDE, Passage
+from ...notes.plain import words_and_targets
+from ...uri import ancestors_of, name_of, parent_of, stem_of
+from ..analysis import fold_case, prepare, trigram_analyzer, word_analyzer
+from ..queries import Clause, Table, idf
+from ..records import Node, first_item
 
 _TEXT_FIELDS = {
     "passages": {"body": "position", "headings": "freq", "targets": "freq"},
@@ -171,10 +171,10 @@ class KeywordIndex:
                         damaged.append(f"{name}/{entry.name}")
         return damaged
 
-    def tables(self) -> tuple["Table", "Table"]:
+    def tables(self) -> dict[Table, "FrozenTable"]:
         """The passages and the nodes, frozen as of the last commit."""
         with _translated(), self._reloading:
-            return Table(self._indexes["passages"]), Table(self._indexes["nodes"])
+            return {"passages": FrozenTable(self._indexes["passages"]), "nodes": FrozenTable(self._indexes["nodes"])}
 
 
 def _rejoined(passages: Sequence[Passage]) -> str:
@@ -187,15 +187,6 @@ def _rejoined(passages: Sequence[Passage]) -> str:
 
 
 @dataclass(frozen=True)
-class Clause:
-    """A term, or a phrase of several, in one field. Its weight takes the place of tantivy's IDF."""
-
-    field: str
-    terms: tuple[str, ...]
-    weight: float = 1.0
-
-
-@dataclass(frozen=True)
 class Among:
     """The part of a table to look at: at or below a path, and among some nodes."""
 
@@ -203,11 +194,7 @@ class Among:
     nodes: tuple[int, ...] | None = None
 
 
-def idf(matches: int, total: int) -> float:
-    return math.log(1 + (max(total - matches, 0) + 0.5) / (matches + 0.5))
-
-
-class Table:
+class FrozenTable:
     def __init__(self, index: tantivy.Index):
         index.reload()
         self._searcher = index.searcher()

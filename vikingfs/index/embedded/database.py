@@ -5,11 +5,14 @@ import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any, TypeVar
 
-from .. import limits
+from ... import limits
+from ...errors import IndexDamagedError, StorageError, VikingError
+
+T = TypeVar("T")
 
 SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -43,6 +46,17 @@ CREATE TABLE embedded (sequence INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER 
 """
 
 
+def _ours(error: sqlite3.Error) -> VikingError:
+    """A lock, a full disk or a missing permission is not damage, and a rebuild would not help."""
+    if isinstance(error, sqlite3.OperationalError):
+        is_damage = getattr(error, "sqlite_errorname", "SQLITE_ERROR") in ("SQLITE_ERROR", "SQLITE_IOERR_SHORT_READ")
+    else:
+        is_damage = isinstance(error, sqlite3.IntegrityError) or type(error) is sqlite3.DatabaseError
+    if is_damage:
+        return IndexDamagedError(str(error))
+    return StorageError(f"cannot use the index: {error}; check the free space and permissions of its folder")
+
+
 class _Connection(sqlite3.Connection):
     """A subclass can be weakly referenced, so a thread's connection closes when the thread ends."""
 
@@ -59,17 +73,17 @@ class Database:
     @staticmethod
     def create(location: str, meta: dict[str, Any]) -> None:
         """Built under another name, so that nobody opens half a schema."""
-        connection = sqlite3.connect(location + ".new", isolation_level=None)
         try:
-            connection.executescript(f"PRAGMA synchronous=OFF; BEGIN; {SCHEMA} COMMIT;")
-            connection.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
-            connection.execute("PRAGMA journal_mode=WAL")
-        finally:
-            connection.close()
+            with closing(sqlite3.connect(location + ".new", isolation_level=None)) as connection:
+                connection.executescript(f"PRAGMA synchronous=OFF; BEGIN; {SCHEMA} COMMIT;")
+                connection.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
+                connection.execute("PRAGMA journal_mode=WAL")
+        except sqlite3.Error as error:
+            raise _ours(error) from None
         os.replace(location + ".new", location)
 
     @property
-    def connection(self) -> sqlite3.Connection:
+    def _connection(self) -> sqlite3.Connection:
         connection: _Connection | None = getattr(self._thread, "connection", None)
         if connection is None:
             if not os.path.exists(self._location):  # connecting would create an empty one
@@ -84,18 +98,27 @@ class Database:
             self._thread.connection = connection
         return connection
 
+    def _call(self, call: Callable[[sqlite3.Connection], T]) -> T:
+        try:
+            return call(self._connection)
+        except sqlite3.Error as error:
+            raise _ours(error) from None
+
     def run(self, sql: str, *values: object) -> int:
         """The number of rows changed."""
-        return self.connection.execute(sql, values).rowcount
+        return self._call(lambda connection: connection.execute(sql, values).rowcount)
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        self.connection.executemany(sql, rows)
+        self._call(lambda connection: connection.executemany(sql, rows))
 
     def rows(self, sql: str, *values: object) -> list[Any]:
-        return self.connection.execute(sql, values).fetchall()
+        return self._call(lambda connection: connection.execute(sql, values).fetchall())
 
     def column(self, sql: str, *values: object) -> list[Any]:
-        return [row[0] for row in self.connection.execute(sql, values)]
+        return [row[0] for row in self.rows(sql, *values)]
+
+    def rollback(self) -> None:
+        self._call(sqlite3.Connection.rollback)
 
     def value(self, sql: str, *values: object) -> Any:
         rows = self.rows(sql, *values)
@@ -112,13 +135,12 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        connection = self.connection
-        connection.execute("BEGIN IMMEDIATE")
+        self.run("BEGIN IMMEDIATE")
         try:
             yield
-            connection.commit()
+            self._call(sqlite3.Connection.commit)
         finally:
-            connection.rollback()
+            self.rollback()
 
     def close(self) -> None:
         for connection in list(self._connections):

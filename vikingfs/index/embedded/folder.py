@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
-from ..editing.history import remove_whole
+from ...editing.history import remove_whole
 
 if TYPE_CHECKING:
     from tempfile import TemporaryDirectory

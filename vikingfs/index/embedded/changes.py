@@ -1,0 +1,185 @@
+"""One transaction on the catalog, and what the keyword tables must do to match it."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from ...uri import ancestors_of, parent_of
+from ..backend import Milestone, Writer
+from ..records import (
+    NUMBER_BITS,
+    NUMBER_MASK,
+    Code,
+    Node,
+    Record,
+    Unembedded,
+    first_item,
+    item_range,
+    layer_key,
+    passage_items,
+    passage_key,
+)
+from .catalog import WITHIN, Catalog
+from .database import ANY_OF, Database, as_list, below
+
+if TYPE_CHECKING:
+    from .keywords import KeywordIndex
+
+_INSERT_NODE = f"INSERT INTO nodes (parent, {', '.join(Node._fields)}) VALUES (?{', ?' * len(Node._fields)})"
+_SPARE_VECTORS = 5000
+
+
+class Changes(Catalog, Writer):
+    def __init__(self, database: Database, open_keywords: Callable[[], "KeywordIndex"]):
+        super().__init__(database)
+        self._open_keywords = open_keywords
+        self.changed_keywords: KeywordIndex | None = None
+
+    @property
+    def _keywords(self) -> "KeywordIndex":
+        self.changed_keywords = self.changed_keywords or self._open_keywords()
+        return self.changed_keywords
+
+    def repeat_owed(self) -> None:
+        ids = self._db.column("SELECT node FROM dirty")
+        for node_id in ids:
+            self._keywords.remove(node_id)
+        self._add_keywords(ids)
+
+    def rewrite_keywords(self) -> None:
+        """tantivy keeps a deleted document's words in its files until they happen to be merged."""
+        self._keywords.clear()
+        self._db.run("INSERT OR IGNORE INTO dirty SELECT id FROM nodes")
+        self._add_keywords(self._db.column("SELECT id FROM nodes"))
+
+    def _add_keywords(self, ids: list[int]) -> None:
+        for node in self.nodes(ids):
+            self._keywords.add(node, list(self.passages(passage_items(node)).values()))
+
+    def put(self, record: Record, old: Node | None) -> None:
+        keywords = self._keywords
+        if old:
+            keywords.remove(old.id, old.is_dir)
+            self._delete(old.id)
+        else:
+            self._db.run("DELETE FROM skipped WHERE path = ?", record.node.path)
+        keywords.add(self._insert(record), record.passages)
+
+    def remove(self, path: str) -> int:
+        places = self.within(path)
+        for place in places:
+            self._keywords.remove(place.id, place.is_dir)
+            self._delete(place.id)
+        for table in "skipped", "pins", "stale":
+            self._db.run(f"DELETE FROM {table} WHERE {WITHIN}", path, *below(path))
+        return sum(not place.is_dir for place in places)
+
+    def set_milestone(self, name: Milestone, value: str) -> None:
+        self._db.set_meta(name, value)
+
+    def _insert(self, record: Record) -> Node:
+        node = record.node._replace(passages=len(record.passages))
+        parent = parent_of(node.path) if node.path else None
+        self._db.run(_INSERT_NODE, parent, *node[:2], None, *node[3:])
+        node = node._replace(id=self._db.value("SELECT last_insert_rowid()"))
+        if node.is_dir:
+            self._db.run("INSERT INTO overviews VALUES (?, ?)", node.id, record.overview)
+        self._db.run_many(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (item, passage_key(p), p.start, p.end, p.speaker, p.role, "\n".join(p.headings), p.text)
+                for item, p in enumerate(record.passages, first_item(node.id) + 1)
+            ],
+        )
+        if record.links:
+            self._db.run_many(f"INSERT OR IGNORE INTO links VALUES ({node.id}, ?, ?, ?, ?, ?)", record.links)
+        self._db.run_many(f"INSERT OR IGNORE INTO fields VALUES ({node.id}, ?, ?)", record.fields)
+        if record.findings:
+            rows = [(finding.line, finding.kind, finding.digest) for finding in record.findings]
+            self._db.run_many(f"INSERT OR IGNORE INTO findings VALUES ({node.id}, ?, ?, ?)", rows)
+        self._db.run("INSERT INTO dirty VALUES (?)", node.id)
+        self._reuse_vectors(node)
+        return node
+
+    def _reuse_vectors(self, node: Node) -> None:
+        attach = "INSERT INTO embedded (item, key) SELECT "
+        layers = 0
+        if node.abstract:
+            layers = 1 - self._db.run(
+                attach + "?, key FROM vectors WHERE key = ?", first_item(node.id), layer_key(node)
+            )
+        passages = node.passages - self._db.run(
+            attach + "item, key FROM passages CROSS JOIN vectors USING (key) WHERE item BETWEEN ? AND ?",
+            *item_range(node.id),
+        )
+        if layers or passages:
+            self._db.run("INSERT INTO backlog VALUES (?, ?, ?)", node.id, layers, passages)
+
+    def _delete(self, node_id: int) -> None:
+        self._db.run("DELETE FROM nodes WHERE id = ?", node_id)
+        for table in "overviews", "links", "fields", "findings", "backlog":
+            self._db.run(f"DELETE FROM {table} WHERE node = ?", node_id)
+        for table in "passages", "embedded":
+            self._db.run(f"DELETE FROM {table} WHERE item BETWEEN ? AND ?", *item_range(node_id))
+        self._db.run("INSERT OR IGNORE INTO dirty VALUES (?)", node_id)
+
+    def touch(self, node: Node, overview: str | None = None) -> None:
+        self._db.run(
+            "UPDATE nodes SET (stamp, hash, size, tokens, notes, date, details_json, warning, readers) "
+            "= (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            *(node.stamp, node.hash, node.size, node.tokens, node.notes, node.date, node.details_json, node.warning),
+            *(node.readers, node.id),
+        )
+        if overview is not None:
+            self._db.run("UPDATE overviews SET text = ? WHERE node = ?", overview, node.id)
+
+    def skip(self, path: str, stamp: int, reason: str) -> None:
+        self._db.run("INSERT OR REPLACE INTO skipped VALUES (?, ?, ?, ?)", path, parent_of(path), stamp, reason)
+
+    def mark_stale(self, directories: Iterable[str] | None, *, notes_changed: bool = False) -> None:
+        if directories is None:
+            directories = self._db.column("SELECT path FROM nodes WHERE is_dir")
+        paths = as_list({above for path in directories for above in (*ancestors_of(path), path)})
+        self._db.run("INSERT OR IGNORE INTO stale SELECT value FROM json_each(?)", paths)
+        if notes_changed:
+            self._db.run(f"UPDATE pins SET stale = 1 WHERE path {ANY_OF}", paths)
+
+    def clear_stale(self) -> None:
+        self._db.run("DELETE FROM stale")
+
+    def set_pin(self, directory: str, layer: str, body_hash: str | None, stale_if_new: bool) -> None:
+        if body_hash is None:
+            self._db.run("DELETE FROM pins WHERE path = ? AND layer = ?", directory, layer)
+        else:
+            self._db.run(
+                "INSERT INTO pins VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
+                "SET stale = stale AND body_hash = excluded.body_hash, body_hash = excluded.body_hash",
+                *(directory, layer, body_hash, stale_if_new),
+            )
+
+    def put_vectors(self, texts: list[Unembedded], codes: dict[int, Code]) -> None:
+        self._db.run_many("INSERT OR IGNORE INTO vectors VALUES (?, ?)", [(k, c.vector) for k, c in codes.items()])
+        self._db.run_many(
+            "INSERT OR IGNORE INTO word_vectors VALUES (?, ?)", [(k, c.words) for k, c in codes.items() if c.words]
+        )
+        for job in texts:
+            node_id, kind = job.item >> NUMBER_BITS, "passages" if job.item & NUMBER_MASK else "layers"
+            # The node may have changed while the model ran.
+            if self._db.run(
+                "INSERT OR IGNORE INTO embedded (item, key) SELECT ?, key FROM vectors, backlog WHERE key = ? AND node = ?",
+                *(job.item, job.key, node_id),
+            ):
+                self._db.run(f"UPDATE backlog SET {kind} = {kind} - 1 WHERE node = ?", node_id)
+                self._db.run("DELETE FROM backlog WHERE node = ? AND layers + passages = 0", node_id)
+
+    def reset_vectors(self, model: str) -> None:
+        for table in "vectors", "word_vectors", "embedded", "backlog":
+            self._db.run(f"DELETE FROM {table}")
+        self._db.run("INSERT INTO backlog SELECT id, 1, passages FROM nodes WHERE abstract != ''")
+        self._db.set_meta("model", model)
+        self._db.count_up("model_changes")
+
+    def trim_vectors(self, spare: int = _SPARE_VECTORS) -> None:
+        unused = "key NOT IN (SELECT key FROM embedded)"
+        if self._db.value(f"SELECT count(*) FROM vectors WHERE {unused}") > spare:
+            for table in "vectors", "word_vectors":
+                self._db.run(f"DELETE FROM {table} WHERE {unused}")

@@ -1,0 +1,132 @@
+"""Searches one generation of the catalog and the keyword tables."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from ..backend import View
+from ..queries import Clause, Near, Scope, Search, Table
+from ..records import TAG, Code, fold_value, node_of
+from .catalog import WITHIN, Catalog
+from .database import ANY_OF, Database, as_list, below
+from .keywords import Among, FrozenTable
+
+if TYPE_CHECKING:
+    from ...models.embedders import Vectors
+    from .nearest import Ids, NearestIndex
+
+_PATHS_REMEMBERED = 64
+
+
+@dataclass
+class Generation:
+    """What all searches share until the next change."""
+
+    number: int
+    tables: dict[Table, FrozenTable]
+    ids_within: dict[str, "Ids"] = field(default_factory=dict)
+
+
+class GenerationView(Catalog, View):
+    def __init__(self, database: Database, generation: Generation, nearest: dict[Table, "NearestIndex"]):
+        super().__init__(database)
+        self._generation, self._tables, self._nearest = generation, generation.tables, nearest
+        self._selected: dict[Scope, tuple[int, ...]] = {}
+
+    def _ids(self, condition: str, *values: object) -> list[int]:
+        """As one value: the first search after each change asks for all of them, and rows cost far more."""
+        ids: list[int] = json.loads(
+            self._db.value(f"SELECT json_group_array(id) FROM nodes WHERE {condition}", *values)
+        )
+        return ids
+
+    def _conditions(self, scope: Scope) -> Iterator[tuple[object, ...]]:
+        """Each as SQL, followed by its values."""
+        has_field = "id IN (SELECT node FROM fields WHERE key = ? AND ({}))"
+        if scope.path:
+            yield WITHIN, scope.path, *below(scope.path)
+        for path in scope.without:
+            yield f"NOT {WITHIN}", path, *below(path)
+        for tag in scope.tags:
+            yield has_field.format("value = ? OR value > ? AND value < ?"), TAG, tag, *below(tag)
+        for key, value in scope.fields:
+            yield has_field.format("value = ?"), key, value
+        if scope.since or scope.until:
+            yield (
+                "NOT is_dir AND date != '' AND date >= ? AND substr(date, 1, ?) <= ?",
+                scope.since,
+                len(scope.until),
+                scope.until,
+            )
+        if scope.days is not None:
+            yield f"NOT is_dir AND date {ANY_OF}", as_list(scope.days)
+        if scope.project:
+            directories = self._db.column("SELECT path FROM nodes WHERE is_dir")
+            named = (path for path in directories if f"/{fold_value(path)}".endswith(f"/{scope.project}"))
+            inside = [node for path in named for node in self._ids(WITHIN, path, *below(path))]
+            yield f"(id {ANY_OF} OR {has_field.format('value = ?')})", as_list(inside), "project", scope.project
+        if scope.nodes is not None:
+            yield f"id {ANY_OF}", as_list(scope.nodes)
+
+    def select(self, scope: Scope) -> list[int]:
+        conditions = list(self._conditions(scope))
+        sql = " AND ".join(str(condition[0]) for condition in conditions) or "1"
+        return self._ids(sql, *(value for condition in conditions for value in condition[1:]))
+
+    def _among(self, scope: Scope) -> Among:
+        """Listing a scope takes longer the larger it is, so the keyword tables find a path by themselves."""
+        if replace(scope, path="", nodes=None) == Scope():
+            return Among(scope.path, scope.nodes)
+        if scope not in self._selected:
+            self._selected[scope] = tuple(self.select(scope))
+        return Among(scope.path, self._selected[scope])
+
+    def dates(self) -> list[str]:
+        return self._db.column("SELECT DISTINCT date FROM nodes WHERE date != '' ORDER BY date")
+
+    def term_counts(self, clauses: Sequence[Clause | None], scope: Scope) -> list[int]:
+        among = self._among(scope)
+        return [self._tables["passages"].count(clause, among) for clause in clauses]
+
+    def match(self, searches: Sequence[Search]) -> list[dict[int, float]]:
+        amongs = {scope: self._among(scope) for scope in {search.scope for search in searches}}
+        return [self._tables[table].search(clauses, amongs[scope], limit) for table, clauses, scope, limit in searches]
+
+    def nearest(self, vector: "Vectors", searches: Sequence[Near]) -> list[dict[int, float]]:
+        from .nearest import NearestIndex  # faiss is slow to import, and keywords do without it
+
+        found = []
+        for table, scope, limit in searches:
+            if table not in self._nearest:
+                self._nearest.setdefault(table, NearestIndex(layers=table == "nodes"))
+            found.append(self._nearest[table].search(self._db, vector, self._array_of(scope), limit))
+        return found
+
+    def _array_of(self, scope: Scope) -> "Ids":
+        import numpy as np
+
+        if scope != Scope(scope.path):
+            return np.array(self._among(scope).nodes if scope.nodes is None else self.select(scope), np.int64)
+        known = self._generation.ids_within
+        if (ids := known.get(scope.path)) is None:
+            if len(known) > _PATHS_REMEMBERED:
+                known.clear()
+            ids = known[scope.path] = np.array(self.select(scope), np.int64)
+        return ids
+
+    def vectors(self, items: list[int]) -> dict[int, Code]:
+        rows = self._db.rows(
+            "SELECT item, code, signs FROM embedded JOIN vectors USING (key) LEFT JOIN word_vectors USING (key) "
+            f"WHERE item {ANY_OF}",
+            as_list(items),
+        )
+        return {item: Code(vector, words or b"") for item, vector, words in rows}
+
+    def containing(self, literals: Sequence[str], path: str) -> list[str]:
+        items = self._tables["nodes"].containing(literals, Among(path))
+        places = self.within(path) if items is None else self.places(map(node_of, items))
+        return sorted(place.path for place in places if not place.is_dir)
+
+    def items_in(self, table: Table) -> list[int]:
+        return self._tables[table].items()
