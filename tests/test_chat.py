@@ -80,6 +80,11 @@ def test_layers_are_written_once_and_outlive_the_index(opened, model, root, monk
     assert ws.abstract("coast/sea-otter.md").startswith("Gist") and len(model.requests) == 4
 
 
+def test_no_model_summarises_a_card_since_its_lines_may_be_retired(opened, model):
+    ws = opened({"peers/ann/card.md": f"# Ann\n\n{LONG}"})
+    assert (ws.sync().chat_calls, ws.abstract("peers/ann/card.md")) == (0, "Ann.")
+
+
 def test_a_machine_without_the_model_leaves_its_sidecars_until_the_notes_change(opened, root, tmp_path):
     opened(NOTES).sync()
     shutil.copytree(root, clone := tmp_path / "clone", ignore=shutil.ignore_patterns(".vikingfs"))

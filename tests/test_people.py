@@ -1,11 +1,13 @@
 import json
 
 import pytest
-from conftest import all_bytes, chat_of, found, git, put, visible_files
+from conftest import all_bytes, chat_of, eventually, found, git, put, visible_files
 
 from vikingfs import Workspace
+from vikingfs.agents import Tools
+from vikingfs.agents.claude_code import on_hook
 from vikingfs.errors import ConflictError, ExistsError, InputError, NotFoundError
-from vikingfs.tree.files import StagedFile
+from vikingfs.tree.files import StagedFile, trusted_stamp_at
 
 
 def statuses(ws):
@@ -228,3 +230,88 @@ def test_a_card_does_not_outlive_a_fact_that_is_retired_by_hand_or_purged(make, 
     assert "ketch" in shown and "Volvo" not in shown
     ws.rm(boat.uri, purge=True)
     assert b"ketch" not in all_bytes(root)
+
+
+def test_a_note_with_the_keys_of_a_fact_is_searched_but_a_moved_fact_stays_retired(make, root):
+    study = "---\nfact: {}\nsubject: physics\nstatus: {}\n---\nWater boils sooner at altitude.\n"
+    notes = {"a.md": study.format("boiling", "verified"), "b.md": study.format("It boils", "candidate")}
+    ws = make(notes | {"by-hand.md": study.format("boiling", "retracted")})
+    for status in "retracted", "candidate", "retracetd":
+        fact = ws.fact.add("ann", f"Boils water, says the {status} one.")
+        ws.edit(fact.uri, "status: active", f"status: {status}")
+        ws.mv(fact.uri, f"old/{status}.md")
+    assert sorted(found(ws, "water boils", mode="flat")) == ["a.md", "b.md"] and "altitude" in ws.abstract("a.md")
+
+
+def what_readers_get(ws, session):
+    query, tools = "Ann Volvo ketch", Tools(ws)
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": session, "prompt": query}
+    card = "peers/ann/card.md"
+    return {
+        "overview": ws.overview(card),
+        "find": str([hit.text for hit in ws.find(query, card).hits]),
+        "find overview": str([hit.text for hit in ws.find(query, layer="overview").hits]),
+        "recall": ws.recall(query).text,
+        "hook": on_hook(ws, prompt),
+        "snapshot": ws.snapshot(peer="ann").text,
+        "ask": ws.ask(query, peer="ann").text,
+        "peer show": str(ws.peer.show("ann").card),
+        "find tool": tools.call("find", {"query": query}).text,
+        "recall tool": tools.call("recall", {"query": query}).text,
+        "read tool": tools.call("read", {"uri": card, "layer": "overview"}).text,
+        "people tool": tools.call("people", {"action": "show", "peer": "ann"}).text,
+    }
+
+
+@pytest.mark.parametrize(
+    ("subject", "status"), [("ann", "retracted"), ("annie", "superseded"), ("telegram:7", "retracetd")]
+)
+def test_a_fact_retired_by_hand_reaches_no_reader_through_the_card(make, root, subject, status):
+    ws = make({"peers/ann/card.md": "# Ann\n\n1. Drives a\n   Volvo\n2. Owns a ketch.\n", "peers/annie/PEER.md": ""})
+    file = root / ws.fact.add(subject, "Drives a Volvo.").uri.removeprefix("viking://")
+    ws.peer.merge("annie", "ann")
+    ws.peer.alias("ann", "telegram:7")
+    active = file.read_text()
+    eventually(
+        lambda: trusted_stamp_at(str(root / "peers/ann/card.md"))
+    )  # old enough for its overview to be remembered
+    assert "Volvo" in ws.overview("peers/ann/card.md")
+    file.write_text(active.replace("status: active", f"status: {status}"))
+    shown = what_readers_get(ws, "first")
+    assert [name for name, text in shown.items() if "Volvo" in text or "ketch" not in text] == []
+    assert ws.find("Volvo").hits == [] and ws.recall("Volvo").reason.startswith("nothing")
+    above = [layer(uri) for layer in (ws.abstract, ws.overview) for uri in ("", "peers", "peers/ann")]
+    assert "Volvo" not in str([above, [hit.text for hit in ws.find("Ann ketch", layer="abstract").hits]])
+    assert "Volvo" in ws.read("peers/ann/card.md") and len(ws.grep("Volvo")) == 2
+    file.write_text(active)
+    assert [name for name, text in what_readers_get(ws, "second").items() if "Volvo" not in text] == []
+
+
+def test_the_next_best_hit_takes_the_place_of_a_retired_line(make):
+    garage = "The garage down the road once mended an old Volvo, among many other cars and vans."
+    ws = make({"peers/ann/card.md": "- Drives a Volvo.\n", "garage.md": garage})
+    assert found(ws, "drives Volvo", limit=1) == ["peers/ann/card.md"]
+    ws.write("peers/ann/facts/car.md", "---\nstatus: retracted\n---\nDrives a Volvo.\n")
+    assert found(ws, "drives Volvo", limit=1) == ["garage.md"]
+
+
+def test_a_merge_keeps_the_line_of_a_retired_fact_for_its_return(make):
+    ws = make({"peers/ann/card.md": "- Owns a ketch.\n", "peers/annie/card.md": "- Drives a Volvo.\n"})
+    car = ws.fact.add("annie", "Drives a Volvo.")
+    ws.edit(car.uri, "status: active", "status: retracted")
+    assert ws.peer.merge("annie", "ann").card == ["Owns a ketch."]
+    ws.fact.promote(car.id)
+    assert ws.peer.show("ann").card == ["Owns a ketch.", "Drives a Volvo."]
+
+
+def test_a_mistyped_status_is_reported_and_not_taken_as_true(make, cli):
+    ws = make({"peers/ann/facts/bees.md": "---\nstatus: retracetd\n---\nKeeps bees.\n"})
+    [problem] = ws.status().warnings
+    assert "'retracetd'" in problem.reason and "candidate, active, superseded, retracted" in problem.reason
+    listed = cli("fact", "list")
+    assert f"{problem.uri}: {problem.reason}" in listed.stderr and "Keeps bees" not in listed.stdout
+    assert [fact.warnings for fact in ws.fact.list(status="all")] == [[problem.reason]] and found(
+        ws, "keeps bees"
+    ) == []
+    ws.fact.retract("bees")
+    assert ws.status().warnings == ws.fact.show("bees").warnings == []

@@ -12,6 +12,7 @@ CURATED_FILES = {"memory": f"{AGENT}/MEMORY.md", "user": f"{USER}/USER.md"}
 SKILLS = f"{AGENT}/skills"
 IMPORTED = f"{AGENT}/imported"
 LADDER = f"{SESSIONS}/ladder"
+UNKNOWN_PEER = "_unknown"
 
 FACT_PATH = lazy_regex(rf"{PEERS}/[^/]+/facts/[^/]+")
 CARD_PATH = lazy_regex(rf"({PEERS}/[^/]+)/card\.md")

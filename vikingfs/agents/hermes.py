@@ -9,12 +9,12 @@ from typing import Any
 
 import yaml
 
+from ..browse.people import slug_of
 from ..checks import as_label
 from ..editing.batch import Batch
 from ..errors import InputError, NotFoundError, VikingError
 from ..importers.ledger import Ledger, digest
 from ..memory.conversations.transcripts import About
-from ..memory.people.peers import slug_of
 from ..notes.item_list import ItemList
 from ..results import Hit
 from ..workspace import Workspace

@@ -10,10 +10,12 @@ from ..layers.listing import directory_overview
 from ..layers.outline import file_overview
 from ..layers.replies import ReplyCache
 from ..layers.sidecars import read_sidecar, sidecar_path
+from ..layout import CARD_PATH
 from ..sync.engine import Engine
 from ..sync.reading import as_child
 from ..tree.contents import read_content, text_source
-from ..tree.files import stamp_at, trusted_stamp, trusted_stamp_at
+from ..tree.files import UNTRUSTED, stamp_at, trusted_stamp, trusted_stamp_at
+from ..tree.home import Home
 from ..tree.paths import Target, existing
 from ..tree.scan import Scanner
 from .entries import current_nodes, is_catalogued
@@ -61,6 +63,8 @@ class UpperLayers:
         engine = self._engine
         stamps, notes = [(target.location, trusted_stamp_at(target.location))], []
         is_from_index = bool(engine.home.config.chat.endpoint)  # the model may write a file's at any time
+        if layer == "overview" and CARD_PATH.fullmatch(target.path):  # it rests on facts too, so it is made anew
+            stamps.append((target.location, UNTRUSTED))
         if target.is_dir:
             sidecar = engine.home.locate(sidecar_path(target.path, layer))
             stamps.append((sidecar, trusted_stamp_at(sidecar)))
@@ -96,10 +100,19 @@ def _is_small(engine: Engine, directory: str) -> bool:
     return node is not None and node.notes <= _NOTES_CHECKED_TO_THE_BOTTOM
 
 
+def live_card(home: Home, path: str) -> str:
+    from ..editing.batch import Batch  # slow to import, and few reads meet a card
+    from .people import Roster
+
+    return Roster(Batch(home)).live_card(path)
+
+
 def layer_of(engine: Engine, layer: str, target: Target, *, check_all: bool = False) -> str:
     """A large directory is checked against its own entries only, unless `check_all` is set."""
     if layer == "overview" and not target.is_dir:
         data = read_content(target).data
+        if CARD_PATH.fullmatch(target.path):
+            return file_overview(live_card(engine.home, target.path), target.path)
         by_model = ReplyCache(engine.home).layers(content_hash(data))
         return file_overview(text_source(target, data).text, target.path, " ".join(by_model or ()).strip())
     if target.is_dir and is_catalogued(engine):

@@ -30,7 +30,7 @@ def _pass_over(root: str, path: str, reason: str) -> None:
     log.warning("passing over %s: %s", to_uri(path), reason.removeprefix(f"{to_uri(path)} "))
 
 
-def entries_in(home: Home, directory: str) -> tuple[list[str], list[str]]:
+def entries_in(home: Home, directory: str, suffixes: tuple[str, ...] = (".md",)) -> tuple[list[str], list[str]]:
     """The paths of its subdirectories and of its markdown files. Links and hidden names are passed over."""
     try:
         with os.scandir(resolve(home, directory).location) as scan:
@@ -47,7 +47,7 @@ def entries_in(home: Home, directory: str) -> tuple[list[str], list[str]]:
         [
             join(directory, e.name)
             for e in entries
-            if e.name.lower().endswith(".md") and e.is_file(follow_symlinks=False)
+            if e.name.lower().endswith(suffixes) and e.is_file(follow_symlinks=False)
         ],
     )
 

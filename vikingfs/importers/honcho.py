@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from ..errors import InputError, ModelError, StorageError
-from ..memory.people.facts import CANDIDATE
 from ..models.endpoint import Endpoint
 from ..notes.dates import date_in
+from ..notes.fact import CANDIDATE
 from .items import Card, Conversation, Person, SourceItem, Statement
 
 KEY_VARIABLE = "HONCHO_API_KEY"

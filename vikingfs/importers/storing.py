@@ -14,9 +14,10 @@ from ..memory.conversations.messages import checked_all
 from ..memory.conversations.sessions import add_to
 from ..memory.conversations.summaries import best_summary, write_summary
 from ..memory.conversations.transcripts import Library
-from ..memory.people.facts import CANDIDATE, Facts
+from ..memory.people.facts import Facts
 from ..memory.people.peers import fits_card
 from ..memory.prompt.skills import put_skill_folder, skill_named
+from ..notes.fact import CANDIDATE
 from ..notes.frontmatter import split_note
 from ..notes.item_list import ItemList
 from ..notes.likeness import normal

@@ -10,13 +10,14 @@ from ..checks import label, one_of, whole_number
 from ..editing.batch import Batch
 from ..errors import InputError, NotFoundError
 from ..notes.dates import date_in
+from ..notes.fact import ACTIVE, CANDIDATE, STATUSES
 from ..sync.engine import Engine
 from ..sync.writer import editing
 from .conversations import sessions
 from .conversations.messages import checked, checked_all
 from .conversations.transcripts import About
 from .people import review
-from .people.facts import ACTIVE, CANDIDATE, STATUSES, Facts
+from .people.facts import Facts, with_status
 from .people.peers import Peers
 from .prompt import curated, skills
 from .results import (
@@ -239,7 +240,7 @@ class FactVerbs(_Verbs):
             found = facts.all(facts.peers.subject(subject) if subject else "")
             if subject and not found:
                 facts.peers.existing(subject)
-            return [fact for fact in found if status in (fact.status, "all")]
+            return with_status(found, status)
 
         return self._read(listed)
 

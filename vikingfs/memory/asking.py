@@ -7,6 +7,7 @@ from ..chat.grounding import share_found_in
 from ..editing.batch import Batch
 from ..errors import ModelError
 from ..models.chat import Chat
+from ..notes.fact import ACTIVE
 from ..results import Hit
 from ..retrieval.budget import budget_of
 from ..retrieval.recall import Seen, recall
@@ -14,7 +15,7 @@ from ..retrieval.request import Request
 from ..screening.findings import fenced
 from ..sync.engine import Engine
 from ..tree.trust import Trust
-from .people.facts import ACTIVE, Facts
+from .people.facts import Facts
 from .results import Answer
 
 _UNKNOWN = "I don't know: the notes do not say."

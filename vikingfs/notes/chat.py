@@ -13,7 +13,7 @@ _TURN = lazy_regex(
     rf"(?:[-*>] )?(?:{_TIME} (?:- )?)?"
     rf"(?:\*\*({_NAME})(?: {_TIME})?(?::\*\*|\*\*(?: {_TIME})?:)|({_NAME})(?: {_TIME})?[:：](?!//)|<({_NAME})> )\s*"
 )
-_ANY_LABEL = lazy_regex(r"\*\*[^*\n]{1,300}:\*\*\s*")
+_BOLD_LABEL = lazy_regex(r"\*\*[^*\n]{1,300}:\*\*\s*")
 _ROLES = frozenset({"user", "assistant", "human", "ai", "agent", "bot", "you", "me", "system"})
 # Reference pages and forms repeat these before a colon, as a chat repeats names.
 _LABELS = frozenset(
@@ -34,10 +34,14 @@ class ChatTurn(NamedTuple):
     end: int
 
 
+def without_label(text: str) -> str:
+    """Without a name in bold at its start, as a fact and a recorded message have."""
+    return text[label.end() :] if (label := _BOLD_LABEL.match(text)) else text
+
+
 def spoken_text(text: str) -> str:
     """A turn without its label."""
-    label = _TURN.match(text) or _ANY_LABEL.match(text)
-    return text[label.end() :] if label else text
+    return text[label.end() :] if (label := _TURN.match(text)) else without_label(text)
 
 
 def turns_of(document: Document) -> list[ChatTurn]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..browse.upper_layers import layer_of
 from ..errors import ModelError, UnreadableError
@@ -18,6 +19,7 @@ from ..tree.paths import existing
 from ..tree.scan import Scanner
 from ..uri import is_within, parent_of, to_uri
 from . import weights
+from .cards import live_search
 from .evidence import total
 from .request import Request
 from .search import Outcome, search
@@ -56,7 +58,8 @@ def checked_search(engine: Engine, request: Request) -> Checked:
     if request.mode == "deep":
         model.embed_best(request, target.path, embedding)
     for rounds_left in reversed(range(_ROUNDS)):
-        outcome = search(engine.index, engine.home.config.language, target.path, request, embedding)
+        searching = partial(search, engine.index, engine.home.config.language, target.path, embedding=embedding)
+        outcome = live_search(engine.home, request, searching)
         changed = _changed_on_disk(engine, list(outcome.nodes.values()))
         if not changed or not rounds_left:
             break

@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from ..browse.upper_layers import live_card
 from ..errors import UnreadableError
 from ..layout import CARD_PATH
 from ..notes.text import decode
 from ..results import Hit
 from ..screening.findings import Finding, masked
 from ..sync.engine import Engine
-from ..tree.facts import without_retired
 from ..tree.files import read_file
 from ..tree.trust import Trust
 from ..uri import to_path
@@ -25,17 +25,14 @@ class Masker:
         if all(self._trust.covers(digest) for *_, digest in self._engine.index.reader.findings(path)):
             return None
         with suppress(OSError, UnreadableError):
-            text = decode(read_file(self._engine.home.locate(path)).data).text
+            home = self._engine.home
+            text = (
+                live_card(home, path) if CARD_PATH.fullmatch(path) else decode(read_file(home.locate(path)).data).text
+            )
             return text, self._trust.doubts(text)
         return "", []
 
     def hit(self, hit: Hit) -> Hit:
-        hit = self._screened(hit)
-        if card := CARD_PATH.fullmatch(to_path(hit.uri)):
-            return replace(hit, text="\n".join(without_retired(self._engine.home, card[1], hit.text.split("\n"))))
-        return hit
-
-    def _screened(self, hit: Hit) -> Hit:
         if (doubts := self._doubts(to_path(hit.uri))) is None:
             return hit
         text, findings = doubts

@@ -9,6 +9,7 @@ from ..index.records import ALIAS, NAME, TAG, LinkRow, Node, Record, fold_value
 from ..layers.directory import FRONT_PAGES, Child, Profile
 from ..layers.note import ABSTRACT_KEYS
 from ..layers.replies import ReplyCache
+from ..layout import CARD_PATH
 from ..models.estimate import estimate_tokens
 from ..notes.dates import date_in
 from ..notes.links import link_key, links_in, tags_in
@@ -26,11 +27,11 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
     text, digest = decode(content.data).text, content_hash(content.data)
     document = parse(text, path)
     findings = screen_note(path, text, document.frontmatter)
-    summary, passages = shape_of(path, text, document, [finding for finding in findings if finding.end])
+    summary, passages, warning = shape_of(path, text, document, [finding for finding in findings if finding.end])
     title, abstract = summary.title, summary.abstract
     if screen(f"{title}\n\n{abstract}"):  # once markup and escapes are gone, the words may say more
         title, abstract = without_flagged(title), without_flagged(abstract)
-    is_given = bool(document.frontmatter.first(*ABSTRACT_KEYS))
+    is_given = bool(document.frontmatter.first(*ABSTRACT_KEYS) or CARD_PATH.fullmatch(path))  # a model would quote it
     by_model = written.layers(digest) if written and not is_given else None
     links = [
         LinkRow(link_key(link.target), link.target, link.heading, link.line, link.is_wiki)
@@ -56,7 +57,7 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
         title=title,
         abstract=without_flagged(by_model.abstract) if by_model else abstract,
         details_json=json.dumps({key: value for key, value in details.items() if value}),
-        warning=document.frontmatter.warning,
+        warning=warning or document.frontmatter.warning,
         dormant=bool(passages) and passages[0].role == DORMANT,
     )
     return Record(node, passages, links, _fields(path, document), findings=findings)

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..layers.note import Summary, summarise
-from ..layout import CARD_PATH, FACT_PATH
+from ..layout import CARD_PATH
 from ..models.estimate import clip
 from ..notes.chat import spoken_text, turns_of
+from ..notes.fact import ACTIVE, is_fact, status_in, status_warning
 from ..notes.generated import EXTRACT, SOURCES_HEADING, read_generated
 from ..notes.markdown import Document, blocks_between, parse
 from ..notes.passages import ASIDE, DORMANT, Passage, cut_blocks, split_passages
@@ -18,6 +19,7 @@ from ..screening.findings import Finding, masked
 class Shape(NamedTuple):
     summary: Summary
     passages: list[Passage]
+    warning: str = ""
 
 
 def shape_of(path: str, text: str, document: Document, findings: list[Finding]) -> Shape:
@@ -27,7 +29,7 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
     if document.is_transcript:
         return Shape(summarise(shown, turns_of(shown)), _transcript_passages(document))
     passages = split_passages(document, turns)
-    if FACT_PATH.fullmatch(path) or (document.frontmatter.first("fact") and document.frontmatter.first("subject")):
+    if is_fact(path, document.frontmatter):
         return _fact(shown, passages)
     if document.frontmatter.first("peer") and document.frontmatter.first("merged_into"):
         return Shape(Summary("", "A peer that was merged."), [passage._replace(role=DORMANT) for passage in passages])
@@ -46,10 +48,10 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
 
 
 def _fact(document: Document, passages: list[Passage]) -> Shape:
-    status, top = document.frontmatter.first("status").lower() or "active", document.frontmatter.line_count
-    if status != "active":
+    status, top = status_in(document.frontmatter), document.frontmatter.line_count
+    if status != ACTIVE:
         title = f"A {clip(status, 5)} fact"
-        return Shape(Summary(title, f"{title}."), [passage._replace(role=DORMANT) for passage in passages])
+        return Shape(Summary(title, f"{title}."), [p._replace(role=DORMANT) for p in passages], status_warning(status))
     statement, subject = document.text(top + 1, top + 20).strip(), document.frontmatter.first("subject")
     summary = Summary(clip(plain(spoken_text(statement)), 16), clip(plain(statement), 100) or "An empty fact.")
     return Shape(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from ..browse.people import folded_name, owners_of_names, slug_of
 from ..editing.batch import salvage
 from ..editing.erased import ErasedSession, message_marks, path_mark, peer_mark, text_mark
 from ..editing.history import is_directory, unfolded
@@ -27,9 +28,7 @@ from ..layout import (
 )
 from ..memory.conversations.messages import Message, Stored
 from ..memory.conversations.transcripts import key_in, key_of, roll_of, session_folders
-from ..memory.people.facts import ACTIVE, CANDIDATE, parse_fact
-from ..memory.people.peers import folded_name, owners_of_names, slug_of
-from ..memory.results import Fact
+from ..notes.fact import ACTIVE, CANDIDATE, FactNote, parse
 from ..notes.frontmatter import Frontmatter, split_note
 from ..notes.item_list import ItemList
 from ..notes.likeness import normal
@@ -191,7 +190,7 @@ class Traces:
         nodes, facts = PathSet(self.plan.nodes), []
         for copy in self._about_people:
             if FACT_PATH.fullmatch(copy.path) and (text := copy.text) is not None:
-                facts.append((copy, parse_fact(copy.path, text)))
+                facts.append((copy, parse(copy.path, text)))
             elif FACT_PATH.fullmatch(copy.path) and copy.is_live and not nodes.covers(copy.path):
                 self.plan.left.append(f"{to_uri(copy.path)}, which cannot be read")
         going = {name_of(copy.path) for copy, _ in facts if copy.is_live and nodes.covers(copy.path)}
@@ -215,7 +214,7 @@ class Traces:
             else:
                 if any(map(self._cites, fact.evidence)):
                     kept.add(copy.path)
-                    self.plan.left.append(fact.uri if copy.is_live else f"the history of {fact.uri}")
+                    self.plan.left.append(to_uri(copy.path) if copy.is_live else f"the history of {to_uri(copy.path)}")
                 still_held |= (
                     {(copy.path.split("/")[1], normal(fact.text))} if copy.is_live and fact.status == ACTIVE else set()
                 )
@@ -232,7 +231,7 @@ class Traces:
             return key in self.plan.sessions and name_of(path) in self.plan.sessions[key].parts
         return self._names.covers(path) and not self._stays(path)
 
-    def _is_made_from_it(self, copy: Copy, fact: Fact) -> bool:
+    def _is_made_from_it(self, copy: Copy, fact: FactNote) -> bool:
         """Not what someone stated. An active fact goes only if it is a quote, and has no other evidence."""
         cited = list(map(self._cites, fact.evidence))
         if fact.status == ACTIVE and copy.is_live:

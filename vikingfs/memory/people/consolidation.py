@@ -8,6 +8,7 @@ from functools import partial
 from ...checks import whole_number
 from ...editing.batch import Batch
 from ...layers.topics import keys_in
+from ...notes.fact import ACTIVE, CANDIDATE, RETRACTED
 from ...notes.likeness import normal
 from ...screening.findings import screen
 from ...sync.engine import Engine
@@ -15,7 +16,7 @@ from ...sync.writer import editing
 from ...uri import to_path
 from ..results import Action, Fact, Plan
 from .extraction import SAFE
-from .facts import ACTIVE, CANDIDATE, RETRACTED, SUPERSEDED, Facts
+from .facts import Facts
 from .peers import fits_card
 
 _SEEDED_LINES = 10
@@ -86,9 +87,9 @@ class _Known:
         self._by_key: dict[str, set[str]] = defaultdict(set)
         for fact in facts:
             text = normal(fact.text)
-            if fact.status in (RETRACTED, SUPERSEDED):
+            if fact.status not in (ACTIVE, CANDIDATE):
                 self._retired[text].append(fact)
-            elif fact.status in (ACTIVE, CANDIDATE):
+            else:
                 if matter := _ONE_AT_A_TIME.search(fact.text.lower()):
                     self._by_matter[matter.lastindex or 0].add(text)
                 for key in keys_in(fact.text):

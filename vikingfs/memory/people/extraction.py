@@ -8,12 +8,13 @@ from ...checks import as_label
 from ...editing.erased import text_mark
 from ...layers.sentences import split_sentences
 from ...layers.topics import keys_in
+from ...notes.fact import ACTIVE, CANDIDATE
 from ...notes.likeness import normal
 from ...screening.findings import screen
 from ..conversations.messages import Stored
 from ..conversations.transcripts import SessionFiles
 from ..results import Fact
-from .facts import ACTIVE, CANDIDATE, Facts
+from .facts import Facts
 
 SAFE = 0.9
 _LIKELY = 0.6

@@ -1,5 +1,6 @@
 """Facts: a file each under `peers/<id>/facts/`, with a random name, so that two machines never collide."""
 
+import logging
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -8,28 +9,35 @@ from datetime import date
 from functools import cached_property
 from itertools import chain
 
+from ...browse.people import slug_of
 from ...browse.reading import excerpt
 from ...checks import label, one_of, statement
 from ...editing.batch import Batch, entries_in
 from ...errors import InputError, NotFoundError, VikingError
-from ...layout import PEERS
+from ...layout import NOTE_SUFFIXES, PEERS, UNKNOWN_PEER
+from ...notes.fact import (
+    ACTIVE,
+    CANDIDATE,
+    DEFAULT_OBSERVER,
+    RETRACTED,
+    STATUSES,
+    SUPERSEDED,
+    parse,
+    same_statement,
+    status_warning,
+)
 from ...notes.fields import with_fields
-from ...notes.frontmatter import split_note
 from ...notes.likeness import normal
 from ...notes.text import split_lines
 from ...notes.transcript import pieces_of
 from ...tree.contents import read_text
-from ...tree.facts import statement_in
 from ...tree.paths import split_heading
 from ...uri import ROOT, name_of, stem_of, to_path, to_uri
 from ..conversations.transcripts import Library
 from ..results import Fact
-from .peers import Peers, slug_of
+from .peers import Peers
 
-CANDIDATE, ACTIVE, SUPERSEDED, RETRACTED = STATUSES = ("candidate", "active", "superseded", "retracted")
-DEFAULT_OBSERVER = "agent"
-
-_UNKNOWN = "_unknown"
+log = logging.getLogger("vikingfs")
 
 
 class Facts:
@@ -42,8 +50,8 @@ class Facts:
     def _facts(self) -> dict[str, Fact]:
         home, facts = self._batch.home, dict[str, Fact]()
         for folder in entries_in(home, PEERS)[0]:
-            for path in entries_in(home, f"{folder}/facts")[1]:
-                fact = parse_fact(path, self._batch.peek(path))
+            for path in entries_in(home, f"{folder}/facts", NOTE_SUFFIXES)[1]:
+                fact = _fact_at(path, self._batch.peek(path))
                 if path not in self._batch.damaged:
                     key = stem_of(path) if fact.id in facts else fact.id  # a copied file still has the old id
                     if key in facts:  # two peers each have a file of that name
@@ -132,10 +140,12 @@ class Facts:
         return self._store(fact_id, path, with_fields(f"**{subject.replace('*', '')}:** {text}\n", fields))
 
     def _folder(self, subject: str) -> str:
-        return f"{PEERS}/{subject if self.peers.resolve(subject) or slug_of(subject) == subject else _UNKNOWN}/facts"
+        return (
+            f"{PEERS}/{subject if self.peers.resolve(subject) or slug_of(subject) == subject else UNKNOWN_PEER}/facts"
+        )
 
     def _store(self, fact_id: str, path: str, text: str) -> Fact:
-        is_new, fact = fact_id not in self._facts, replace(parse_fact(path, text), id=fact_id)
+        is_new, fact = fact_id not in self._facts, replace(_fact_at(path, text), id=fact_id)
         self._facts[fact_id] = fact
         if is_new:
             self._group(fact)
@@ -146,7 +156,7 @@ class Facts:
     def _update(self, fact: Fact, **fields: str | list[str]) -> Fact:
         path = to_path(fact.uri)
         text = with_fields(self._batch.read(path) or "", fields)
-        if path.startswith(f"{PEERS}/{_UNKNOWN}/") and self.peers.resolve(fact.subject):
+        if path.startswith(f"{PEERS}/{UNKNOWN_PEER}/") and self.peers.resolve(fact.subject):
             self._batch.put(path, None)  # its subject has a name now, by which it should be found
             path, alias = f"{self._folder(fact.subject)}/{name_of(path)}", self._facts[fact.id].subject
             text = with_fields(text.replace(f"**{alias}:**", f"**{fact.subject}:**", 1), {"subject": fact.subject})
@@ -208,7 +218,7 @@ class Facts:
             self._batch.warnings.append(
                 f"{fact.id} was about {fact.subject}, not {by.subject}; `fact promote` brings it back"
             )
-        if normal(by.text) == normal(fact.text):
+        if same_statement(by.text, fact.text):
             self._with_evidence(by, fact.evidence)
         return self._retire(fact, status=SUPERSEDED, superseded_by=by.id)
 
@@ -220,22 +230,14 @@ class Facts:
         return retired
 
 
-def parse_fact(path: str, text: str) -> Fact:
-    """A hand-written file needs no frontmatter."""
-    fields, body = split_note(text)
-    confidence = 1.0
-    with suppress(ValueError):
-        confidence = min(1.0, max(0.0, float(fields.first("confidence"))))
-    return Fact(
-        id=fields.first("fact") or stem_of(path),
-        uri=to_uri(path),
-        subject=fields.first("subject") or path.split("/")[1],
-        text=statement_in(body),
-        status=fields.first("status").lower() or ACTIVE,
-        observer=fields.first("observer") or DEFAULT_OBSERVER,
-        date=fields.date,
-        evidence=list(filter(None, fields.fields.get("evidence", ()))),
-        source=fields.first("source") or "stated",
-        confidence=confidence,
-        superseded_by=fields.first("superseded_by"),
-    )
+def with_status(facts: list[Fact], status: str) -> list[Fact]:
+    """Warns of each mistyped status, since no choice but "all" would show that fact."""
+    for fact in facts:
+        for warning in fact.warnings:
+            log.warning("%s: %s", fact.uri, warning)
+    return [fact for fact in facts if status in (fact.status, "all")]
+
+
+def _fact_at(path: str, text: str) -> Fact:
+    note = parse(path, text)
+    return Fact(uri=to_uri(path), warnings=list(filter(None, [status_warning(note.status)])), **note._asdict())

@@ -1,63 +1,25 @@
 """Peers: a folder each under `peers/`, with its aliases in PEER.md and its card in card.md."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
-from functools import cached_property
 
+from ...browse.people import Roster, folded_name, slug_of
 from ...checks import label, one_of, statement
-from ...editing.batch import Batch, entries_in
 from ...errors import ExistsError, InputError, NotFoundError
 from ...layout import PEERS, card_of, profile_of_peer
+from ...notes.fact import same_statement
 from ...notes.fields import with_fields
-from ...notes.frontmatter import Frontmatter, split_note
+from ...notes.frontmatter import split_note
 from ...notes.item_list import ItemList, without_entries
-from ...notes.likeness import normal
-from ...tree.facts import without_retired
-from ...uri import name_of, to_uri
+from ...uri import to_uri
 from ..results import Peer
 
 KINDS = ("human", "agent", "group")
 CARD_LINES, CARD_CHARS = 30, 2000
 
 
-def slug_of(name: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold()))[:60]
-
-
-def folded_name(alias: str) -> str:
-    return unicodedata.normalize("NFC", alias).strip().casefold()
-
-
-def owners_of_names(profiles: dict[str, Frontmatter]) -> dict[str, str]:
-    """An id wins over an alias, and an alias over a name."""
-    names = {folded_name(profile.first("name")): peer for peer, profile in profiles.items()}
-    aliases = {
-        folded_name(alias): peer for peer, profile in profiles.items() for alias in profile.fields.get("aliases", ())
-    }
-    return {name: peer for name, peer in (names | aliases | {folded_name(p): p for p in profiles}).items() if name}
-
-
-class Peers:
-    """Transcripts and facts keep the names that they were given. Names are resolved when they are read."""
-
-    def __init__(self, batch: Batch):
-        self._batch = batch
-        self._merged: dict[str, str] = {}
-        self.changes = 0
-        """Grows whenever a name may have come to stand for another peer."""
-
-    @cached_property
-    def _profiles(self) -> dict[str, Frontmatter]:
-        names = [name_of(folder) for folder in entries_in(self._batch.home, PEERS)[0]]
-        return {name: self._profile(name) for name in names if not name.startswith("_")}
-
-    def _profile(self, peer: str) -> Frontmatter:
-        return split_note(self._batch.peek(profile_of_peer(peer)))[0]
-
-    @cached_property
-    def _owners(self) -> dict[str, str]:
-        return owners_of_names(self._profiles)
+class Peers(Roster):
+    changes = 0
+    """Grows whenever a name may have come to stand for another peer."""
 
     def _update(self, peer: str, **fields: str | list[str]) -> None:
         path = profile_of_peer(peer)
@@ -67,26 +29,6 @@ class Peers:
         self.changes, self._merged = self.changes + 1, {}
         for cached in "_owners", "_members":
             self.__dict__.pop(cached, None)
-
-    @cached_property
-    def _members(self) -> dict[str | None, list[str]]:
-        members: dict[str | None, list[str]] = {}
-        for peer in self._profiles:
-            members.setdefault(self.resolve(peer), []).append(peer)
-        return members
-
-    def resolve(self, name: str) -> str | None:
-        peer = self._owners.get(folded_name(name)) or (None if ":" in name else self._owners.get(slug_of(name)))
-        passed: dict[str, None] = {}
-        while peer and peer not in passed and peer not in self._merged:
-            passed[peer] = None
-            peer = self._owners.get(folded_name(self._profiles[peer].first("merged_into")))
-        chain = list(passed)
-        if not (peer or chain):
-            return None
-        last = self._merged.get(peer) or min(chain[chain.index(peer) :]) if peer else chain[-1]
-        self._merged |= dict.fromkeys(chain, last)
-        return last
 
     def existing(self, name: str) -> str:
         if (peer := self.resolve(label(name, "the peer"))) is None:
@@ -150,9 +92,12 @@ class Peers:
         """Only a pointer is written, so deleting it parts them again."""
         if source == into:
             return
-        ours, path = self.card(into), card_of(into)
+        path = card_of(into)
+        ours = [item.text for item in ItemList(self._batch.peek(path)).items]
         theirs = ItemList(self._batch.read(old_path := card_of(source)) or "")
-        new = [line for line in self.card(source) if normal(line) not in map(normal, ours)]
+        new = [item.text for item in theirs.items if not any(same_statement(item.text, line) for line in ours)]
+        live = self.card(source)
+        new.sort(key=lambda line: line not in live)  # a retired line comes too if it fits, as its fact may return
         while new and not fits_card([*ours, *new]):
             self._batch.warnings.append(
                 f"the card of {into} is full, so this line is now only in history: {new.pop()!r}"
@@ -175,8 +120,7 @@ class Peers:
         return f"# Card of {name or peer}\n\n"
 
     def card(self, peer: str) -> list[str]:
-        items = ItemList(self._batch.peek(card_of(peer))).items
-        return without_retired(self._batch.home, f"{PEERS}/{peer}", [item.text for item in items])
+        return [item.text for item in ItemList(self.live_card(card_of(peer))).items]
 
     def has_card(self, peer: str) -> bool:
         body = split_note(self._batch.peek(path := card_of(peer)))[1]
@@ -198,7 +142,7 @@ class Peers:
     def strike(self, peer: str, text: str) -> None:
         """Takes a line off a card, and leaves the rest of the file as it is."""
         card = self._batch.peek(path := card_of(peer))
-        if (rest := without_entries(card, lambda line: normal(line) == normal(text))) != card:
+        if (rest := without_entries(card, lambda line: same_statement(line, text))) != card:
             self._batch.put(path, rest)
 
 

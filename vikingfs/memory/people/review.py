@@ -13,6 +13,7 @@ from ...editing.batch import Batch
 from ...errors import ConflictError, InputError, NotFoundError, VikingError
 from ...hashing import content_hash
 from ...models.estimate import clip
+from ...notes.fact import ACTIVE, CANDIDATE
 from ...sync.engine import Engine
 from ...sync.writer import editing
 from ...tree.home import Home
@@ -21,7 +22,7 @@ from ..conversations.summaries import progress_of, summary_text, write_summary
 from ..conversations.transcripts import Library
 from ..results import Action, Fact, Plan
 from .extraction import speaker_of
-from .facts import ACTIVE, CANDIDATE, Facts
+from .facts import Facts
 
 _SESSIONS, _MESSAGES, _MESSAGE_TOKENS = 3, 100, 150
 _PACKETS_KEPT = 20

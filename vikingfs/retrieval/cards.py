@@ -1,0 +1,43 @@
+"""Keeps retired facts out of the hits on cards. The index cannot: a card's file stays as it is when a fact's changes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..browse.upper_layers import live_card
+from ..index.records import node_of
+from ..layers.topics import keys_in
+from ..layout import CARD_PATH
+from ..tree.home import Home
+from .request import Request
+from .scoring import Scored
+from .search import Outcome
+
+
+def live_search(home: Home, request: Request, search: Callable[[Request], Outcome]) -> Outcome:
+    outcome = search(request)
+    count, kept = len(outcome.passages), _live_passages(home, request.query, outcome)
+    if len(kept) < count:  # the next best take their places
+        outcome = search(replace(request, limit=request.limit + count - len(kept)))
+        kept = _live_passages(home, request.query, outcome)[:count]
+        outcome.confidence = outcome.confidence if kept else 0.0
+    return replace(outcome, passages=kept)
+
+
+def _live_passages(home: Home, query: str, outcome: Outcome) -> list[Scored]:
+    """One that only a retired line made a hit is dropped."""
+    ranked = [(outcome.nodes[node_of(scored.item)].path, scored) for scored in outcome.passages]
+    cards = {path: live_card(home, path).split("\n") for path in dict(ranked) if CARD_PATH.fullmatch(path)}
+    kept = []
+    for path, scored in ranked:
+        passage = scored.passage
+        text = "\n".join(cards[path][passage.start - 1 : passage.end]) if path in cards else passage.text
+        if passage.text not in text:
+            has_body = any(line.strip() and not line.startswith("#") for line in text.split("\n"))
+            asked = keys_in(query)
+            if not has_body or (asked & keys_in(passage.text) and not asked & keys_in(text)):
+                continue
+            start = passage.start + len(text) - len(text.lstrip("\n"))
+            text = text.strip("\n")
+            scored = replace(scored, passage=passage._replace(start=start, end=start + text.count("\n"), text=text))
+        kept.append(scored)
+    return kept
