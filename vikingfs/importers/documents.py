@@ -66,7 +66,7 @@ def _files(home: Home, given: list[str | os.PathLike[str]], to: str, report: Imp
         git = GitRules(location if is_dir else os.path.dirname(location))
         for below, at in files_below(location, report.warnings) if is_dir else [("", location)]:
             path = join(folder.path, f"{name}/{below}" if is_dir else name)
-            path += ".md" * (os.path.splitext(path)[1].lower() in _CONVERTERS)
+            path += ".md" if os.path.splitext(path)[1].lower() in _CONVERTERS else ""
             if is_part and path_mark(path) in erased and not os.path.lexists(home.locate(path)):
                 report.skipped.append(Skipped(at, "its copy was purged; name the file itself to add it again"))
             elif taken.setdefault(path, at) == at:

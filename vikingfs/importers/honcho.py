@@ -26,7 +26,7 @@ class _Api:
         self._endpoint = Endpoint(f"{found[1]}/v3/workspaces/{found[2]}", "", KEY_VARIABLE, 60)
 
     def call(self, method: str, *route: str, **query: object) -> dict[str, Any]:
-        path = "".join(f"/{quote(part, safe='')}" for part in route) + f"?{urlencode(query)}" * bool(query)
+        path = "".join(f"/{quote(part, safe='')}" for part in route) + (f"?{urlencode(query)}" if query else "")
         try:
             answer = self._endpoint.request(method, path, {} if method == "POST" else None)
         except ModelError as error:
@@ -53,7 +53,7 @@ def read(source: str) -> Iterator[SourceItem]:
 def _read(api: _Api) -> Iterator[SourceItem]:
     peers = [peer["id"] for peer in api.pages("POST", "peers", "list")]
     pairs = {(peer, peer): None for peer in peers}
-    yield from (Person(peer, kind="agent" * (peer.lower() in _AGENTS)) for peer in peers)
+    yield from (Person(peer, kind="agent" if peer.lower() in _AGENTS else "") for peer in peers)
     for session in list(api.pages("POST", "sessions", "list")):
         messages = [
             {"role": "assistant" if said["peer_id"].lower() in _AGENTS else "user", "name": said["peer_id"]}

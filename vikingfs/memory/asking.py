@@ -14,6 +14,7 @@ from ..retrieval.recall import Seen, recall
 from ..retrieval.request import Request
 from ..screening.findings import fenced
 from ..sync.engine import Engine
+from ..tree.home import Home
 from ..tree.trust import Trust
 from .people.facts import Facts
 from .results import Answer
@@ -34,7 +35,7 @@ _REPLY_TOKENS = 400
 def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None) -> Answer:
     request, profile = Request(question, under, 1, "tree"), list[Hit]()
     if peer:
-        name, profile = _profile(engine, peer)
+        name, profile = _profile(engine.home, peer)
         request = replace(request, query=question if name.lower() in question.lower() else f"{name}: {question}")
     recalled = recall(engine, request, budget_of(budget, None, default=1500), Seen(()))
     hits, warnings = [hit for hit in recalled.hits if hit.layer == "full"], list(recalled.warnings)
@@ -52,11 +53,11 @@ def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None
     return Answer(f"The closest notes say:\n\n{quotes}", True, best, False, warnings)
 
 
-def _profile(engine: Engine, peer: str) -> tuple[str, list[Hit]]:
-    facts, shown = Facts(Batch(engine.home)), Trust(engine.home).for_prompt
+def _profile(home: Home, peer: str) -> tuple[str, list[Hit]]:
+    facts, shown = Facts(Batch(home)), Trust(home).for_prompt
     found = facts.peers.describe(facts.peers.existing(peer))
     active = [fact for fact in facts.all(found.id) if fact.status == ACTIVE][-_PEER_FACTS:]
-    texts = [(f"{found.uri}/card.md", "\n".join(map(shown, found.card)), "")] * bool(found.card)
+    texts = [(f"{found.uri}/card.md", "\n".join(map(shown, found.card)), "")] if found.card else []
     texts += [(fact.uri, shown(fact.text), fact.date) for fact in active]
     return shown(found.name), [
         Hit(uri, 0, 0, 0.0, f"{shown(found.name)}: {text[:2000]}", date=day) for uri, text, day in texts

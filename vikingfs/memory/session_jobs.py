@@ -128,7 +128,10 @@ def _guess(item: Any, window: dict[int, Stored]) -> Guess | None:
     if not is_named or len(text) > 400 or screen(text) or share_found_in(text, f"{subject} {message.said}") < 0.5:
         return None
     return Guess(
-        message, text.encode(errors="replace").decode().replace("\0", ""), _MODEL_CONFIDENCE, subject.strip() * is_other
+        message,
+        text.encode(errors="replace").decode().replace("\0", ""),
+        _MODEL_CONFIDENCE,
+        subject.strip() if is_other else "",
     )
 
 

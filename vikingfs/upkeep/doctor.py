@@ -111,7 +111,7 @@ def _watch_limit(directories: int) -> Check:
             limit = int(file.read())
     except (OSError, ValueError):
         return Check("watch limit", True, "none on this system")
-    advice = "; `watch` will poll unless you raise fs.inotify.max_user_watches" * (directories > limit)
+    advice = "; `watch` will poll unless you raise fs.inotify.max_user_watches" if directories > limit else ""
     return Check("watch limit", directories <= limit, f"{directories:,} of {limit:,} watches needed{advice}")
 
 

@@ -50,11 +50,8 @@ class _Alignment:
         self._all_are_known = True
         """Every message so far stands somewhere in the transcript, as after a compaction."""
         for place, mark in enumerate(self._known):
-            for key in (
-                mark.fingerprint,
-                (mark.fingerprint, mark.time),
-                *[(mark.fingerprint, "id", mark.id)] * bool(mark.id),
-            ):
+            by_id = [(mark.fingerprint, "id", mark.id)] if mark.id else []
+            for key in mark.fingerprint, (mark.fingerprint, mark.time), *by_id:
                 self._places[key].append(place)
 
     def run(self) -> list[Message]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...layers.conversation import Conversation, key_lines
 from ...layers.sentences import split_sentences
 from ...layers.topics import topics_of, without_repeats
-from ...layers.words import phrase_keys
+from ...layers.words import counted, phrase_keys
 from ...models.estimate import clip, estimate_tokens
 from ...notes.dates import period
 from ...screening.findings import for_prompt
@@ -79,4 +79,4 @@ def _in_order(lines: list[str], topics: list[str], count: int) -> list[str]:
 
 
 def dated_title(count: int, first_day: str, last_day: str) -> str:
-    return f"{count:,} message{'s' * (count != 1)} {period(first_day, last_day)}"
+    return f"{counted(count, 'message')} {period(first_day, last_day)}"

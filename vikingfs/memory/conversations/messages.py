@@ -206,7 +206,7 @@ class Stored:
         texts, last = [], ""
         for name, text, is_spoken in self.pieces:
             if is_spoken:
-                texts += ["\n\n" * (last not in ("", name)), unescaped(text)]
+                texts += ["" if last in ("", name) else "\n\n", unescaped(text)]
                 last = name
         return "".join(texts).encode(errors="replace").decode()
 

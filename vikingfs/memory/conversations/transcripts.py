@@ -124,7 +124,7 @@ class SessionFiles:
             for piece in pieces_of(lines):
                 message = unfinished.get(writer)
                 if piece.head or message is None or message.number != piece.number:
-                    key = f"{self.key}/{stem}#{piece.number}" + f"@{piece.start}" * (piece.number in numbers)
+                    key = f"{self.key}/{stem}#{piece.number}" + (f"@{piece.start}" if piece.number in numbers else "")
                     assert near is not None
                     message = Stored.from_head(self.id, key, path, piece.number, piece.head, piece.speaker, near)
                     messages.append(message)

@@ -29,7 +29,7 @@ def fitting(units: list[str], budget: int, count: Callable[[str], int]) -> list[
     for unit in units:
         cost = count(unit) + 1 if len(unit) < 40 * budget and budget > 1 else budget + 1
         fits.append(cost <= budget)
-        budget -= cost * fits[-1]
+        budget -= cost if fits[-1] else 0
     return fits
 
 

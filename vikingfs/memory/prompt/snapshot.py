@@ -61,7 +61,9 @@ class _Section:
         omitted = sum(not fit and not unit.startswith("#") for unit, fit in zip(self.units, fits, strict=True))
         if room < 0 or not self.units:
             return "", omitted
-        body = self.gap.join([*(sorted(shown) if self.is_sorted else shown), *[self._more(omitted)] * bool(omitted)])
+        body = self.gap.join(
+            [*(sorted(shown) if self.is_sorted else shown), *([self._more(omitted)] if omitted else [])]
+        )
         return f"{self.heading}\n{body}", omitted
 
     def _more(self, omitted: int) -> str:
@@ -209,7 +211,7 @@ def _map(engine: Engine) -> list[str]:
             entries += [below for below in tree(engine, entry.uri, 1, False) if below.is_dir and below.notes]
     name = Trust(engine.home).name
     lines = (
-        f"- {name(to_path(e.uri))}{'/' * e.is_dir}: {clip(for_prompt(' '.join(e.abstract.split())), 36)}"
+        f"- {name(to_path(e.uri))}{'/' if e.is_dir else ''}: {clip(for_prompt(' '.join(e.abstract.split())), 36)}"
         for e in entries
     )
     return [" ".join(line.split()) for line in lines]
