@@ -118,7 +118,7 @@ class WhenIdle:
                 )
         except Timeout:
             return
-        self._calls, self._failures = self._calls + report.chat_calls, (self._failures + 1) * bool(report.warnings)
+        self._calls, self._failures = self._calls + report.chat_calls, self._failures + 1 if report.warnings else 0
         for warning in report.warnings[:1]:
             log.warning("%s", warning)
         pause = min(_RETRY_SECONDS * 2 ** min(self._failures, 6), _RUN_SECONDS) if report.chat_pending else 0

@@ -72,7 +72,7 @@ def _by_topic(children: list[Child], room: int) -> list[str]:
     left_out = len(children) - sum(map(len, named.values()))
     lines = [f"{len(children):,} entries, by topic:"]
     for label, members in groups.items():
-        lines.append(heads[label] + ", ".join(named[label] + ["…"] * (len(named[label]) < len(members))))
+        lines.append(heads[label] + ", ".join(named[label] + (["…"] if len(named[label]) < len(members) else [])))
     if left_out:
         lines += ["", f"{counted(left_out, 'name')} left out; `ls` lists them all, and `find` searches them."]
     return lines

@@ -115,7 +115,7 @@ class ItemList:
             and len(self.items) == 2
             and [other.text for other in ItemList(rest).items] != [self.items[1 - place].text]
         )
-        return rest + "§\n" * is_misread  # the last sign stays if the entry that is left needs it
+        return rest + "§\n" if is_misread else rest  # the last sign stays if the entry that is left needs it
 
     def _joined(self, start: int, end: int, new: list[str]) -> str:
         return "".join(f"{line}\n" for line in [*self.lines[:start], *new, *self.lines[end:]])

@@ -71,5 +71,5 @@ def render_piece(number: int, field: str, head: str, label: str, text: str, *, a
     if len(fences := list(_FENCE.finditer(text))) % 2:  # left open, it would swallow the next messages in a viewer
         at = fences[-1].start(1)
         text = f"{text[:at]}&#{ord(text[at])};{text[at + 1 :]}"
-    gap = "\n" if text.startswith(("```", "~~~", "#", "- ", "* ", "1. ", "|", ">")) else " " * bool(text)
+    gap = "\n" if text.startswith(("```", "~~~", "#", "- ", "* ", "1. ", "|", ">")) else " " if text else ""
     return f"{marker}\n**{label}:**{gap}{text}\n\n"

@@ -29,7 +29,7 @@ class GitRules:
         patterns, is_ignored = self._level(os.path.dirname(location))
         if is_ignored or not patterns:
             return is_ignored
-        match = last_match(patterns, _spelled(location) + "/" * is_dir)
+        match = last_match(patterns, _spelled(location) + ("/" if is_dir else ""))
         return match is not None and match.ignores
 
     def _level(self, directory: str) -> tuple[tuple[Pattern, ...], bool]:
