@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .markdown import parse
 
 _ITEM = re.compile(r" ?(?:[-+*•]|\d{1,4}[.)])[ \t\xa0]+(?=\S)")
+_INSIDE = re.compile(rf"{_ITEM.pattern}|  |\t|>")
 
 
 class ListEntry(NamedTuple):
@@ -24,14 +25,23 @@ class ItemList:
         document = parse(text)
         self.lines, self._top = list(document.lines), document.frontmatter.line_count
         self._code = {n for b in document.blocks if b.kind in ("code", "comment") for n in range(b.start - 1, b.end)}
-        self._headings = {block.start - 1 for block in document.blocks if block.kind == "heading"}
+        # One that is indented, or follows a list marker, is part of an entry.
+        headings = [
+            block
+            for block in document.blocks
+            if block.kind == "heading" and not _INSIDE.match(self.lines[block.start - 1])
+        ]
+        self._headings = {block.start - 1 for block in headings}
         self._subheadings = {
             b.start - 1: b.title.rstrip(":")
-            for b in document.blocks
+            for b in headings
             if b.title and (b.level > 1 or b is not document.title_block)
         }
         self._prose = {
-            n for block in document.blocks if block.kind == "text" for n in range(block.start - 1, block.end)
+            n
+            for block in document.blocks
+            if block.kind in ("text", "heading") and block.start - 1 not in self._headings
+            for n in range(block.start - 1, block.end)
         }
         self._closes_code = all(
             self.lines[b.end - 1].strip().endswith(("```", "~~~", "-->")) and b.end > b.start

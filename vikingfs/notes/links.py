@@ -46,15 +46,12 @@ def linked_path(source: str, target: str) -> str:
 
 def _prose_lines(document: Document, marks: tuple[str, ...]) -> Iterator[tuple[int, str]]:
     """Lines with one of the marks, outside code. Code spans are blanked, so columns stay true."""
-    spans, in_list = [], False
-    for block in document.blocks:
-        first = document.lines[block.start - 1]
-        is_indented = first.startswith(("    ", "\t"))
-        if block.kind in ("text", "heading") and (in_list or not is_indented or LIST_ITEM.match(first)):
-            spans.append((block.start, block.end))
-            in_list = (
-                is_indented or any(map(LIST_ITEM.match, document.lines[block.start - 1 : block.end])) or first[0] == " "
-            )
+    spans = [
+        (block.start, block.end)
+        for block in document.blocks
+        if block.kind in ("text", "heading")
+        and (not block.is_indented or LIST_ITEM.match(document.lines[block.start - 1]))
+    ]
     for start, end in [(1, document.frontmatter.line_count), *spans]:
         lines = document.lines[start - 1 : end]
         if marks[0] in "".join(lines):

@@ -1,11 +1,9 @@
-"""A note's structure, by line number on disk.
-
-This is a line scanner, not a CommonMark parser: it needs only blocks and headings, and it reads every file.
-"""
+"""A note's structure, by line number on disk. Where its headings and code are is for a CommonMark parser to say."""
 
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..layout import NOTE_SUFFIXES
 from ..patterns import lazy_regex
@@ -14,8 +12,7 @@ from .plain import plain
 from .text import split_lines
 
 LIST_ITEM = lazy_regex(r"\s{0,40}(?:[-+*•]|\d{1,4}[.)])\s+(?:\[[ xX]\]\s+)?")
-_HEADING = lazy_regex(r" {0,3}(#{1,6})(?:[ \t\xa0]+|$)")
-_FENCE = lazy_regex(r"[\s>]{0,40}(?:(?:[-+*]|\d{1,4}[.)])\s{1,4})?(`{3,}+(?=[^`]*+$)|~{3,})")
+_HASHES = lazy_regex(r"#{1,6}(?:[ \t]+|$)")
 _RULE = lazy_regex(r" {0,3}(?:=++|-{2,}+|\*{3,}+|_{3,}+)\s*+$")
 _HEADING_ID = lazy_regex(r"\s\{#[\w-]{1,100}\}$")
 _TITLE_CHARS = 200
@@ -27,6 +24,8 @@ class Block(NamedTuple):
     end: int
     level: int = 0
     title: str = ""
+    is_indented: bool = False
+    """Code to CommonMark, but in notes as often prose."""
 
 
 class Section(NamedTuple):
@@ -93,57 +92,60 @@ def blocks_between(lines: list[str], first: int, last: int) -> list[Block]:
 
 
 def _blocks(lines: list[str], skipped: int, markup: bool) -> list[Block]:
+    """All that the parser does not mark is text, in runs between blank lines and rules."""
     blocks: list[Block] = []
-    opened = 0  # the first line of the paragraph being read
-    resume = skipped
-    for number, line in enumerate(lines, 1):
-        if number <= resume:
-            continue
-        first = line.lstrip()[:1]
-        block = None
-        if first and markup and (first in "#<" or "```" in line or "~~~" in line):
-            block = _block_at(lines, number)
-        if block is None and first and not (markup and first in "=-*_" and _RULE.match(line)):
-            opened = opened or number
-            continue
-        if opened:
-            underlines = (
-                block is None and first in ("=", "-") and opened == number - 1 and _may_be_title(lines[opened - 1])
-            )
-            if underlines:
-                blocks.append(Block("heading", opened, number, 1 if first == "=" else 2, plain(lines[opened - 1])))
-            else:
-                blocks.append(Block("text", opened, number - 1))
-            opened = 0
-        if block:
-            blocks.append(block)
-            resume = block.end
-    if opened:
-        blocks.append(Block("text", opened, len(lines)))
+
+    def add_text(run: Block) -> None:
+        opened = 0
+        for number, line in enumerate([*lines[run.start - 1 : run.end], ""], run.start):
+            first = line.lstrip()[:1]
+            if first and not (markup and first in "=-*_" and _RULE.match(line)):
+                opened = opened or number
+            elif opened:
+                blocks.append(Block("text", opened, number - 1, is_indented=run.is_indented))
+                opened = 0
+
+    for block in _marked(lines, skipped) if markup else ():
+        add_text(Block("text", skipped + 1, block.start - 1))
+        add_text(block) if block.kind == "text" else blocks.append(block)
+        skipped = block.end
+    add_text(Block("text", skipped + 1, len(lines)))
     return blocks
 
 
-def _may_be_title(line: str) -> bool:
-    return len(line) <= _TITLE_CHARS and not LIST_ITEM.match(line) and not line.startswith(("|", ">", "    "))
+def _marked(lines: list[str], skipped: int) -> Iterator[Block]:
+    from pyromark import events_with_range
+
+    # Editors put a no-break space after `#` where a space was typed.
+    source = "\n".join([*lines[skipped:], ""]).replace("\xa0", " ").encode(errors="replace")
+    events: Iterator[Any] = events_with_range(source.decode())
+    start, offset = skipped + 1, 0
+    for event, span in events:
+        tag = event.get("Start") if type(event) is dict else None
+        if tag == "HtmlBlock" or (type(tag) is dict and ("Heading" in tag or "CodeBlock" in tag)):
+            start, offset = start + source.count(b"\n", offset, span["start"]), span["start"]
+            text = source[offset : span["end"]].decode()
+            text = text[: text.rfind("\n")] if not text.rpartition("\n")[2].strip() else text
+            if block := _block_of(tag, text, start):
+                yield block
 
 
-def _block_at(lines: list[str], number: int) -> Block | None:
-    line = lines[number - 1]
-    if heading := _HEADING.match(line):
-        title = line[heading.end() : 2000].rstrip()
-        if title.rstrip("#").endswith(" "):
-            title = title.rstrip("#")
-        return Block("heading", number, number, len(heading[1]), _HEADING_ID.sub("", plain(title))[:_TITLE_CHARS])
-    if fence := _FENCE.match(line):
-        marker = fence[1]
-        for end in range(number, len(lines)):
-            if marker in lines[end] and not lines[end].strip(" \t>\xa0").strip(marker[0]):
-                return Block("code", number, end + 1)
-        return Block("code", number, len(lines))
-    if line.startswith("<!--") and "-->" not in line:
-        closing = next((end + 1 for end in range(number, len(lines)) if "-->" in lines[end]), len(lines))
-        return Block("comment", number, closing)
-    return None
+def _block_of(tag: Any, text: str, start: int) -> Block | None:
+    end = start + text.count("\n")
+    if tag == "HtmlBlock":
+        return Block("comment", start, end) if end > start and text.startswith("<!--") else None
+    if "CodeBlock" in tag:
+        is_indented = tag["CodeBlock"] == "Indented" and not text.lstrip().startswith(("```", "~~~"))
+        return Block("text" if is_indented else "code", start, end, is_indented=is_indented)
+    level = int(tag["Heading"]["level"][1])
+    if hashes := _HASHES.match(text):
+        title = text[hashes.end() : 2000].rstrip()
+        title = title.rstrip("#") if title.rstrip("#").endswith(" ") else title
+    else:
+        title = " ".join(line.lstrip("> ") for line in text.split("\n")[:-1])
+        if len(title) > _TITLE_CHARS or (level == 2 and end > start + 1) or title.startswith(("|", "•")):
+            return None  # a paragraph with a rule below it
+    return Block("heading", start, end, level, _HEADING_ID.sub("", plain(title))[:_TITLE_CHARS])
 
 
 def slug(title: str) -> str:

@@ -1,4 +1,8 @@
-"""Bytes to text and back, without disturbing a byte that an edit does not touch."""
+"""Bytes to text and back, without disturbing a byte that an edit does not touch.
+
+A detector such as charset-normalizer misreads short cp1252 notes and those of mixed encodings, and an edit would then
+store its guess.
+"""
 
 import codecs
 import re
