@@ -1,7 +1,9 @@
 import pytest
 from conftest import paths
+from tokenizers import Tokenizer
 
 from vikingfs import VikingError
+from vikingfs.models import hub
 from vikingfs.models.tokens import cautious_estimate, download_vocabulary, token_counter
 
 THREE = {
@@ -22,6 +24,13 @@ def gpt2():
     counter = token_counter("gpt2")
     assert counter.name == "gpt2"
     return counter.count
+
+
+def test_gpt2_counts_as_its_own_tokenizer_does(gpt2):
+    own = Tokenizer.from_file(hub.cached_file("openai-community/gpt2", "tokenizer.json")).compile()
+    for text in "It's 2024,\tsaid Zoë.\n\n  x = [1]", "图书馆 🐢 <|endoftext|> \xad\x7f", " " * 300_000 + "x":
+        assert gpt2(text) == len(own.encode(text, padding=None, truncation=None, encode_special_tokens=True))
+    assert gpt2(" " * 2_000_000 + "x") == pytest.approx(2_000_000, abs=5)
 
 
 def test_a_budget_is_filled_and_never_exceeded(make, gpt2):

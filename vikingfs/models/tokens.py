@@ -1,15 +1,20 @@
 """Counts tokens for budgets, with the best vocabulary that is already on this machine."""
 
 import hashlib
+import json
 import os
 import tempfile
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import ModelError
 from . import hub
 
+if TYPE_CHECKING:
+    from tiktoken import Encoding
+
+_SLICE = 400_000  # tiktoken panics on a million spaces in a row
 _GPT2 = "openai-community/gpt2", "tokenizer.json"
 _O200K_URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
 _O200K_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
@@ -25,8 +30,7 @@ def token_counter(choice: str) -> TokenCounter:
     if choice in ("auto", "o200k_base") and _has_o200k(_o200k_location()):
         import tiktoken
 
-        encoding = tiktoken.get_encoding("o200k_base")
-        return TokenCounter("o200k_base", lambda text: len(encoding.encode_ordinary(text)))
+        return _counter(tiktoken.get_encoding("o200k_base"))
     if choice != "estimate" and (location := hub.cached_file(*_GPT2)) and (counter := _gpt2(location)):
         return counter
     return TokenCounter("a cautious estimate", cautious_estimate)
@@ -82,12 +86,24 @@ def _has_o200k(location: str) -> bool:
 
 @cache
 def _gpt2(location: str) -> TokenCounter | None:
-    from tokenizers import Tokenizer
+    """tiktoken would fetch this vocabulary from a second host, so it is given the hub's copy."""
+    from tiktoken import Encoding
+    from tiktoken_ext.openai_public import r50k_pat_str
 
+    # The file spells each byte that is not printable as a character from U+0100 on.
+    unprintable = (byte for byte in range(256) if byte == 32 or not chr(byte).isprintable())
+    spelled = dict(enumerate(unprintable, 256))
     try:
-        tokenizer = Tokenizer.from_file(location).compile()
-    except Exception:  # noqa: BLE001 - the library raises bare exceptions; a damaged file leaves the estimate
+        with open(location, "rb") as file:
+            vocabulary = json.load(file)["model"]["vocab"]
+        ranks = {token.translate(spelled).encode("latin-1"): rank for token, rank in vocabulary.items()}
+    except (OSError, ValueError, LookupError):  # a damaged file leaves the estimate
         return None
-    return TokenCounter(
-        "gpt2", lambda text: len(tokenizer.encode(text, padding=None, truncation=None, encode_special_tokens=True))
-    )
+    return _counter(Encoding("gpt2", pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={}))
+
+
+def _counter(encoding: "Encoding") -> TokenCounter:
+    def count(text: str) -> int:
+        return sum(len(encoding.encode_ordinary(text[at : at + _SLICE])) for at in range(0, len(text), _SLICE))
+
+    return TokenCounter(encoding.name, count)
