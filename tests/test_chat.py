@@ -166,6 +166,16 @@ def test_a_watcher_does_the_jobs_in_the_background(opened, root):
     eventually(lambda: ws.session.show("s").summary.startswith("Gist") and ws.abstract("otter.md").startswith("Gist"))
 
 
+def test_ask_shows_the_model_an_old_fact_that_bears_on_the_question(opened, model, root):
+    facts = {f"peers/ann/facts/f{n:02}.md": f"---\ndate: 2025-01-{n:02}\n---\nRead volume {n}.\n" for n in range(2, 28)}
+    old = {"peers/ann/facts/f01.md": "---\ndate: 2020-01-01\n---\nKeeps bees.\n"}
+    ws = opened({"notes/a.md": "Buy milk.", "peers/ann/profile.md": "---\nname: Ann\n---\n"} | facts | old)
+    model.answer = lambda _: "I don't know."
+    ws.ask("Does she keep a bee colony?", peer="ann", under="notes")
+    prompt = model.requests[-1][2]["messages"][-1]["content"]
+    assert "Keeps bees." in prompt and "volume 27." in prompt and "volume 2." not in prompt
+
+
 def test_ask_cites_or_says_that_it_does_not_know(opened, model, cli):
     ws = opened({"boiler.md": "The boiler is serviced each October.", "log.md": "The boiler hums."})
     question = "when is the boiler serviced"

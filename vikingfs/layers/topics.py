@@ -88,3 +88,13 @@ def without_repeats(phrases: Iterable[str], count: int, said: Iterable[str] = ()
 
 def keys_in(text: str) -> set[str]:
     return {key for token in _TOKEN.findall(text) if token[0].isalpha() and (key := topic_key(token))}
+
+
+def relevance(query: str, texts: list[str]) -> list[float]:
+    """BM25 within a short list, which has no index."""
+    from rank_bm25 import BM25Plus  # BM25Okapi scores a match below 0 in a list of one or two
+
+    corpus = [list(keys_in(text)) for text in texts]
+    if not any(corpus):
+        return [0.0] * len(texts)
+    return list(map(float, BM25Plus(corpus, delta=0).get_scores(sorted(keys_in(query)))))

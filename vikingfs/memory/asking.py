@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..chat.grounding import share_found_in
 from ..editing.batch import Batch
 from ..errors import ModelError
+from ..layers.topics import relevance
 from ..models.chat import Chat
 from ..notes.fact import ACTIVE
 from ..results import Hit
@@ -35,7 +36,7 @@ _REPLY_TOKENS = 400
 def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None) -> Answer:
     request, profile = Request(question, under, 1, "tree"), list[Hit]()
     if peer:
-        name, profile = _profile(engine.home, peer)
+        name, profile = _profile(engine.home, peer, question)
         request = replace(request, query=question if name.lower() in question.lower() else f"{name}: {question}")
     recalled = recall(engine, request, budget_of(budget, None, default=1500), Seen(()))
     hits, warnings = [hit for hit in recalled.hits if hit.layer == "full"], list(recalled.warnings)
@@ -53,10 +54,13 @@ def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None
     return Answer(f"The closest notes say:\n\n{quotes}", True, best, False, warnings)
 
 
-def _profile(home: Home, peer: str) -> tuple[str, list[Hit]]:
+def _profile(home: Home, peer: str, question: str) -> tuple[str, list[Hit]]:
+    """The peer's name, card, and the facts that bear most on the question, or else the latest."""
     facts, shown = Facts(Batch(home)), Trust(home).for_prompt
     found = facts.peers.describe(facts.peers.existing(peer))
-    active = [fact for fact in facts.all(found.id) if fact.status == ACTIVE][-_PEER_FACTS:]
+    active = [fact for fact in facts.all(found.id) if fact.status == ACTIVE]
+    scores = relevance(question, [fact.text for fact in active])
+    active = [active[place] for place in sorted(sorted(range(len(active)), key=scores.__getitem__)[-_PEER_FACTS:])]
     texts = [(f"{found.uri}/card.md", "\n".join(map(shown, found.card)), "")] if found.card else []
     texts += [(fact.uri, shown(fact.text), fact.date) for fact in active]
     return shown(found.name), [
