@@ -97,7 +97,7 @@ class Workspace:
     def init(self, *, agent: bool = False) -> SyncReport:
         """Make the folder a workspace and index it by keywords. `agent` adds the conventional memory folders."""
         if agent:
-            self._engine.run(lambda: lifecycle.lay_out_agent_folders(self._engine))
+            self._engine.run(lambda: lifecycle.lay_out_agent_folders(self._engine.home))
         return self.sync(embed="none", chat=False)
 
     def sync(self, embed: str = "all", *, rehash: bool = False, chat: bool = True, dry_run: bool = False) -> SyncReport:

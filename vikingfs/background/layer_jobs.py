@@ -20,6 +20,7 @@ from ..sync.engine import Engine
 from ..sync.progress import silent
 from ..sync.reading import read_record
 from ..tree.files import read_file
+from ..tree.home import Home
 from ..uri import ancestors_of, depth_of, is_within, name_of, to_uri
 
 _SHORT_NOTE_TOKENS = 200  # up to here, a note is its own summary
@@ -60,15 +61,15 @@ def likely_jobs(engine: Engine, unindexed: dict[str, int]) -> list[Job]:
     return [Job(to_uri(path), tokens, lambda: None) for path, tokens in sizes.items() if tokens > _SHORT_NOTE_TOKENS]
 
 
-def _extractive_overview(engine: Engine, path: str) -> str:
-    sidecars = read_sidecars(engine.home, path)
+def _extractive_overview(home: Home, path: str) -> str:
+    sidecars = read_sidecars(home, path)
     are_extractive = all(not found.pinned and found.inputs == text_hash(found.body) for found in sidecars.values())
     return sidecars["overview"].body if are_extractive else ""
 
 
 def _directory_jobs(engine: Engine, folders: list[Node]) -> Iterator[Job]:
     for node in folders:
-        if overview := _extractive_overview(engine, node.path):
+        if overview := _extractive_overview(engine.home, node.path):
             yield Job(to_uri(node.path), estimate_tokens(overview), partial(_directory_task, engine, node.path))
 
 
@@ -82,13 +83,13 @@ def _directory_task(engine: Engine, path: str) -> Task | None:
         }
         with engine.backend.locked():
             found, node = read_sidecars(engine.home, path), engine.index.reader.node(path)
-            if node is None or _extractive_overview(engine, path) != overview:
+            if node is None or _extractive_overview(engine.home, path) != overview:
                 raise ConflictError(f"{to_uri(path)} changed meanwhile")
             for layer, body in bodies.items():
                 replace_sidecar(engine.home, path, layer, found[layer], render(body, text_hash(overview)), node.readers)
         engine.reconcile([path], levels=0, progress=silent)
 
-    if not (overview := _extractive_overview(engine, path)):
+    if not (overview := _extractive_overview(engine.home, path)):
         return None
     return Task(_DIRECTORY, for_prompt(f"Folder: {name_of(path) or 'all notes'}\n{overview}"), checked_summary, store)
 

@@ -66,7 +66,7 @@ def finish_sync(engine: Engine, report: SyncReport, most_calls: int, progress: P
     started = time.monotonic()
     report.warnings += repair_memory(engine)
     if jobs := pending_jobs(engine):
-        outcome = run_jobs(engine, jobs, most_calls, progress)
+        outcome = run_jobs(engine.home, jobs, most_calls, progress)
         report.chat_calls, report.chat_tokens, report.chat_pending = outcome.calls, outcome.tokens, outcome.pending
         report.warnings += outcome.warnings
     report.seconds = round(report.seconds + time.monotonic() - started, 3)
@@ -79,7 +79,7 @@ def estimate_sync(engine: Engine) -> SyncReport:
     survey = Surveyor(engine.home, index.reader).survey([""])
     report.added = len(survey.new_notes)
     report.removed = sum(files_within(index, path) for path, item in survey.suspects.items() if item is None)
-    report.changed = max(count_unsynced(engine, index, survey, {}) - report.added - report.removed, 0)
+    report.changed = max(count_unsynced(engine.home, index, survey, {}) - report.added - report.removed, 0)
     report.pending = sum(index.reader.backlog()) if engine.models.enabled else 0
     jobs = pending_jobs(engine)
     if config.endpoint and (report.added or report.changed):

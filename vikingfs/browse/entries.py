@@ -11,6 +11,7 @@ from ..layers.words import EMPTY, listed
 from ..models.estimate import clip
 from ..sync.engine import Engine
 from ..tree.files import read_file, stamp_of
+from ..tree.home import Home
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import name_of, to_uri
 
@@ -48,7 +49,7 @@ def _current(engine: Engine, item: DiskEntry, node: Node | None, catalogued: boo
     if item.kind == "directory":
         if node and node.is_dir and catalogued:
             return node if node.abstract else node._replace(abstract=EMPTY)
-        return Node(item.path, is_dir=True, abstract=_provisional_abstract(engine, item.path, catalogued))
+        return Node(item.path, is_dir=True, abstract=_provisional_abstract(engine.home, item.path, catalogued))
     if node and node.stamp == stamp_of(item.info):
         return node
     from ..layers.replies import ReplyCache
@@ -63,13 +64,13 @@ def _current(engine: Engine, item: DiskEntry, node: Node | None, catalogued: boo
     return Node(item.path, size=item.info.st_size, date=modified_day(item.info), abstract=f"Not indexed: {reason}.")
 
 
-def _provisional_abstract(engine: Engine, path: str, catalogued: bool) -> str:
+def _provisional_abstract(home: Home, path: str, catalogued: bool) -> str:
     if catalogued:
         return "Not indexed: hidden or ignored."
-    if body := read_sidecar(engine.home, path, "abstract").body:
+    if body := read_sidecar(home, path, "abstract").body:
         return body
     try:
-        names = sorted(name_of(item.path) for item in Scanner(engine.home).children(path) if item.kind != "attachment")
+        names = sorted(name_of(item.path) for item in Scanner(home).children(path) if item.kind != "attachment")
     except OSError as error:
         return f"Cannot be listed: {reason_of(error)}."
     return f"Not yet summarised; run `vikingfs sync`. Holds {clip(listed(names[:20]), 40)}" if names else EMPTY

@@ -15,6 +15,7 @@ from ..results import Entry, Stat
 from ..sync.engine import Engine
 from ..tree.contents import read_text
 from ..tree.files import read_file
+from ..tree.home import Home
 from ..tree.paths import Target, existing, split_heading
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import composed, depth_of, name_of, to_path
@@ -37,7 +38,7 @@ def tree(engine: Engine, uri: str, depth: int | None, attachments: bool) -> list
                 with suppress(OSError):  # `status` names a directory that cannot be listed
                     yield from below(item.path, level + 1)
 
-    items = list(below(target.path, 1)) if target.is_dir else [item_of(engine, target)]
+    items = list(below(target.path, 1)) if target.is_dir else [item_of(engine.home, target)]
     return _entries(engine, items, depth_of(target.path) - (not target.is_dir))
 
 
@@ -79,17 +80,17 @@ def _entries(engine: Engine, items: list[DiskEntry], base_depth: int) -> list[En
     ]
 
 
-def item_of(engine: Engine, target: Target) -> DiskEntry:
+def item_of(home: Home, target: Target) -> DiskEntry:
     """A path that is named outright is described even if scans leave it out."""
     assert target.info is not None
-    return Scanner(engine.home).item(target.path) or DiskEntry(
+    return Scanner(home).item(target.path) or DiskEntry(
         target.path, "directory" if target.is_dir else "note", target.info
     )
 
 
 def stat(engine: Engine, uri: str) -> Stat:
     target = existing(engine.home, uri)
-    item = item_of(engine, target)
+    item = item_of(engine.home, target)
     [node] = current_nodes(engine, [item])
     fields = entry_fields(item, node)
     with suppress(OverflowError, OSError, ValueError):

@@ -117,7 +117,7 @@ def layer_of(engine: Engine, layer: str, target: Target, *, check_all: bool = Fa
         return file_overview(text_source(target, data).text, target.path, " ".join(by_model or ()).strip())
     if target.is_dir and is_catalogued(engine):
         engine.reconcile([target.path], levels=None if check_all or _is_small(engine, target.path) else 1)
-    [node] = current_nodes(engine, [item_of(engine, target)])
+    [node] = current_nodes(engine, [item_of(engine.home, target)])
     if layer == "abstract":
         return node.abstract
     if node.id and (overview := engine.index.reader.overview(node)):

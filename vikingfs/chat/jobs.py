@@ -10,8 +10,8 @@ from ..layers.replies import ReplyCache
 from ..models.chat import Chat
 from ..models.estimate import estimate_tokens
 from ..screening.findings import for_prompt
-from ..sync.engine import Engine
 from ..sync.progress import Progress, silent
+from ..tree.home import Home
 
 SOURCE_TOKENS = 3000
 REPLY_TOKENS = 350
@@ -49,11 +49,11 @@ class Spent:
     warnings: list[str] = field(default_factory=list)
 
 
-def run_jobs(engine: Engine, jobs: Iterable[Job], most_calls: int, progress: Progress = silent) -> Spent:
+def run_jobs(home: Home, jobs: Iterable[Job], most_calls: int, progress: Progress = silent) -> Spent:
     """No lock is held during a call. A job that has failed before waits until the others are done."""
     queue = [(job, False) for job in jobs]
     outcome, failures = Spent(pending=len(queue)), 0
-    chat, written, total = Chat(engine.home.config.chat), ReplyCache(engine.home), min(len(queue), most_calls)
+    chat, written, total = Chat(home.config.chat), ReplyCache(home), min(len(queue), most_calls)
     for job, is_retry in queue:
         try:
             if (task := job.prepare()) is None:

@@ -9,7 +9,7 @@ from typing import Any
 from ..checks import as_label
 from ..layout import IMPORTED
 from ..memory.conversations.transcripts import About
-from .items import Conversation, Skipped, SourceItem
+from .items import ImportedChat, Skipped, SourceItem
 from .sources import files_in, json_lines, note_file, skills_in
 
 _NOT_SAID = re.compile(r"\s*<(?:command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat))>")
@@ -108,7 +108,7 @@ def read(source: str, excluded_projects: Iterable[str]) -> Iterator[SourceItem]:
         if os.path.basename(folder) == "subagents":
             parent = os.path.basename(os.path.dirname(folder))
             name, about = f"{parent}/{name}", About("", parent, "delegation", "agent", about.project)
-        yield Conversation(name, list(messages_in(lines, excluded_projects)), about)
+        yield ImportedChat(name, list(messages_in(lines, excluded_projects)), about)
         yield from skipped
     for _, location in files_in(projects, ".md"):
         if (

@@ -9,7 +9,7 @@ from ..errors import NotFoundError
 from ..layout import IMPORTED
 from ..notes.dates import date_in
 from ..notes.fields import with_fields
-from .items import Conversation, JournalEntry, Note, Skipped, SourceItem
+from .items import ImportedChat, JournalEntry, Note, Skipped, SourceItem
 from .sources import files_in, from_file, json_lines, loaded
 
 _MEMORY = re.compile(r"\d{4}(?:-\d\d){5}_.*\.md")
@@ -35,7 +35,7 @@ def read(source: str) -> Iterator[SourceItem]:
         said = [step for step in steps if isinstance(step.get("content"), str)]
         if len(said) < len(steps):
             yield Skipped(f"{len(steps) - len(said)} steps of {location}", "they have no text in `content`")
-        yield Conversation(f"headlong:{name}", [_message(step) for step in said])
+        yield ImportedChat(f"headlong:{name}", [_message(step) for step in said])
         yield from skipped
         for block, at in files_in(os.path.join(os.path.dirname(location), "rollups"), ".json"):
             yield from from_file(at, partial(_rollup, name, block)) if "/" in block else ()

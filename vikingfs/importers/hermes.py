@@ -6,7 +6,7 @@ from typing import Any
 
 from ..memory.conversations.capture import is_compaction_summary
 from ..memory.conversations.transcripts import About
-from .items import Conversation, Skipped, SourceItem
+from .items import ImportedChat, Skipped, SourceItem
 from .sources import curated_file, database, loaded, require_any, skills_in, soul_file
 
 Row = dict[str, Any]
@@ -46,7 +46,7 @@ def _sessions(location: str) -> Iterator[SourceItem]:
             inherited = said.get(about.parent, []) if about.relation != "delegation" else []
             kept = _without_copies(kept, inherited)
             said[session["id"]] = inherited + list(map(_key, kept))
-            yield Conversation(session["id"], list(map(_message, kept)), about)
+            yield ImportedChat(session["id"], list(map(_message, kept)), about)
 
 
 def _about(session: Row, parent: Row | None) -> About:

@@ -10,7 +10,7 @@ from ..errors import InputError, ModelError, StorageError
 from ..models.endpoint import Endpoint
 from ..notes.dates import date_in
 from ..notes.fact import CANDIDATE
-from .items import Card, Conversation, Person, SourceItem, Statement
+from .items import Card, ImportedChat, Person, SourceItem, Statement
 
 KEY_VARIABLE = "HONCHO_API_KEY"
 _URL = re.compile(r"(https?://[^\s?#]+?)(?:/v3)?/workspaces/([^/\s?#]+)/?")
@@ -69,7 +69,7 @@ def _read(api: _Api) -> Iterator[SourceItem]:
                 raise
             summaries = {}
         summary = (summaries.get("long_summary") or summaries.get("short_summary") or {}).get("content", "")
-        yield Conversation(f"honcho:{api.workspace}/{session['id']}", messages, summary=summary)
+        yield ImportedChat(f"honcho:{api.workspace}/{session['id']}", messages, summary=summary)
     for found in api.pages("POST", "conclusions", "list"):
         pairs[found["observer_id"], found["observed_id"]] = None
         day, sources = date_in(str(found.get("created_at"))), tuple(found.get("source_ids") or ())

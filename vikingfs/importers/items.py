@@ -42,7 +42,7 @@ class SkillFolder:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class ImportedChat:
     id: str
     messages: list[dict[str, Any]]
     """In the OpenAI form."""
@@ -77,7 +77,7 @@ class Card:
     observer: str = ""
 
 
-SourceItem = Skipped | Curated | Note | JournalEntry | SkillFolder | Conversation | Person | Statement | Card
+SourceItem = Skipped | Curated | Note | JournalEntry | SkillFolder | ImportedChat | Person | Statement | Card
 
 
 @dataclass

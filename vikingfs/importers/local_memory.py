@@ -7,7 +7,7 @@ from ..errors import NotFoundError
 from ..layout import IMPORTED
 from ..memory.conversations.transcripts import About
 from ..notes.dates import date_in
-from .items import Card, Conversation, JournalEntry, Person, SourceItem, Statement
+from .items import Card, ImportedChat, JournalEntry, Person, SourceItem, Statement
 from .sources import database, loaded
 
 _NAME = "local_memory.sqlite"
@@ -31,7 +31,7 @@ def read(source: str) -> Iterator[SourceItem]:
                 row | {"id": f"local:{row['id']}", "name": row["peer_id"], "timestamp": _utc(row["created_at"])}
                 for row in rows("SELECT * FROM messages WHERE session_id = ? ORDER BY id", session["id"])
             ]
-            yield Conversation(f"local-memory:{session['id']}", messages, About(session.get("title") or ""))
+            yield ImportedChat(f"local-memory:{session['id']}", messages, About(session.get("title") or ""))
         for row in rows("SELECT * FROM summaries"):
             heading = f"{row['scope']} {row['scope_id']}, {row.get('created_at', '')}"
             yield JournalEntry(f"{IMPORTED}/hermes-local-memory/summaries.md", heading, row["content"])

@@ -27,9 +27,9 @@ from ..tree.permissions import Readers
 from ..uri import name_of, to_uri
 from .items import (
     Card,
-    Conversation,
     Curated,
     Imported,
+    ImportedChat,
     JournalEntry,
     Note,
     Person,
@@ -95,7 +95,7 @@ class _Writer:
                     self._journal(item)
                 case SkillFolder():
                     self._skill(item)
-                case Conversation():
+                case ImportedChat():
                     self._conversation(item)
                 case Person():
                     self._person(item)
@@ -169,7 +169,7 @@ class _Writer:
             "unchanged" if self._batch.pending == before else "updated" if name else "added", "skills"
         )
 
-    def _conversation(self, item: Conversation) -> None:
+    def _conversation(self, item: ImportedChat) -> None:
         messages = checked_all(Cleaner(self._batch.home.config.capture.exclude_tools).clean_all(item.messages))
         session, about = self._library.get(item.id), item.about
         if digest("session", item.id) in self._ledger.entries and not session.parts:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..layout import IMPORTED
 from ..notes.dates import date_in
-from .items import Conversation, JournalEntry, Skipped, SourceItem
+from .items import ImportedChat, JournalEntry, Skipped, SourceItem
 from .sources import curated_file, files_in, json_lines, note_file, require_any, skills_in, soul_file
 
 
@@ -63,7 +63,7 @@ def read_nanobot(source: str) -> Iterator[SourceItem]:
             kept = [_public(line) for line in said if not (line.get("_command") or line.get("_hidden_history"))]
             if len(kept) < len(said):
                 yield Skipped(f"{len(said) - len(kept)} messages of session {key}", "they are commands, or hidden")
-            yield from [Conversation(f"nanobot:{key}", kept)] if lines else []
+            yield from [ImportedChat(f"nanobot:{key}", kept)] if lines else []
     yield from skipped
 
 

@@ -39,7 +39,7 @@ def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: 
     warnings, pending = recorded.warnings + batch.warnings, 0
     if engine.home.config.chat.endpoint:
         jobs = list(jobs_of_session(engine, session))
-        outcome = run_jobs(engine, jobs, engine.home.config.chat.max_calls if wait else 0)
+        outcome = run_jobs(engine.home, jobs, engine.home.config.chat.max_calls if wait else 0)
         warnings, pending, batch = warnings + outcome.warnings, outcome.pending, Batch(engine.home)
         session = Library(batch).existing(session_id)
         if known is not None:

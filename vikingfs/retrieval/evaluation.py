@@ -16,7 +16,7 @@ from ..notes.text import decode, split_lines
 from ..results import Evaluation, Hit
 from ..sync.engine import Engine
 from ..tree.contents import read_text
-from ..tree.home import location_of
+from ..tree.home import Home, location_of
 from ..tree.paths import existing, require_file
 from ..uri import to_path
 from .find import find
@@ -90,7 +90,7 @@ def _read_cases(engine: Engine, location: str | os.PathLike[str]) -> Iterator[_C
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                yield _case(engine, json.loads(line))
+                yield _case(engine.home, json.loads(line))
         except VikingError as error:
             raise InputError(f"{location}, line {number}: {error}") from None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -100,14 +100,14 @@ def _read_cases(engine: Engine, location: str | os.PathLike[str]) -> Iterator[_C
             ) from None
 
 
-def _case(engine: Engine, fields: Any) -> _Case:
+def _case(home: Home, fields: Any) -> _Case:
     if not isinstance(fields, dict) or not isinstance(fields["evidence"], list) or not fields["evidence"]:
         raise ValueError("it must be an object whose `evidence` lists at least one path")
     evidence = [
-        (require_file(existing(engine.home, entry["path"])).path, _line_number(entry.get("line")))
+        (require_file(existing(home, entry["path"])).path, _line_number(entry.get("line")))
         for entry in fields["evidence"]
     ]
-    request = Request(fields["question"], existing(engine.home, fields.get("under") or "").uri, _HITS, "tree")
+    request = Request(fields["question"], existing(home, fields.get("under") or "").uri, _HITS, "tree")
     return _Case(request.query, request.under, str(fields.get("kind") or ""), evidence)
 
 

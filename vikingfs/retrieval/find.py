@@ -15,6 +15,7 @@ from ..results import Found, Hit
 from ..sync.embedding import adopt_model, embed_if_quick, embed_jobs
 from ..sync.engine import Engine
 from ..tree.files import read_file, stamp_at
+from ..tree.home import Home
 from ..tree.paths import existing
 from ..tree.scan import Scanner
 from ..uri import is_within, parent_of, to_uri
@@ -60,7 +61,7 @@ def checked_search(engine: Engine, request: Request) -> Checked:
     for rounds_left in reversed(range(_ROUNDS)):
         searching = partial(search, engine.index, engine.home.config.language, target.path, embedding=embedding)
         outcome = live_search(engine.home, request, searching)
-        changed = _changed_on_disk(engine, list(outcome.nodes.values()))
+        changed = _changed_on_disk(engine.home, list(outcome.nodes.values()))
         if not changed or not rounds_left:
             break
         # Their neighbours have probably changed too, and would come up in the next round.
@@ -128,11 +129,11 @@ class _Model:
             self._fail(error)
 
 
-def _changed_on_disk(engine: Engine, nodes: list[Node]) -> list[Node]:
-    scanner = Scanner(engine.home)
+def _changed_on_disk(home: Home, nodes: list[Node]) -> list[Node]:
+    scanner = Scanner(home)
 
     def is_current(node: Node) -> bool:
-        location = engine.home.locate(node.path)
+        location = home.locate(node.path)
         with suppress(OSError, UnreadableError):
             return scanner.is_real_directory(parent_of(node.path)) and (
                 stamp_at(location) == node.stamp or content_hash(read_file(location).data) == node.hash

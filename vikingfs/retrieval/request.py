@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from .. import limits
 from ..errors import InputError
+from ..index.queries import Scope
 from ..uri import is_unicode
-from .scope import Filters
 
 MODES = ("tree", "flat", "deep")
 LAYERS = ("full", "abstract", "overview")
@@ -18,7 +18,7 @@ class Request:
     limit: int
     mode: str
     layer: str = "full"
-    filters: Filters = field(default_factory=Filters)
+    filters: Scope = field(default_factory=Scope)
     recent: bool = False
     project: str = ""
 

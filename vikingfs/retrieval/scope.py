@@ -1,11 +1,11 @@
-"""The part of a workspace that a search may see. It applies before any list is cut."""
+"""Reads a caller's filters into a scope, the one place where they are checked."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 
 from ..errors import InputError
+from ..index.queries import Scope
 from ..index.records import fold_value
 from ..notes.links import normal_tag
 from ..uri import is_unicode
@@ -13,19 +13,9 @@ from ..uri import is_unicode
 Day = str | date | None
 
 _DAY = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[T ].*)?)?)?", re.ASCII)
-_SCOPES_REMEMBERED = 64
 
 
-@dataclass(frozen=True)
-class Filters:
-    tags: tuple[str, ...] = ()
-    fields: tuple[tuple[str, str], ...] = ()
-    since: str = ""
-    until: str = ""
-    without: tuple[str, ...] = ()
-
-
-def parse_filters(tags: str | Sequence[str], where: Mapping[str, object] | None, since: Day, until: Day) -> Filters:
+def parse_filters(tags: str | Sequence[str], where: Mapping[str, object] | None, since: Day, until: Day) -> Scope:
     listed = [tags] if isinstance(tags, str) else tags or ()
     if not isinstance(listed, list | tuple | set) or not all(
         isinstance(tag, str) and normal_tag(tag) for tag in listed
@@ -36,7 +26,7 @@ def parse_filters(tags: str | Sequence[str], where: Mapping[str, object] | None,
     if not is_unicode(f"{''.join(listed)}{''.join(f'{key}{value}' for key, value in (where or {}).items())}"):
         raise InputError("a tag or frontmatter filter is not valid Unicode")
     fields = tuple((str(key).strip().lower(), fold_value(str(value))) for key, value in (where or {}).items())
-    filters = Filters(tuple(map(normal_tag, listed)), fields, _day(since, "since"), _day(until, "until"))
+    filters = Scope("", tuple(map(normal_tag, listed)), fields, _day(since, "since"), _day(until, "until"))
     if filters.until and filters.since[: len(filters.until)] > filters.until:
         raise InputError(f"since ({filters.since}) is later than until ({filters.until}); swap them")
     return filters

@@ -1,11 +1,10 @@
 """One search over one consistent view of the index."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..index.backend import Index
-from ..index.queries import Scope
 from ..index.records import Node, fold_value, node_of
 from ..models.embedders import Embedding
 from ..results import Step
@@ -50,7 +49,7 @@ def search(
     shortlist = max(effort.shortlist, 2 * request.limit)
     if request.mode == "tree" and request.layer == "full":
         shortlist = min(shortlist, _SHORTLIST_FLOOR + 5 * request.limit)
-    scope = Scope(path, **vars(request.filters))
+    scope = replace(request.filters, path=path)
     with index.read() as view:
         question = parse_question(request.query, language, view, scope)
         context = Context(view, language, scope, question, request.recent, fold_value(request.project))

@@ -8,6 +8,7 @@ from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..layout import CURATED_FILES, MEMORY_FOLDERS, SIDECAR_NAMES, SKILLS, SOUL
 from ..results import Cleaned
 from ..tree.files import create_file, make_directories
+from ..tree.home import Home
 from ..tree.paths import RESERVED_NAMES, resolve
 from ..tree.presence import watchers
 from ..uri import to_uri
@@ -23,13 +24,13 @@ _AGENT_FILES = {
 }
 
 
-def lay_out_agent_folders(engine: Engine) -> None:
+def lay_out_agent_folders(home: Home) -> None:
     for path in _AGENT_FOLDERS:
         with suppress(UnsafePathError):  # a link is not followed
-            make_directories(resolve(engine.home, path).location)
+            make_directories(resolve(home, path).location)
     for path, text in _AGENT_FILES.items():
         with suppress(UnsafePathError):
-            create_file(resolve(engine.home, path).location, text.encode())
+            create_file(resolve(home, path).location, text.encode())
 
 
 def clean(engine: Engine) -> Cleaned:

@@ -19,6 +19,7 @@ from ..notes.links import WrittenLink, link_key, linked_path, links_in
 from ..notes.markdown import parse
 from ..results import Change
 from ..tree.contents import text_source
+from ..tree.home import Home
 from ..tree.paths import Target
 from ..tree.scan import Scanner
 from ..uri import ROOT, is_within, name_of, parent_of, to_uri
@@ -57,7 +58,7 @@ def finish_move(engine: Engine, task: Unfinished, plan: dict[str, Any], steps: l
     """Each step is a note that was about to be mended, with the hash that this gives it. Mending one twice could misdirect it."""
     source, destination, begun = plan["source"], plan["destination"], dict(steps)
     if not steps:
-        _move(engine, task, source, destination, editor)
+        _move(engine.home, task, source, destination, editor)
         task.note(["", ""])
 
     def moved(path: str) -> str:
@@ -88,8 +89,7 @@ def finish_move(engine: Engine, task: Unfinished, plan: dict[str, Any], steps: l
     return Change(to_uri(destination), "mv", moved_from=to_uri(source), updated=updated, warnings=warnings)
 
 
-def _move(engine: Engine, task: Unfinished, source: str, destination: str, editor: Editor) -> None:
-    home = engine.home
+def _move(home: Home, task: Unfinished, source: str, destination: str, editor: Editor) -> None:
     try:
         if os.path.lexists(home.locate(source)) or not os.path.lexists(home.locate(destination)):
             editor.mv(source, destination)

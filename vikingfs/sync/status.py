@@ -11,6 +11,7 @@ from ..notes.text import decode
 from ..results import Flag, Pin, Problem, Status
 from ..screening.findings import screen_note
 from ..tree.files import read_file
+from ..tree.home import Home
 from ..tree.presence import CURRENT, watchers
 from ..tree.trust import Trust
 from ..uri import is_within, to_uri
@@ -23,7 +24,7 @@ def status_of(engine: Engine) -> Status:
     survey = Surveyor(engine.home, index.reader).survey([""])
     skipped = {path: reason for path, reason in index.reader.skipped() if path not in survey.suspects}
     skipped |= {path: f"cannot be listed: {reason}" for path, reason in survey.unlistable.items()}
-    unsynced = count_unsynced(engine, index, survey, skipped)
+    unsynced = count_unsynced(engine.home, index, survey, skipped)
     files, directories, passages = index.reader.totals()
     model, chat, trust = _describe_model(engine), engine.home.config.chat, Trust(engine.home)
     running = watchers(engine.home)
@@ -40,7 +41,7 @@ def status_of(engine: Engine) -> Status:
         pending_passages=texts,
         skipped=[Problem(to_uri(path), reason) for path, reason in sorted(skipped.items())],
         warnings=[Problem(to_uri(path), warning) for path, warning in index.reader.warnings()],
-        pinned=_pins(engine, index, survey),
+        pinned=_pins(engine.home, index, survey),
         models={
             "embedding": model,
             "tokens": token_counter(engine.home.config.tokenizer).name,
@@ -56,7 +57,7 @@ def files_within(index: Index, path: str) -> int:
     return sum(not place.is_dir for place in index.reader.within(path))
 
 
-def count_unsynced(engine: Engine, index: Index, survey: Survey, skipped: dict[str, str]) -> int:
+def count_unsynced(home: Home, index: Index, survey: Survey, skipped: dict[str, str]) -> int:
     """Also adds to `skipped` what the next sync would skip."""
     count = 0
     for path, item in survey.suspects.items():
@@ -67,7 +68,7 @@ def count_unsynced(engine: Engine, index: Index, survey: Survey, skipped: dict[s
         elif item.kind == "note":
             node = index.reader.node(path)
             try:
-                data = read_file(engine.home.locate(path)).data
+                data = read_file(home.locate(path)).data
                 decode(data)
                 count += node is None or node.hash != content_hash(data)
             except (OSError, UnreadableError) as error:
@@ -94,11 +95,11 @@ def flags_within(engine: Engine, path: str, survey: Survey) -> list[tuple[Flag, 
     return [(Flag(to_uri(at), line, kind), digest) for at, line, kind, digest in sorted(found)]
 
 
-def _pins(engine: Engine, index: Index, survey: Survey) -> list[Pin]:
+def _pins(home: Home, index: Index, survey: Survey) -> list[Pin]:
     stale = {(path, layer): bool(is_stale) for path, layer, is_stale in index.reader.pins()}
     for path, item in survey.suspects.items():
         if item is None or item.kind == "directory":
-            for layer, sidecar in read_sidecars(engine.home, path).items():
+            for layer, sidecar in read_sidecars(home, path).items():
                 was_stale = stale.pop((path, layer), False)
                 if sidecar.pinned:
                     stale[path, layer] = was_stale

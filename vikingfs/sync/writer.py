@@ -12,6 +12,7 @@ from ..errors import VikingError
 from ..layout import SIDECAR_NAMES
 from ..results import Change
 from ..tree.git_rules import GitRules
+from ..tree.home import Home
 from ..tree.ignore import IGNORE_FILES
 from ..tree.scan import Scanner
 from ..uri import name_of, to_path
@@ -30,8 +31,8 @@ def apply(engine: Engine, edit: Callable[[Editor], Change]) -> Change:
         warnings=[
             *change.warnings,
             *indexed(engine, paths),
-            *_left_out(engine, change, paths[0]),
-            *_taken_by_git(engine, change),
+            *_left_out(engine.home, change, paths[0]),
+            *_taken_by_git(engine.home, change),
         ],
     )
 
@@ -44,22 +45,22 @@ def indexed(engine: Engine, paths: list[str], *, describe: bool = True, progress
         return [f"saved, but not yet indexed: {error}"]
 
 
-def _left_out(engine: Engine, change: Change, path: str) -> list[str]:
+def _left_out(home: Home, change: Change, path: str) -> list[str]:
     if change.action in ("rm", "restore") or name_of(path) in (*IGNORE_FILES, *SIDECAR_NAMES.values()):
         return []
     with suppress(OSError):
-        if (item := Scanner(engine.home).item(path)) is None:
+        if (item := Scanner(home).item(path)) is None:
             return [f"{change.uri} is hidden or ignored, so it is not indexed; see .vikingignore"]
         if item.kind == "attachment" and change.action != "mv":
             return [f"{change.uri} is not indexed; name it .md or .txt, or add it to `include` in config.toml"]
     return []
 
 
-def _taken_by_git(engine: Engine, change: Change) -> list[str]:
+def _taken_by_git(home: Home, change: Change) -> list[str]:
     if change.moved_from is None:
         return []
-    before, now = (engine.home.locate(to_path(uri)) for uri in (change.moved_from, change.uri))
-    is_ignored = partial(GitRules(engine.home.root).ignores, is_dir=os.path.isdir(now))
+    before, now = (home.locate(to_path(uri)) for uri in (change.moved_from, change.uri))
+    is_ignored = partial(GitRules(home.root).ignores, is_dir=os.path.isdir(now))
     return (
         [f"git ignored {change.moved_from}, but does not ignore {change.uri}"]
         if is_ignored(before) and not is_ignored(now)

@@ -60,7 +60,7 @@ def _files(engine: Engine) -> str:
         raise IndexDamagedError(
             "; ".join(f"cannot list {to_uri(path)}: {why}" for path, why in survey.unlistable.items())
         )
-    if unsynced := count_unsynced(engine, engine.index, survey, {}):
+    if unsynced := count_unsynced(engine.home, engine.index, survey, {}):
         raise IndexDamagedError(f"{counted(unsynced, 'file')} new, changed or gone since the last sync")
     return f"the content of {counted(engine.index.reader.totals()[0], 'file')} matches the catalog"
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ...chat.grounding import share_found_in
 from ...editing.batch import Batch
+from ...index.queries import Scope
 from ...layout import LADDER, SESSIONS
 from ...models.estimate import clip
 from ...notes.chat import spoken_text
@@ -12,7 +13,6 @@ from ...notes.transcript import pieces_of
 from ...results import Hit
 from ...retrieval.find import find
 from ...retrieval.request import Request
-from ...retrieval.scope import Filters
 from ...sync.engine import Engine
 from ...tree.paths import resolve
 from ...uri import is_within, to_path
@@ -27,7 +27,7 @@ _TURN_TOKENS = 120
 
 
 def search_sessions(
-    engine: Engine, query: str, limit: int, around: int, exclude: str, filters: Filters
+    engine: Engine, query: str, limit: int, around: int, exclude: str, filters: Scope
 ) -> list[SessionHit]:
     request = Request(query, SESSIONS, max(20 * limit, 60), "tree", filters=filters)
     if resolve(engine.home, SESSIONS).info is None:
