@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import cache
 
 from ..index.records import Node
 from ..results import Hit
@@ -22,7 +23,7 @@ class Packer:
         self, budget: int, count: Callable[[str], int], already_said: Iterable[str], fence: bool, trust: Trust
     ):
         self._trust = trust
-        self._budget, self._count, self._fence = budget, count, fence
+        self._budget, self._count, self._fence = budget, cache(count), fence
         self._passages: dict[int, Hit] = {}
         """By item, in the order of choosing."""
         self._abstracts: list[Hit] = []
