@@ -37,7 +37,7 @@ def _show_listing(entries: list[Entry], limit: int | None, offset: int, long: bo
 
 
 def _print_entries(entries: Sequence[Entry], long: bool, as_uris: bool) -> None:
-    names = [entry.uri if as_uris else entry.name + "/" * entry.is_dir for entry in entries]
+    names = [entry.uri if as_uris else entry.name + ("/" if entry.is_dir else "") for entry in entries]
     width = min(max(map(len, names), default=0), _NAME_COLUMN)
     for entry, name in zip(entries, names, strict=True):
         details = f"{size_text(entry.size):>8} {entry.tokens:>10,} tok  {entry.date:10}  " if long else ""
@@ -139,7 +139,7 @@ def branches(depths: Sequence[int]) -> list[str]:
 def _print_tree(top: Stat, entries: list[Entry]) -> None:
     print(paint_node(top.uri, top.is_dir))
     for entry, branch in zip(entries, branches([entry.depth for entry in entries]), strict=True):
-        name = entry.name + "/" * entry.is_dir
+        name = entry.name + ("/" if entry.is_dir else "")
         abstract = shortened(entry.abstract, len(branch) + len(name) + 2)
         print(f"{branch}{paint_node(name, entry.is_dir)}  {paint(abstract, 'quiet')}")
 

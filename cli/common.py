@@ -117,7 +117,7 @@ def complete_uri(ctx: typer.Context, incomplete: str) -> list[str]:
     except (VikingError, OSError):
         return []
     return sorted(
-        f"{scheme}{directory}{slash}{name_of(item.path)}{'/' * (item.kind == 'directory')}"
+        f"{scheme}{directory}{slash}{name_of(item.path)}{'/' if item.kind == 'directory' else ''}"
         for item in items
         if item.kind != "skipped" and item.path.isprintable()
     )

@@ -9,15 +9,15 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, get_args, get_origin
 
 from vikingfs import VikingError, Workspace
 from vikingfs.hashing import content_hash
 from vikingfs.tree.home import Home
 from vikingfs.tree.presence import suspension
+from vikingfs.verbs.table import VERBS
 
-_VERBS = ("find", "recall", "grep")
-_PROTOCOL = 2
+_PROTOCOL = 3
 _GREETING_SECONDS = 0.5
 _PATIENCE_SECONDS = 20
 _LARGEST_REQUEST = 1 << 20
@@ -62,6 +62,21 @@ def ask_watcher(home: Home, verb: str, arguments: dict[str, Any]) -> Any:
     return None
 
 
+def result_from_watcher(home: Home, verb: str, arguments: dict[str, Any]) -> Any:
+    """As the verb's method would return it, or None."""
+    fields = ask_watcher(home, verb, arguments)
+    return None if fields is None else _rebuilt(getattr(Workspace, verb).__annotations__["return"], fields)
+
+
+def _rebuilt(kind: Any, value: Any) -> Any:
+    """pydantic could do this, but importing it takes longer than the search."""
+    if get_origin(kind) is list:
+        return [_rebuilt(get_args(kind)[0], item) for item in value]
+    if isinstance(value, dict):
+        return kind(**{field.name: _rebuilt(field.type, value[field.name]) for field in dataclasses.fields(kind)})
+    return value
+
+
 def _on_hook(workspace: Workspace, event: dict[str, Any]) -> str:
     from vikingfs.agents.claude_code import on_hook
 
@@ -83,7 +98,7 @@ def answering(home: Home, workspace: Workspace) -> Iterator[None]:
             with suppress(VikingError, OSError, ValueError, TypeError):
                 self.wfile.write(b"\n")
                 verb, arguments = json.loads(self.rfile.readline(_LARGEST_REQUEST))
-                if verb in (*_VERBS, "hook"):
+                if verb == "hook" or (verb in VERBS and VERBS[verb].handed_off):
                     result = (
                         _on_hook(workspace, **arguments) if verb == "hook" else getattr(workspace, verb)(**arguments)
                     )

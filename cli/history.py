@@ -48,7 +48,7 @@ def history(
 def _print_versions(versions: list[Version]) -> None:
     for place, version in enumerate(versions, 1):
         what = f"from {version.moved_from}" if version.moved_from else size_text(version.size)
-        name = version.uri + "/" * version.is_dir
+        name = version.uri + ("/" if version.is_dir else "")
         print(
             f"{place:3}  {version.time[:19].replace('T', ' ')}  {version.action:7} {safe(name)}  {paint(f'{what}  {version.id}', 'quiet')}"
         )

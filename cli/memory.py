@@ -126,10 +126,12 @@ def ask(
     """Answer from the notes, with citations. With no chat model, quote them."""
 
     def as_text(_: object) -> None:
-        print_text(answer.text + "\n\n" * bool(answer.citations))
+        print_text(answer.text + ("\n\n" if answer.citations else ""))
         for number, hit in enumerate(answer.citations, 1):
             print(
-                paint(f"[{number}] {hit.uri}" + f"#L{hit.start_line}-L{hit.end_line}" * bool(hit.start_line), "quiet")
+                paint(
+                    f"[{number}] {hit.uri}" + (f"#L{hit.start_line}-L{hit.end_line}" if hit.start_line else ""), "quiet"
+                )
             )
 
     answer = open_workspace(context).ask(" ".join(question), peer=peer, under=under, budget=budget)

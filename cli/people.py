@@ -23,7 +23,7 @@ FactId = Annotated[str, typer.Argument(help="A fact's id, from `fact list`.")]
 
 
 def _print_peer(found: "Peer", card: bool = True) -> None:
-    details = ", ".join(filter(None, [found.name * (found.name != found.id), found.kind, *found.aliases]))
+    details = ", ".join(filter(None, [found.name if found.name != found.id else "", found.kind, *found.aliases]))
     print(f"{paint(found.id, 'file')}  {paint(details, 'quiet')}")
     for line in found.card if card else ():
         print(f"  - {one_line(line)}")
@@ -105,7 +105,7 @@ def list_peers(context: typer.Context, json: Json = False) -> None:
 
 
 def _print_fact(found: "Fact") -> None:
-    status = found.status + f" by {found.superseded_by}" * bool(found.superseded_by)
+    status = found.status + (f" by {found.superseded_by}" if found.superseded_by else "")
     print(
         f"{paint(f'{found.id}  {found.date}  {status}', 'quiet')}  {paint(found.subject, 'file')}: {one_line(found.text)}"
     )

@@ -9,7 +9,7 @@ from vikingfs.uri import ROOT, depth_of, name_of, to_path
 
 from .browse import Limit, branches, default_limit
 from .common import Json, Under, Uri, command, home_of, open_workspace, uri_argument
-from .handoff import ask_watcher
+from .handoff import result_from_watcher
 from .output import cut, one_line, paint, paint_node, print_text, safe, say, show, wants_json, warn
 
 _LINE_CHARS = 2000
@@ -34,25 +34,18 @@ Recent = Annotated[bool, typer.Option("--recent", help="Prefer newer notes.")]
 Project = Annotated[str, typer.Option("--project", metavar="NAME", help="Prefer notes of this project.")]
 
 
-def _filters(tags: Tags, where: Where, since: Since, until: Until, recent: bool, project: str) -> dict[str, Any]:
-    fields: dict[str, str] = {}
-    for condition in where or ():
-        key, equals, value = condition.partition("=")
-        if not equals or not key.strip() or key in fields:
-            raise typer.BadParameter(f"write KEY=VALUE, once for each key, not {condition!r}", param_hint="--where")
-        fields[key] = value
-    return {"tags": tags or [], "where": fields, "since": since, "until": until, "recent": recent, "project": project}
-
-
 def _ask(context: typer.Context, verb: str, /, **arguments: Any) -> Any:
     """Ask a running watcher if there is one, and otherwise open the workspace here."""
-    fields = ask_watcher(home_of(context), verb, arguments)
-    if fields is None:
-        return getattr(open_workspace(context), verb)(**arguments)
-    if verb == "grep":
-        return [Match(**match) for match in fields]
-    fields["hits"] = [Hit(**hit) for hit in fields["hits"]]
-    return Recalled(**fields) if verb == "recall" else Found(**fields | {"trace": [Step(**s) for s in fields["trace"]]})
+    result = result_from_watcher(home_of(context), verb, arguments)
+    return getattr(open_workspace(context), verb)(**arguments) if result is None else result
+
+
+def _search(context: typer.Context, verb: str, query: list[str]) -> Any:
+    """Each option that is not about printing goes to the verb under its own name."""
+    options = {name: value for name, value in context.params.items() if name not in ("query", "trace", "json")}
+    result = _ask(context, verb, query=" ".join(query), **options)
+    warn(result.warnings)
+    return result
 
 
 @command(
@@ -83,9 +76,7 @@ def find(
     json: Json = False,
 ) -> None:
     """Search by keywords and meaning, from the top directory down."""
-    filters = _filters(tags, where, since, until, recent, project)
-    found = _ask(context, "find", query=" ".join(query), under=under, limit=limit, mode=mode, layer=layer, **filters)
-    warn(found.warnings)
+    found = _search(context, "find", query)
     show(found, lambda _: _print_found(found, trace))
 
 
@@ -127,7 +118,7 @@ def _print_trace(trace: list[Step]) -> None:
     steps = sorted(trace[1:], key=lineage)
     depths = [1 if step.action == "followed" else depth_of(to_path(step.uri)) - base for step in steps]
     for step, branch in zip([trace[0], *steps], ["", *branches(depths)], strict=True):
-        name = name_of(step.uri) + "/" * step.is_dir if branch and step.action != "followed" else step.uri
+        name = name_of(step.uri) + ("/" if step.is_dir else "") if branch and step.action != "followed" else step.uri
         passed = step.action == "passed"
         verdict = paint(f"{step.action} {step.score:.2f}", "quiet" if passed else "good")
         print(
@@ -147,7 +138,7 @@ def recall(
     budget: Annotated[
         int | None, typer.Option("--budget", min=1, help="At most this many tokens. Default: 1000.")
     ] = None,
-    window: Annotated[
+    context_window: Annotated[
         int | None, typer.Option("--context-window", min=1, help="Use a twentieth of a model's window.")
     ] = None,
     exclude: Annotated[
@@ -172,10 +163,7 @@ def recall(
             say(f"refused: {recalled.reason}")
         _mention_pending(recalled)
 
-    options = {"budget": budget, "context_window": window, "exclude": exclude or [], "mode": mode, "fence": fence}
-    filters = _filters(tags, where, since, until, recent, project)
-    recalled = _ask(context, "recall", query=" ".join(query), under=under, **options, **filters)
-    warn(recalled.warnings)
+    recalled = _search(context, "recall", query)
     show(recalled, as_text)
 
 
@@ -187,7 +175,7 @@ def links(context: typer.Context, uri: Uri = ROOT, limit: Limit = None, json: Js
         for title, group in ("outgoing", found.outgoing), ("incoming", found.incoming), ("broken", found.broken):
             print(paint(f"{title} ({len(group):,})", "bad" if title == "broken" and group else "notice"))
             for link in (shown := cut(group, default_limit(limit))):
-                print(safe(f"  {link.source}:{link.line} -> {link.target}{'#' * bool(link.heading)}{link.heading}"))
+                print(safe(f"  {link.source}:{link.line} -> {link.target}{'#' if link.heading else ''}{link.heading}"))
             if len(shown) < len(group):
                 print(f"  … {len(group) - len(shown):,} more; use --limit 0 for all")
 

@@ -33,7 +33,7 @@ def _messages(file: str) -> list[dict[str, Any]]:
 
 
 def _print_recorded(recorded: "Recorded") -> None:
-    known = f", {recorded.skipped:,} there already" * bool(recorded.skipped)
+    known = f", {recorded.skipped:,} there already" if recorded.skipped else ""
     print(safe(f"{recorded.uri}: {counted(recorded.added, 'message')} added{known}"))
 
 
@@ -97,12 +97,12 @@ def commit(
 
 
 def _headline(found: "Session") -> str:
-    parent = f"{found.relation} of {found.parent}" * bool(found.parent)
+    parent = f"{found.relation} of {found.parent}" if found.parent else ""
     details = [
         found.ended[:16].replace("T", " "),
         counted(found.count, "message"),
         parent,
-        "not committed" * (not found.committed),
+        "" if found.committed else "not committed",
     ]
     return (
         f"{paint(found.id, 'file')}  {paint(', '.join(filter(None, details)), 'quiet')}  {safe(found.title)}".rstrip()
@@ -153,7 +153,8 @@ def search(
             )
             print(f"  {wrapped(hit.summary, 2)}")
             for turn in hit.turns:
-                speaker = f"{turn.speaker}: " * bool(turn.speaker) + f"(in {turn.session}) " * (turn.session != hit.id)
+                speaker = f"{turn.speaker}: " if turn.speaker else ""
+                speaker += f"(in {turn.session}) " if turn.session != hit.id else ""
                 print(f"  {'>' if turn.matches else ' '} {wrapped(speaker + turn.text, 4)}")
             print()
         if not hits:

@@ -87,7 +87,7 @@ def sync(
 
     def estimate(_: SyncReport) -> None:
         print(f"files: {_summary(replace(report, chat_calls=0))}")
-        later = f"; {report.chat_pending:,} more would wait for later runs" * bool(report.chat_pending)
+        later = f"; {report.chat_pending:,} more would wait for later runs" if report.chat_pending else ""
         print(f"chat model: {counted(report.chat_calls, 'call')}, up to about {report.chat_tokens:,} tokens{later}")
 
     report = open_workspace(context).sync(embed, rehash=rehash, chat=not no_chat, dry_run=dry_run)

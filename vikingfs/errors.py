@@ -3,9 +3,28 @@
 import errno
 import os
 
+_FIXES = {
+    "overwrite": "use --overwrite (overwrite=True), `append` or `edit`",
+    "replace_all": "include more of the text around it, or use --all (replace_all=True)",
+    "fixed": "use -F (fixed=True) for plain text",
+    "list_nodes": "`ls` and `glob` show what is there",
+    "list_entries": "`memory list` shows them",
+    "list_peers": "`peer list` shows them, and `peer add` makes one",
+    "list_facts": "`fact list` shows the ids",
+}
+
 
 class VikingError(Exception):
-    """The message is one line that names the cause and, where there is one, the fix."""
+    """The message is one line that names the cause and, where there is one, the fix.
+
+    `hint` is the key of a fix that a face may put in its own words, after `cause`.
+    """
+
+    def __init__(self, *args: object, hint: str = ""):
+        super().__init__(*args)
+        self.cause, self.hint = str(self), hint
+        if hint:
+            self.args = (f"{self.cause}; {_FIXES[hint]}",)
 
 
 class NotFoundError(VikingError, FileNotFoundError):

@@ -78,6 +78,7 @@ class Workspace:
 
     @property
     def root(self) -> str:
+        """The folder's absolute path."""
         return self._engine.home.root
 
     def __enter__(self) -> Self:
@@ -87,6 +88,7 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
+        """Stop watching, and let go of the index."""
         if self._watcher:
             self._watcher.stop()
             self._watcher = None
@@ -128,6 +130,7 @@ class Workspace:
             self._watcher = watcher
 
     def status(self) -> Status:
+        """Counts, pending work, skipped files and flagged text."""
         from .upkeep.status import status
 
         return self._engine.run(lambda: status(self._engine))
@@ -145,6 +148,7 @@ class Workspace:
     # Browsing
 
     def ls(self, uri: str = ROOT, *, attachments: bool = False) -> list[Entry]:
+        """A directory's children, with their abstracts."""
         return self.tree(uri, depth=1, attachments=attachments)
 
     def tree(self, uri: str = ROOT, *, depth: int | None = None, attachments: bool = False) -> list[Entry]:
@@ -156,12 +160,15 @@ class Workspace:
         return self._engine.run(lambda: lookups.glob(self._engine, pattern, under, attachments))
 
     def stat(self, uri: str = ROOT) -> Stat:
+        """One node's details."""
         return self._engine.run(lambda: lookups.stat(self._engine, uri))
 
     def abstract(self, uri: str = ROOT) -> str:
+        """A node in up to about 100 tokens."""
         return self._layers.get("abstract", uri)
 
     def overview(self, uri: str = ROOT) -> str:
+        """A node in up to about 2,000 tokens."""
         return self._layers.get("overview", uri)
 
     def read(self, uri: str, *, lines: Lines | None = None) -> str:
@@ -180,6 +187,7 @@ class Workspace:
         context: int = 0,
         limit: int | None = None,
     ) -> list[Match]:
+        """The lines that match a regular expression, or plain text if `fixed`."""
         from .browse.grep import grep
 
         return self._engine.run(lambda: grep(self._engine, pattern, under, ignore_case, fixed, context, limit))
@@ -193,7 +201,7 @@ class Workspace:
         *,
         layer: str = "full",
         tags: str | Sequence[str] = (),
-        where: Mapping[str, object] | None = None,
+        where: Mapping[str, object] | Sequence[str] | None = None,
         since: str | date | None = None,
         until: str | date | None = None,
         recent: bool = False,
@@ -201,7 +209,8 @@ class Workspace:
     ) -> Found:
         """The best passages, or with `layer` "abstract" or "overview" the best nodes, and the walk that found them.
 
-        `tags`, `where`, `since` and `until` must all hold. `recent` prefers newer notes, and `project` its own.
+        `tags`, `where`, `since` and `until` must all hold. `where` is a mapping, or a list of KEY=VALUE. `recent`
+        prefers newer notes, and `project` its own.
         """
         from .retrieval.find import find
         from .retrieval.request import Request
@@ -220,7 +229,7 @@ class Workspace:
         exclude: str | Iterable[str | Hit] = (),
         mode: str = "tree",
         tags: str | Sequence[str] = (),
-        where: Mapping[str, object] | None = None,
+        where: Mapping[str, object] | Sequence[str] | None = None,
         since: str | date | None = None,
         until: str | date | None = None,
         recent: bool = False,
@@ -394,6 +403,7 @@ class Workspace:
         return self._change(lambda editor: editor.edit(uri, old, new, replace_all, expected_hash))
 
     def mkdir(self, uri: str) -> Change:
+        """Make a directory, and any above it."""
         return self._change(lambda editor: editor.mkdir(uri))
 
     def mv(self, src: str, dst: str, *, update_links: bool = False) -> Change:

@@ -9,9 +9,10 @@ from ..importers.claude_code import is_excluded, messages_in, project_of
 from ..importers.sources import json_lines
 from ..memory.conversations.transcripts import About
 from ..screening.findings import fenced
+from ..verbs.internals import current_config
+from ..verbs.recording import capture, commit_if_recorded
 from ..workspace import Workspace
 from .live import LiveContext
-from .recording import capture, commit_if_recorded
 from .tool_table import INSTRUCTIONS
 
 CONTEXT_CHARS = 9500  # Claude Code cuts at 10,000
@@ -34,8 +35,7 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
         text, hits = live.recall(prompt, _RECALL_TOKENS, project=project_of(cwd)) if prompt.strip() else ("", [])
         live.injected(hits)
         return fenced(text[: CONTEXT_CHARS - 200]) if text else ""
-    workspace._engine.reload_config()
-    excluded = workspace._engine.home.config.capture.exclude_projects
+    excluded = current_config(workspace).capture.exclude_projects
     if name in ("Stop", "PreCompact", "SessionEnd") and not is_excluded(cwd, excluded):
         if os.path.isfile(transcript := os.path.expanduser(str(event.get("transcript_path")))):
             messages = list(messages_in(json_lines(transcript, []), excluded))

@@ -17,9 +17,10 @@ from ..importers.ledger import Ledger, digest
 from ..memory.conversations.transcripts import About
 from ..notes.item_list import ItemList
 from ..results import Hit
+from ..verbs.internals import home_of
+from ..verbs.recording import capture, commit_if_recorded
 from ..workspace import Workspace
 from .live import LiveContext
-from .recording import capture, commit_if_recorded
 from .tool_table import INSTRUCTIONS
 from .tools import Tools
 
@@ -158,7 +159,7 @@ class HermesAgent:
 
     def mirror(self, action: str, target: str, text: str, old: str) -> str:
         """Changes only an entry that came from Hermes, since its `old` may be one word that another entry has too."""
-        memory, ledger = self._workspace.memory, Ledger(Batch(self._workspace._engine.home))
+        memory, ledger = self._workspace.memory, Ledger(Batch(home_of(self._workspace)))
         held = [entry.text for entry in memory.list(target) if action != "add" and (old or text) in entry.text]
         ours = [entry for entry in held if digest("hermes", target, entry) in ledger.entries]
         if action == "remove":

@@ -19,9 +19,9 @@ from typing import Any
 from ..checks import one_of
 from ..errors import ConfigError, ConflictError, UnreadableError
 from ..notes.text import decode
-from ..sync.engine import Engine
 from ..tree.files import StagedFile, hash_at, make_directories
 from ..tree.home import HOME_NAME, location_of
+from ..verbs.internals import home_of, run_as_verb, writes_sidecars
 from ..workspace import Workspace
 
 _HOOK_SECONDS = {"SessionStart": 30, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 30, "SessionEnd": 5}
@@ -38,35 +38,31 @@ class Installed:
     dry_run: bool = False
 
 
-def _own_state(engine: Engine) -> str | None:
-    home = engine.home
+def _own_state(workspace: Workspace) -> str | None:
+    home = home_of(workspace)
     return None if home.directory == os.path.join(home.root, HOME_NAME) else home.directory
 
 
-def _command_for(engine: Engine) -> list[str]:
+def _command_for(workspace: Workspace) -> list[str]:
     """By absolute paths, since a runtime's PATH is seldom the shell's."""
     script = shutil.which("vikingfs", path=os.path.dirname(sys.executable))
     command = [script] if script else [sys.executable, "-P", "-m", "vikingfs_cli"]
-    state = ["--state-dir", directory] if (directory := _own_state(engine)) else []
-    return [*command, "-C", engine.home.root, *state, *["--no-sidecars"] * (not engine.sidecars.allowed)]
+    state = ["--state-dir", directory] if (directory := _own_state(workspace)) else []
+    return [*command, "-C", home_of(workspace).root, *state, *([] if writes_sidecars(workspace) else ["--no-sidecars"])]
 
 
 def mcp_entry(workspace: Workspace) -> dict[str, Any]:
     """The `command` and `args` by which an MCP client starts the server for this workspace."""
-    return _mcp_entry(workspace._engine)
-
-
-def _mcp_entry(engine: Engine) -> dict[str, Any]:
-    program, *arguments = _command_for(engine)
+    program, *arguments = _command_for(workspace)
     return {"command": program, "args": [*arguments, "mcp"]}
 
 
-def _git_warnings(engine: Engine) -> list[str]:
+def _git_warnings(workspace: Workspace) -> list[str]:
     with suppress(OSError, subprocess.TimeoutExpired):
-        asked = ["git", "-C", engine.home.root, "check-ignore", "-q", "sessions/2000/01/a/0001.md"]
+        asked = ["git", "-C", home_of(workspace).root, "check-ignore", "-q", "sessions/2000/01/a/0001.md"]
         if subprocess.run(asked, capture_output=True, timeout=10, check=False).returncode == 1:
             return [
-                f"git would commit {engine.home.locate('sessions')}/, and transcripts can hold secrets; consider adding `sessions/` to .gitignore, and `peers/`, whose facts quote them"
+                f"git would commit {home_of(workspace).locate('sessions')}/, and transcripts can hold secrets; consider adding `sessions/` to .gitignore, and `peers/`, whose facts quote them"
             ]
     return []
 
@@ -115,17 +111,16 @@ def install(
     workspace: Workspace, runtime: str, *, folder: str | None = None, uninstall: bool = False, dry_run: bool = False
 ) -> Installed:
     """Connect "hermes" or "claude-code". `folder` is Hermes's home, or the one project that Claude Code uses it in."""
-    engine = workspace._engine
-    installers: dict[str, Callable[[Engine, str | None, bool, bool], Installed]] = {
+    installers: dict[str, Callable[[Workspace, str | None, bool, bool], Installed]] = {
         "hermes": _install_hermes,
         "claude-code": _install_claude_code,
     }
-    return engine.run(
-        lambda: installers[one_of(runtime, installers, "the runtime")](engine, folder, dry_run, uninstall)
+    return run_as_verb(
+        workspace, lambda: installers[one_of(runtime, installers, "the runtime")](workspace, folder, dry_run, uninstall)
     )
 
 
-def _install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall: bool) -> Installed:
+def _install_hermes(workspace: Workspace, given: str | None, dry_run: bool, uninstall: bool) -> Installed:
     default = os.path.join(os.environ.get("LOCALAPPDATA", "~"), "hermes") if os.name == "nt" else "~/.hermes"
     home = location_of(given or os.environ.get("HERMES_HOME") or default)
     plugin, skill, here = (
@@ -135,9 +130,9 @@ def _install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall:
     )
     settings = {
         "python": sys.executable,
-        "root": engine.home.root,
-        "state_dir": _own_state(engine),
-        "sidecars": engine.sidecars.allowed,
+        "root": home_of(workspace).root,
+        "state_dir": _own_state(workspace),
+        "sidecars": writes_sidecars(workspace),
     }
     files = {
         os.path.join(plugin, "__init__.py"): _read(os.path.join(here, "hermes_shim.py")),
@@ -146,12 +141,12 @@ def _install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall:
         ): "name: vikingfs\nversion: 1.0.0\ndescription: Long-term memory in a folder of markdown\n",
         os.path.join(plugin, "vikingfs.json"): json.dumps(settings, indent=2) + "\n",
         os.path.join(skill, "SKILL.md"): (_read(os.path.join(here, "maintenance_skill.md")) or "").replace(
-            "VIKINGFS", shlex.join(_command_for(engine))
+            "VIKINGFS", shlex.join(_command_for(workspace))
         ),
     }
     if not uninstall:
         report = Installed(
-            next_step="hermes config set memory.provider vikingfs", warnings=_git_warnings(engine), dry_run=dry_run
+            next_step="hermes config set memory.provider vikingfs", warnings=_git_warnings(workspace), dry_run=dry_run
         )
         return _carry_out(files, report)
     report = _carry_out(dict.fromkeys(files), Installed(next_step="hermes memory off", dry_run=dry_run))
@@ -166,7 +161,7 @@ def _install_hermes(engine: Engine, given: str | None, dry_run: bool, uninstall:
     return report
 
 
-def _install_claude_code(engine: Engine, project: str | None, dry_run: bool, uninstall: bool) -> Installed:
+def _install_claude_code(workspace: Workspace, project: str | None, dry_run: bool, uninstall: bool) -> Installed:
     """For the user, or for one project."""
     config = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = os.path.join(location_of(project), ".claude") if project else os.path.expanduser(config or "~/.claude")
@@ -176,7 +171,7 @@ def _install_claude_code(engine: Engine, project: str | None, dry_run: bool, uni
         if project
         else os.path.expanduser(f"{config or '~'}/.claude.json")
     )
-    command = shlex.join([*_command_for(engine), "hook", "claude-code"])
+    command = shlex.join([*_command_for(workspace), "hook", "claude-code"])
 
     def merge_hooks(hooks: dict[str, Any]) -> None:
         for event, seconds in _HOOK_SECONDS.items():
@@ -194,7 +189,7 @@ def _install_claude_code(engine: Engine, project: str | None, dry_run: bool, uni
         if uninstall:
             servers.pop("vikingfs", None)
         else:
-            servers["vikingfs"] = servers.get("vikingfs", {}) | {"type": "stdio", **_mcp_entry(engine)}
+            servers["vikingfs"] = servers.get("vikingfs", {}) | {"type": "stdio", **mcp_entry(workspace)}
 
     seen = {location: hash_at(os.path.realpath(location)) for location in (hooks_file, servers_file)}
     files = {
@@ -204,7 +199,8 @@ def _install_claude_code(engine: Engine, project: str | None, dry_run: bool, uni
     warnings = (
         []
         if uninstall
-        else _git_warnings(engine) + ["the MCP entry needs `pip install 'vikingfs[mcp]'`"] * (not find_spec("mcp"))
+        else _git_warnings(workspace)
+        + ([] if find_spec("mcp") else ["the MCP entry needs `pip install 'vikingfs[mcp]'`"])
     )
     return _carry_out(files, Installed(next_step="restart Claude Code", warnings=warnings, dry_run=dry_run), seen)
 

@@ -22,6 +22,7 @@ from ..retrieval.packing import render_hits
 from ..tree.locks import Lock
 from ..tree.trust import Trust
 from ..uri import to_path, to_uri
+from ..verbs.internals import home_of
 from ..workspace import Workspace
 
 _CURATED = (SOUL, *CURATED_FILES.values())
@@ -33,7 +34,7 @@ class LiveContext:
     """It is kept on disk, since each of Claude Code's hooks is a process of its own. It holds places and hashes only."""
 
     def __init__(self, workspace: Workspace, session: str):
-        self._workspace, self._session, self._home = workspace, session, workspace._engine.home
+        self._workspace, self._session, self._home = workspace, session, home_of(workspace)
         self._file = f"live/{content_hash(session.encode(errors='replace'))[:32]}"
 
     def _load(self) -> dict[str, Any]:
@@ -86,7 +87,8 @@ class LiveContext:
         for hit in self._workspace.recall(query, budget=budget, exclude=exclude, project=project).hits:
             if to_path(hit.uri) in _CURATED:
                 hit = replace(hit, text=_unseen(hit.text, shown) if hit.layer == "full" else "")
-            hits += [hit] * bool(hit.text)
+            if hit.text:
+                hits.append(hit)
         return render_hits(hits, Trust(self._home)), hits
 
     def injected(self, hits: Sequence[Hit]) -> None:

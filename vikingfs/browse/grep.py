@@ -70,9 +70,7 @@ def _compile(pattern: str, ignore_case: bool) -> "regex.Pattern[str]":
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        raise InputError(
-            f"bad regular expression {pattern[:80]!r}: {error}; use -F (fixed=True) for plain text"
-        ) from None
+        raise InputError(f"bad regular expression {pattern[:80]!r}: {error}", hint="fixed") from None
 
 
 def _required_literals(pattern: str) -> list[str]:

@@ -30,7 +30,7 @@ class Editor:
             if old is None:
                 return encode(text)
             if not overwrite and expected_hash is None:
-                raise ExistsError(f"{target.uri} exists; use --overwrite (overwrite=True), `append` or `edit`")
+                raise ExistsError(f"{target.uri} exists", hint="overwrite")
             return rewritten(target, old, text)
 
         _require_text(text)
@@ -56,10 +56,7 @@ class Editor:
             if not spans:
                 raise InputError(f"{target.uri} does not contain {old_text[:80]!r}; read it and copy the exact text")
             if len(spans) > 1 and not replace_all:
-                raise InputError(
-                    f"{target.uri} contains {old_text[:80]!r} {len(spans)} times; "
-                    "include more of the text around it, or use --all (replace_all=True)"
-                )
+                raise InputError(f"{target.uri} contains {old_text[:80]!r} {len(spans)} times", hint="replace_all")
             return source.replaced([(start, end, new_text) for start, end in spans])
 
         _require_text(old_text, new_text)

@@ -50,6 +50,7 @@ class MemoryVerbs(_Verbs):
     """`target` is "memory" for agent/MEMORY.md, or "user" for user/USER.md."""
 
     def add(self, text: str, target: str = "memory") -> Remembered:
+        """A duplicate changes nothing."""
         return curated.change_entry(self._engine, target, None, curated.entry_text(text, "the entry"))
 
     def replace(self, old: str, new: str, target: str = "memory") -> Remembered:
@@ -59,9 +60,11 @@ class MemoryVerbs(_Verbs):
         )
 
     def remove(self, old: str, target: str = "memory") -> Remembered:
+        """Removes the one entry that holds `old`."""
         return curated.change_entry(self._engine, target, curated.entry_text(old, "old"), None)
 
     def list(self, target: str = "memory") -> List[MemoryEntry]:
+        """The curated entries."""
         return self._read(lambda batch: curated.list_entries(batch.home, target))
 
 
@@ -104,9 +107,11 @@ class SessionVerbs(_Verbs):
         return commit(self._engine, id, checked_all(messages), About(), wait)
 
     def show(self, id: str) -> Transcript:
+        """The messages, exactly as they were given."""
         return self._read(lambda batch: sessions.show(batch.home, id))
 
     def list(self) -> List[Session]:
+        """The latest first."""
         return self._read(lambda batch: sessions.list_sessions(batch.home))
 
     def search(
@@ -184,9 +189,11 @@ class PeerVerbs(_Verbs):
         return self._change(set_card)
 
     def show(self, peer: str) -> Peer:
+        """With its aliases and card."""
         return self._read(lambda batch: (peers := Peers(batch)).describe(peers.existing(peer)))
 
     def list(self) -> List[Peer]:
+        """Each with its aliases and card."""
         return self._read(lambda batch: [*map((peers := Peers(batch)).describe, peers.ids())])
 
 
@@ -220,15 +227,19 @@ class FactVerbs(_Verbs):
         return self._change(add)
 
     def promote(self, id: str) -> Fact:
+        """Makes a fact active."""
         return self._change(lambda facts: facts.promote(facts.get(id)))
 
     def retract(self, id: str) -> Fact:
+        """Marks a fact as wrong."""
         return self._change(lambda facts: facts.retract(facts.get(id)))
 
     def supersede(self, id: str, by: str) -> Fact:
+        """Marks a fact as replaced by another."""
         return self._change(lambda facts: facts.supersede(facts.get(id), facts.get(by)))
 
     def show(self, id: str) -> Fact:
+        """One fact, with its evidence."""
         return self._read(lambda batch: Facts(batch).get(id))
 
     def list(self, subject: str = "", *, status: str = ACTIVE) -> List[Fact]:
@@ -257,9 +268,11 @@ class SkillVerbs(_Verbs):
         return skills.copy_skill(self._engine, folder, name, description, overwrite)
 
     def show(self, name: str) -> Skill:
+        """Its text, and the URIs of its other files."""
         return self._read(lambda batch: skills.show_skill(batch.home, name))
 
     def list(self) -> List[Skill]:
+        """Each with its description."""
         return self._read(skills.list_skills)
 
 

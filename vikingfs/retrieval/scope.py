@@ -3,7 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import Any
 
+from ..checks import conditions
 from ..errors import InputError
 from ..index.queries import Scope
 from ..index.records import fold_value
@@ -15,7 +17,8 @@ Day = str | date | None
 _DAY = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[T ].*)?)?)?", re.ASCII)
 
 
-def parse_filters(tags: str | Sequence[str], where: Mapping[str, object] | None, since: Day, until: Day) -> Scope:
+def parse_filters(tags: str | Sequence[str], where: Any, since: Day, until: Day) -> Scope:
+    where = conditions(where) if isinstance(where, list | tuple) else where
     listed = [tags] if isinstance(tags, str) else tags or ()
     if not isinstance(listed, list | tuple | set) or not all(
         isinstance(tag, str) and normal_tag(tag) for tag in listed

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from ..verbs.tokens import Token, Tokens
 from ..workspace import Workspace
-from .tokens import Token, Tokens
 
 __all__ = ["Token", "Tokens", "serve"]
 

@@ -5,6 +5,7 @@ import os
 import socket
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
 
@@ -21,22 +22,21 @@ from ..agents.mcp_server import Context, mcp_server
 from ..agents.tools import Tools
 from ..errors import ConfigError, VikingError, reason_of
 from ..uri import to_uri
+from ..verbs.tokens import new_secret
 from ..workspace import Workspace
-from . import memory_routes, note_routes  # noqa: F401 - importing them registers their routes
 from .guard import Guard
 from .responses import error_response, json_response, refusal
-from .routing import router
-from .tokens import new_secret
+from .routing import router_for
 
 TOKEN_VARIABLE = "VIKINGFS_TOKEN"
 _THREADS = 8  # each keeps a connection to the catalog, with its cache
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}  # Windows's registry gets these wrong
 
 
-def _tools_for(context: Context) -> Tools:
+def _tools_for(workspace: Workspace, context: Context) -> Tools:
     assert context.request is not None
     access = context.request.scope["access"]
-    return Tools(access.workspace, read_only=access.read_only, under=to_uri(access.top))
+    return Tools(workspace, read_only=access.read_only, under=to_uri(access.top))
 
 
 def _on_error(_: Request, error: Exception) -> Response:
@@ -63,7 +63,10 @@ async def _running(sessions: StreamableHTTPSessionManager) -> AsyncIterator[None
 
 def make_app(workspace: Workspace, secret: str, hosts: Collection[str]) -> ASGIApp:
     sessions = StreamableHTTPSessionManager(
-        mcp_server(_tools_for), json_response=True, stateless=True, max_request_body_size=limits.BODY_BYTES
+        mcp_server(partial(_tools_for, workspace)),
+        json_response=True,
+        stateless=True,
+        max_request_body_size=limits.BODY_BYTES,
     )
     app = FastAPI(
         title="vikingfs",
@@ -73,7 +76,7 @@ def make_app(workspace: Workspace, secret: str, hosts: Collection[str]) -> ASGIA
         redirect_slashes=False,
         lifespan=lambda _: _running(sessions),
     )
-    app.include_router(router)
+    app.include_router(router_for(workspace))
     app.router.add_route("/mcp", StreamableHTTPASGIApp(sessions), ["POST"], include_in_schema=False)  # type: ignore[arg-type]
     for kind in VikingError, RequestValidationError, HTTPException, Exception:
         app.add_exception_handler(kind, _on_error)
@@ -115,5 +118,5 @@ def run(
             proxy_headers=False,
             timeout_graceful_shutdown=5,
         )
-        on_ready(f"http://{shown}:{listener.getsockname()[1]}/" + f"#token={secret}" * (not given))
+        on_ready(f"http://{shown}:{listener.getsockname()[1]}/" + ("" if given else f"#token={secret}"))
         uvicorn.Server(config).run([listener])

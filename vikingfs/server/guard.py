@@ -10,11 +10,11 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .. import limits
-from ..agents.access import Access
 from ..errors import VikingError
+from ..verbs.access import Access
+from ..verbs.tokens import Tokens, hash_of
 from ..workspace import Workspace
 from .responses import error_response, refusal
-from .tokens import Tokens, hash_of
 
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -91,7 +91,7 @@ class Guard:
         if scope["path"] in self._public:
             return None
         scheme, _, secret = headers.get("authorization", "").partition(" ")
-        secret = secret.strip() * (scheme.lower() == "bearer")
+        secret = secret.strip() if scheme.lower() == "bearer" else ""
         try:
             if hmac.compare_digest(hash_of(secret), self._hash):
                 scope["access"] = Access(self._workspace)

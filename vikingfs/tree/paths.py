@@ -72,9 +72,9 @@ def _look_up(directory: str, name: str) -> tuple[str, os.stat_result | None]:
 def existing(home: Home, uri: str) -> Target:
     target = resolve(home, uri)
     if target.info is None:
-        nearest = _nearest(home, target.path)
-        fix = f"did you mean {to_uri(nearest)}?" if nearest else "`ls` and `glob` show what is there"
-        raise NotFoundError(f"{target.uri} does not exist; {fix}")
+        if nearest := _nearest(home, target.path):
+            raise NotFoundError(f"{target.uri} does not exist; did you mean {to_uri(nearest)}?")
+        raise NotFoundError(f"{target.uri} does not exist", hint="list_nodes")
     return target
 
 

@@ -109,7 +109,7 @@ class Facts:
         fact = self._facts.get(label(fact_id, "the fact's id"))
         fact = fact or next((fact for fact in self._facts.values() if fact_id in (fact.uri, to_path(fact.uri))), None)
         if fact is None:
-            raise NotFoundError(f"there is no fact {fact_id!r}; `fact list` shows the ids")
+            raise NotFoundError(f"there is no fact {fact_id!r}", hint="list_facts")
         return self._resolved(fact)
 
     def add(

@@ -32,7 +32,7 @@ class Peers(Roster):
 
     def existing(self, name: str) -> str:
         if (peer := self.resolve(label(name, "the peer"))) is None:
-            raise NotFoundError(f"there is no peer or alias {name!r}; `peer list` shows them, and `peer add` makes one")
+            raise NotFoundError(f"there is no peer or alias {name!r}", hint="list_peers")
         return peer
 
     def subject(self, name: str) -> str:

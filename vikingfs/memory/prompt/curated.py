@@ -94,6 +94,6 @@ def _matching(items: list[ListEntry], old: str, uri: str) -> ListEntry:
         raise InputError(f"{old[:80]!r} is in {len(found)} entries of {uri}, so give more of one: {shown}")
     if not found:
         close = next((item.text for item in items if are_alike(normal(item.text), wanted)), "")
-        fix = f"did you mean {close[:100]!r}?" if close else "`memory list` shows them"
-        raise NotFoundError(f"no entry of {uri} holds {old[:80]!r}; {fix}")
+        fix = f"; did you mean {close[:100]!r}?" if close else ""
+        raise NotFoundError(f"no entry of {uri} holds {old[:80]!r}{fix}", hint="" if close else "list_entries")
     return found[0]

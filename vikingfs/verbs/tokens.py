@@ -42,6 +42,8 @@ class Tokens:
         self._engine = workspace._engine
 
     def add(self, name: str, *, read_only: bool = False, under: str = ROOT) -> Token:
+        """Make a token. Its `secret` is shown only now."""
+
         def add() -> Token:
             top, secret = resolve(self._engine.home, under), new_secret()
             if top.info is not None and not top.is_dir:
@@ -59,6 +61,8 @@ class Tokens:
         return self._engine.run(add)
 
     def revoke(self, name: str) -> Token:
+        """End the token of that name."""
+
         def revoke() -> Token:
             with Lock(self._engine.home, "tokens").held():
                 tokens = StoredTokens(self._engine.home)
@@ -72,6 +76,7 @@ class Tokens:
         return self._engine.run(revoke)
 
     def lookup(self, secret: str) -> Token | None:
+        """The valid token that has this secret, if any."""
         tokens = StoredTokens(self._engine.home)
         return Token(**tokens.all[digest]) if tokens.counts(digest := hash_of(secret)) else None
 

@@ -1,0 +1,1 @@
+"""What the faces may ask of a workspace."""

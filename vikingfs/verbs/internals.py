@@ -1,0 +1,28 @@
+"""The little that the faces need of a workspace beyond its verbs. They never hold its engine."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..config import Config
+from ..tree.home import Home
+from ..workspace import Workspace
+
+T = TypeVar("T")
+
+
+def home_of(workspace: Workspace) -> Home:
+    return workspace._engine.home
+
+
+def current_config(workspace: Workspace) -> Config:
+    workspace._engine.reload_config()
+    return workspace._engine.home.config
+
+
+def writes_sidecars(workspace: Workspace) -> bool:
+    return workspace._engine.sidecars.allowed
+
+
+def run_as_verb(workspace: Workspace, action: Callable[[], T]) -> T:
+    """With a verb's handling of errors."""
+    return workspace._engine.run(action)

@@ -1,0 +1,121 @@
+"""Every verb that a token or a tool can reach. Its arguments, result and description are those of its method."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from ..layout import CURATED_FILES, PEERS, SESSIONS, SKILLS
+
+EVERYTHING = ""
+CHOICES = {
+    "embed": ("all", "layers", "none"),
+    "kind": ("", "human", "agent", "group"),
+    "layer": ("full", "abstract", "overview"),
+    "mode": ("tree", "flat", "deep"),
+    "relation": ("", "compaction", "branch", "delegation"),
+    "status": ("active", "candidate", "superseded", "retracted", "all"),
+    "target": ("memory", "user"),
+}
+
+
+class Verb(NamedTuple):
+    name: str
+    """The method's path from a `Workspace`, such as `session.add`."""
+    reads: str = ""
+    """The argument that holds what it looks at: a URI, or several."""
+    changes: str = ""
+    """The argument that holds the URI that it writes to."""
+    removes: str = ""
+    """The argument that holds the URI that it takes away."""
+    needs: str | Callable[[Mapping[str, Any]], str | None] | None = None
+    """A path that the caller must see whole. It may depend on the arguments."""
+    writes: bool = False
+    writes_with: str = ""
+    """The argument that makes a reading verb write."""
+    defaults: Mapping[str, object] = {}
+    """Where they are not Python's."""
+    at_most: Mapping[str, int] = {}
+    omit: Mapping[str, str] = {}
+    """The arguments that only the owner may give, each with the reason."""
+    not_in_tools: str = ""
+    """The arguments that are not worth their room in every prompt."""
+    handed_off: bool = False
+    """A command asks a running watcher, which has the model loaded."""
+
+    @property
+    def always_writes(self) -> bool:
+        return self.writes or bool(self.changes or self.removes)
+
+
+def _curated_file(given: Mapping[str, Any]) -> str:
+    return CURATED_FILES.get(given["target"], EVERYTHING)
+
+
+_TABLE = [
+    Verb("revision", reads="uri"),
+    Verb("status", needs=EVERYTHING),
+    Verb(
+        "sync",
+        needs=EVERYTHING,
+        writes=True,
+        defaults={"embed": "none", "chat": False},
+        omit={"chat": "the server's watcher gives the chat model its jobs"},
+    ),
+    Verb("ls", reads="uri"),
+    Verb("tree", reads="uri", not_in_tools="attachments"),
+    Verb("glob", reads="under"),
+    Verb("stat", reads="uri"),
+    Verb("abstract", reads="uri"),
+    Verb("overview", reads="uri"),
+    Verb("read", reads="uri"),
+    Verb("links", reads="uri"),
+    Verb("grep", reads="under", defaults={"limit": 1000}, not_in_tools="context", handed_off=True),
+    Verb("find", reads="under", at_most={"limit": 1000}, not_in_tools="mode recent project", handed_off=True),
+    Verb("recall", reads="under", not_in_tools="mode recent project context_window exclude fence", handed_off=True),
+    Verb("write", changes="uri", not_in_tools="expected_hash"),
+    Verb("append", changes="uri", not_in_tools="expected_hash"),
+    Verb("edit", changes="uri", not_in_tools="expected_hash"),
+    Verb("mkdir", changes="uri"),
+    Verb(
+        "mv",
+        removes="src",
+        changes="dst",
+        needs=lambda given: EVERYTHING if given["update_links"] else None,
+        not_in_tools="update_links",
+    ),
+    Verb("rm", removes="uri", omit={"purge": "it cannot be undone"}),
+    Verb("history", reads="uri"),
+    Verb("diff", reads="uri", defaults={"version": "1"}),
+    Verb("restore", changes="uri", defaults={"version": "1"}),
+    Verb("memory.list", needs=_curated_file),
+    Verb("memory.add", needs=_curated_file, writes=True),
+    Verb("memory.replace", needs=_curated_file, writes=True),
+    Verb("memory.remove", needs=_curated_file, writes=True),
+    Verb("snapshot", needs=EVERYTHING, writes_with="session"),
+    Verb("ask", reads="under", needs=lambda given: PEERS if given["peer"] else None),
+    Verb("session.list", needs=SESSIONS),
+    Verb("session.show", needs=SESSIONS),
+    Verb("session.search", needs=SESSIONS, not_in_tools="around exclude since until"),
+    Verb("session.add", needs=SESSIONS, writes=True),
+    Verb("session.append", needs=SESSIONS, writes=True),
+    Verb("session.commit", needs=EVERYTHING, writes=True),
+    Verb("recap", needs=SESSIONS, not_in_tools="context_window"),
+    Verb("peer.list", needs=PEERS),
+    Verb("peer.show", needs=PEERS),
+    Verb("peer.add", needs=PEERS, writes=True),
+    Verb("peer.alias", needs=PEERS, writes=True),
+    Verb("peer.merge", needs=PEERS, writes=True),
+    Verb("peer.card", needs=PEERS, writes=True),
+    Verb("fact.list", needs=PEERS, not_in_tools="status"),
+    Verb("fact.show", needs=PEERS),
+    Verb("fact.add", reads="evidence", needs=PEERS, writes=True, not_in_tools="observer evidence date"),
+    Verb("fact.promote", needs=PEERS, writes=True),
+    Verb("fact.retract", needs=PEERS, writes=True),
+    Verb("fact.supersede", needs=PEERS, writes=True),
+    Verb("consolidate", needs=EVERYTHING, writes=True),
+    Verb("review.build", needs=EVERYTHING, writes=True),
+    Verb("review.apply", needs=EVERYTHING, writes=True),
+    Verb("skill.list", needs=SKILLS),
+    Verb("skill.show", needs=SKILLS),
+    Verb("skill.add", needs=SKILLS, writes=True),
+]
+VERBS = {verb.name: verb for verb in _TABLE}
