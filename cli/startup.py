@@ -1,10 +1,11 @@
 """Spares a command the parts of typer's start-up that it does not need, which would outweigh a whole `ls`."""
 
-from functools import partial, partialmethod
-from typing import Any
+from typing import Any, get_type_hints
 
 import typer
 from typer.core import TyperArgument, TyperOption
+
+_TEXT = (str, str | None, list[str], list[str] | None)
 
 
 def run(app: typer.Typer, arguments: list[str]) -> None:
@@ -12,27 +13,32 @@ def run(app: typer.Typer, arguments: list[str]) -> None:
     groups = [group for group in app.registered_groups if group.name in arguments]
     if (named or groups) and {"-h", "--help"}.isdisjoint(arguments):
         app.registered_commands, app.registered_groups = named, groups
-    for kind in TyperArgument, TyperOption:
-        if validator := getattr(kind, "get_runtime_param", None):
-            setattr(kind, "get_runtime_param", partialmethod(_shortcut, validator))  # noqa: B010
-    app(arguments, prog_name="vikingfs")
+    command = typer.main.get_command(app)
+    _use_own_parameters(command)
+    command(arguments, prog_name="vikingfs")
 
 
-def _shortcut(parameter: Any, validator: Any) -> Any:
-    return _Shortcut(partial(validator, parameter)) if hasattr(parameter, "type_descriptor") else validator(parameter)
+def _use_own_parameters(command: Any) -> None:
+    for parameter in command.params:
+        parameter.__class__ = _Option if isinstance(parameter, TyperOption) else _Argument
+    for below in getattr(command, "commands", {}).values():
+        _use_own_parameters(below)
 
 
-class _Shortcut:
-    """typer imports pydantic to validate any value, even text that only has to be text. This is not its public API."""
+class _UncheckedText:
+    """typer imports pydantic to check any value, even a default, or text that only has to be text."""
 
-    def __init__(self, validator: Any):
-        self._validator = validator
+    def process_value(self: Any, ctx: Any, value: Any) -> Any:
+        is_missing = value is None or value == ()
+        if not self.callback and not (is_missing and self.required):
+            if is_missing:
+                return () if self.multiple or self.nargs == -1 else None
+            if value is self.default or get_type_hints(ctx.command.callback).get(self.name) in _TEXT:
+                return value
+        return super().process_value(ctx, value)  # type: ignore[misc]
 
-    def coerce(self, value: Any, param: Any, ctx: Any) -> Any:
-        takes_many = param.multiple or param.nargs == -1
-        if takes_many and not value:
-            return ()
-        wanted = param.type_descriptor.validation_annotation
-        if value is None or value is param.default or wanted is str or (takes_many and wanted == list[str]):
-            return value
-        return self._validator().coerce(value, param=param, ctx=ctx)
+
+class _Option(_UncheckedText, TyperOption): ...
+
+
+class _Argument(_UncheckedText, TyperArgument): ...
