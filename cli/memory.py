@@ -85,10 +85,16 @@ def snapshot(
         typer.Option("--leave-out", metavar="SECTION", help="soul, user, memory, skills or map. Repeatable."),
     ] = None,
     peer: Annotated[str, typer.Option("--peer", metavar="ID", help="Add this peer's card.")] = "",
+    known: Annotated[
+        list[str] | None,
+        typer.Option("--known", metavar="ENTRY", help="One that is in the prompt already. Repeatable."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Print the block for a system prompt, in 3,000 tokens by default."""
-    made = open_workspace(context).snapshot(session, budget=budget, leave_out=leave_out or (), peer=peer)
+    made = open_workspace(context).snapshot(
+        session, budget=budget, leave_out=leave_out or (), peer=peer, known=known or ()
+    )
     show(made, lambda _: print_text(made.text))
 
 

@@ -64,11 +64,16 @@ def append(
     text: Annotated[str | None, typer.Argument(help="What was said. Default: standard input.")] = None,
     role: Annotated[str, typer.Option("--role", help="user, assistant, tool or any other.")] = "user",
     name: Annotated[str, typer.Option("--name", help="Who said it.")] = "",
+    title: Title = "",
+    parent: Parent = "",
+    relation: Relation = None,
+    peer: Speaker = "",
     json: Json = False,
 ) -> None:
     """Record one message, at a cost that does not grow with the session."""
     message = {"role": role, "content": text_from(text)} | ({"name": name} if name else {})
-    recorded = open_workspace(context).session.append(id, message)
+    sessions = open_workspace(context).session
+    recorded = sessions.append(id, message, title=title, parent=parent, relation=relation or "", peer=peer)
     warn(recorded.warnings)
     show(recorded, _print_recorded)
 

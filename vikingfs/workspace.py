@@ -240,9 +240,8 @@ class Workspace:
 
         `exclude` takes URIs, `uri#L3-L9`, and the `hits` of earlier results. `fence` wraps the text in `<memory-context>`.
         """
-        from .retrieval.budget import budget_of
         from .retrieval.recall import Seen, recall
-        from .retrieval.request import Request
+        from .retrieval.request import Request, budget_of
         from .retrieval.scope import parse_filters
 
         request = Request(query, under, 1, mode, "full", parse_filters(tags, where, since, until), recent, project)

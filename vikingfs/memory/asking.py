@@ -10,9 +10,8 @@ from ..layers.topics import relevance
 from ..models.chat import Chat
 from ..notes.fact import ACTIVE
 from ..results import Hit
-from ..retrieval.budget import budget_of
 from ..retrieval.recall import Seen, recall
-from ..retrieval.request import Request
+from ..retrieval.request import Request, budget_of
 from ..screening.findings import fenced
 from ..sync.engine import Engine
 from ..tree.home import Home

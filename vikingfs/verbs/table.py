@@ -38,6 +38,8 @@ class Verb(NamedTuple):
     """The arguments that only the owner may give, each with the reason."""
     not_in_tools: str = ""
     """The arguments that are not worth their room in every prompt."""
+    in_command: Mapping[str, str] = {}
+    """The arguments that a command takes in another form, each with that parameter's name."""
     handed_off: bool = False
     """A command asks a running watcher, which has the model loaded."""
 
@@ -59,6 +61,7 @@ _TABLE = [
         writes=True,
         defaults={"embed": "none", "chat": False},
         omit={"chat": "the server's watcher gives the chat model its jobs"},
+        in_command={"chat": "no_chat"},
     ),
     Verb("ls", reads="uri"),
     Verb("tree", reads="uri", not_in_tools="attachments"),
@@ -68,7 +71,14 @@ _TABLE = [
     Verb("overview", reads="uri"),
     Verb("read", reads="uri"),
     Verb("links", reads="uri"),
-    Verb("grep", reads="under", defaults={"limit": 1000}, not_in_tools="context", handed_off=True),
+    Verb(
+        "grep",
+        reads="under",
+        defaults={"limit": 1000},
+        not_in_tools="context",
+        in_command={"context": "around"},
+        handed_off=True,
+    ),
     Verb("find", reads="under", at_most={"limit": 1000}, not_in_tools="mode recent project", handed_off=True),
     Verb("recall", reads="under", not_in_tools="mode recent project context_window exclude fence", handed_off=True),
     Verb("write", changes="uri", not_in_tools="expected_hash"),
@@ -95,10 +105,10 @@ _TABLE = [
     Verb("session.list", needs=SESSIONS),
     Verb("session.show", needs=SESSIONS),
     Verb("session.search", needs=SESSIONS, not_in_tools="around exclude since until"),
-    Verb("session.add", needs=SESSIONS, writes=True),
-    Verb("session.append", needs=SESSIONS, writes=True),
-    Verb("session.commit", needs=EVERYTHING, writes=True),
-    Verb("recap", needs=SESSIONS, not_in_tools="context_window"),
+    Verb("session.add", needs=SESSIONS, writes=True, in_command={"messages": "file"}),
+    Verb("session.append", needs=SESSIONS, writes=True, in_command={"message": "text"}),
+    Verb("session.commit", needs=EVERYTHING, writes=True, in_command={"messages": "file", "wait": "no_wait"}),
+    Verb("recap", needs=SESSIONS, not_in_tools="context_window", in_command={"context_window": "window"}),
     Verb("peer.list", needs=PEERS),
     Verb("peer.show", needs=PEERS),
     Verb("peer.add", needs=PEERS, writes=True),
@@ -113,7 +123,7 @@ _TABLE = [
     Verb("fact.supersede", needs=PEERS, writes=True),
     Verb("consolidate", needs=EVERYTHING, writes=True),
     Verb("review.build", needs=EVERYTHING, writes=True),
-    Verb("review.apply", needs=EVERYTHING, writes=True),
+    Verb("review.apply", needs=EVERYTHING, writes=True, in_command={"answer": "file"}),
     Verb("skill.list", needs=SKILLS),
     Verb("skill.show", needs=SKILLS),
     Verb("skill.add", needs=SKILLS, writes=True),

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...models.estimate import clip
 from ...models.tokens import token_counter
 from ...notes.generated import EXTRACT
-from ...retrieval.budget import budget_of
+from ...retrieval.request import budget_of
 from ...sync.engine import Engine
 from ...sync.writer import editing
 from ...tree.trust import Trust
