@@ -18,27 +18,26 @@ def run(app: typer.Typer, arguments: list[str]) -> None:
     command(arguments, prog_name="vikingfs")
 
 
-def _use_own_parameters(command: Any) -> None:
-    for parameter in command.params:
+def _use_own_parameters(command: Any, parent: typer.Context | None = None) -> None:
+    context = typer.Context(command, parent, **command.context_settings)
+    for parameter in command.get_params(context):
         parameter.__class__ = _Option if isinstance(parameter, TyperOption) else _Argument
     for below in getattr(command, "commands", {}).values():
-        _use_own_parameters(below)
+        _use_own_parameters(below, context)
 
 
-class _UncheckedText:
+def _needs_check(parameter: Any, context: Any, value: Any) -> bool:
     """typer imports pydantic to check any value, even a default, or text that only has to be text."""
-
-    def process_value(self: Any, ctx: Any, value: Any) -> Any:
-        is_missing = value is None or value == ()
-        if not self.callback and not (is_missing and self.required):
-            if is_missing:
-                return () if self.multiple or self.nargs == -1 else None
-            if value is self.default or get_type_hints(ctx.command.callback).get(self.name) in _TEXT:
-                return value
-        return super().process_value(ctx, value)  # type: ignore[misc]
+    if value in (None, ()) or value is parameter.default:
+        return bool(parameter.required)
+    return bool(parameter.callback) or get_type_hints(context.command.callback).get(parameter.name) not in _TEXT
 
 
-class _Option(_UncheckedText, TyperOption): ...
+class _Option(TyperOption):
+    def process_value(self, ctx: Any, value: Any) -> Any:
+        return super().process_value(ctx, value) if _needs_check(self, ctx, value) else value
 
 
-class _Argument(_UncheckedText, TyperArgument): ...
+class _Argument(TyperArgument):
+    def process_value(self, ctx: Any, value: Any) -> Any:
+        return super().process_value(ctx, value) if _needs_check(self, ctx, value) else value
