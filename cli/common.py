@@ -1,5 +1,6 @@
 """What every command shares: finding and opening the workspace, and the common options."""
 
+import inspect
 import os
 import re
 import sys
@@ -17,6 +18,7 @@ from vikingfs.tree.home import Home, find_root
 from vikingfs.tree.paths import resolve
 from vikingfs.tree.scan import Scanner
 from vikingfs.uri import ROOT, name_of
+from vikingfs.verbs.table import FILTERS
 
 from .output import reserve_stdout_for_json
 from .progress import ProgressBars
@@ -59,6 +61,24 @@ def examples(*lines: str) -> str:
 
 def command(name: str, *example_lines: str, hidden: bool = False) -> Callable[[Command], Command]:
     return app.command(name, cls=_TakesDashedText, epilog=examples(*example_lines), hidden=hidden)
+
+
+def with_filters(*only: str) -> Callable[[Command], Command]:
+    """Turns a command's `**filters` into an option for each, listed before its last one, `--json`."""
+
+    def extend(function: Any) -> Any:
+        *own, last, _ = inspect.signature(function).parameters.values()
+        for each in FILTERS:
+            if not only or each.name in only:
+                option = typer.Option(each.flag, metavar=each.form or None, help=each.meaning)
+                kind = function.__annotations__[each.name] = Annotated[
+                    (list[str] if each.repeats else str) | None, option
+                ]
+                own.append(inspect.Parameter(each.name, last.kind, default=None, annotation=kind))
+        function.__signature__ = inspect.Signature([*own, last])
+        return function
+
+    return extend
 
 
 class Group:

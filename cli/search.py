@@ -8,7 +8,7 @@ from vikingfs.results import REFUSED_BELOW, Evaluation, Found, Hit, Links, Match
 from vikingfs.uri import ROOT, depth_of, name_of, to_path
 
 from .browse import Limit, branches, default_limit
-from .common import Json, Under, Uri, command, home_of, open_workspace, uri_argument
+from .common import Json, Under, Uri, command, home_of, open_workspace, uri_argument, with_filters
 from .handoff import result_from_watcher
 from .output import cut, one_line, paint, paint_node, print_text, safe, say, show, wants_json, warn
 
@@ -20,16 +20,6 @@ Mode = Annotated[
     typer.Option("--mode", help="tree walks the directories; deep looks harder; flat ranks passages alone."),
 ]
 
-Tags = Annotated[
-    list[str] | None, typer.Option("--tag", help="Only notes with this tag. Repeat it to require several.")
-]
-Where = Annotated[
-    list[str] | None, typer.Option("--where", metavar="KEY=VALUE", help="Only notes with this frontmatter.")
-]
-Since = Annotated[
-    str | None, typer.Option("--since", metavar="DATE", help="Only notes dated then or later: YYYY[-MM[-DD]].")
-]
-Until = Annotated[str | None, typer.Option("--until", metavar="DATE", help="Only notes dated then or earlier.")]
 Recent = Annotated[bool, typer.Option("--recent", help="Prefer newer notes.")]
 Project = Annotated[str, typer.Option("--project", metavar="NAME", help="Prefer notes of this project.")]
 
@@ -54,6 +44,7 @@ def _search(context: typer.Context, verb: str, query: list[str]) -> Any:
     "find --trace --under projects 'double charges'",
     "find --layer abstract travel",
 )
+@with_filters()
 def find(
     context: typer.Context,
     query: Query,
@@ -64,16 +55,13 @@ def find(
         typer.Option("--layer", help="Return files and directories at this layer, not passages."),
     ] = "full",
     mode: Mode = "tree",
-    tags: Tags = None,
-    where: Where = None,
-    since: Since = None,
-    until: Until = None,
     recent: Recent = False,
     project: Project = "",
     trace: Annotated[
         bool, typer.Option("--trace", help="Draw the walk: what was opened or passed over, and why.")
     ] = False,
     json: Json = False,
+    **filters: Any,
 ) -> None:
     """Search by keywords and meaning, from the top directory down."""
     found = _search(context, "find", query)
@@ -131,6 +119,7 @@ def _print_trace(trace: list[Step]) -> None:
     "recall 'what is Lumi allergic to' --budget 300",
     "recall --context-window 32000 --exclude user/USER.md travel plans",
 )
+@with_filters()
 def recall(
     context: typer.Context,
     query: Query,
@@ -146,14 +135,11 @@ def recall(
         typer.Option("--exclude", metavar="URI", help="Leave out a node, or lines as URI#L3-L9. Repeatable."),
     ] = None,
     mode: Mode = "tree",
-    tags: Tags = None,
-    where: Where = None,
-    since: Since = None,
-    until: Until = None,
     recent: Recent = False,
     project: Project = "",
     fence: Annotated[bool, typer.Option("--fence", help="Wrap the text in <memory-context>.")] = False,
     json: Json = False,
+    **filters: Any,
 ) -> None:
     """Print context for a prompt within a token budget, or nothing if nothing is relevant."""
 

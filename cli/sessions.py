@@ -8,9 +8,9 @@ import typer
 from vikingfs.layers.words import counted
 
 from .browse import Limit, default_limit
-from .common import Budget, Group, Json, command, file_text, open_workspace, text_from
+from .common import Budget, Group, Json, command, file_text, open_workspace, text_from, with_filters
 from .output import cut, one_line, paint, print_text, safe, say, show, warn, wrapped
-from .search import Query, Since, Until
+from .search import Query
 
 if TYPE_CHECKING:
     from vikingfs.memory.results import Committed, Recorded, Session, SessionHit, Transcript
@@ -139,15 +139,15 @@ def list_sessions(context: typer.Context, limit: Limit = None, json: Json = Fals
 
 
 @session("search", "session search which plumber did we choose", "session search --around 3 --since 2026-06 holiday")
+@with_filters("since", "until")
 def search(
     context: typer.Context,
     query: Query,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="At most this many sessions.")] = 5,
     around: Annotated[int, typer.Option("--around", min=0, help="Turns on each side of a match.")] = 1,
     exclude: Annotated[str, typer.Option("--exclude", metavar="ID", help="Leave out this session.")] = "",
-    since: Since = None,
-    until: Until = None,
     json: Json = False,
+    **filters: Any,
 ) -> None:
     """Find conversations, with the turns around each match and a summary."""
 
@@ -166,7 +166,7 @@ def search(
             say("nothing found")
 
     sessions = open_workspace(context).session
-    show(sessions.search(" ".join(query), limit, around=around, exclude=exclude, since=since, until=until), as_text)
+    show(sessions.search(" ".join(query), limit, around=around, exclude=exclude, **filters), as_text)
 
 
 @command("recap", "recap --budget 1000", "recap --messages 1-100")

@@ -65,7 +65,7 @@ class HermesAgent:
             name = as_label(self._context.get("user_name"), 60)
             is_free = slug_of(name) not in ("", "user", "agent") and not self._is_peer(name)
             self._workspace.peer.add(
-                slug_of(name if is_free else self._alias), name=name * is_free, aliases=[self._alias]
+                slug_of(name if is_free else self._alias), name=name if is_free else "", aliases=[self._alias]
             )
 
     def _is_peer(self, name: str) -> bool:

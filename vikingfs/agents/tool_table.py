@@ -14,6 +14,7 @@ from ..results import REFUSED_BELOW
 from ..screening.findings import for_prompt
 from ..tree.trust import Trust
 from ..verbs.access import Access
+from ..verbs.table import FILTERS
 
 RESULT_CHARS = 8000
 INSTRUCTIONS = (
@@ -226,11 +227,10 @@ def _recap(access: Access, budget: int = 1000, messages: str = "") -> str:
 
 _UNDER = _text("Only below this URI")
 _FLAG = {"type": "boolean"}
-_FILTERS: dict[str, Schema] = {
-    "tag": _text(),
-    "where": {"type": "array", "items": _text("Frontmatter as KEY=VALUE")},
-    "since": _text("YYYY-MM-DD"),
-    "until": _text("YYYY-MM-DD"),
+_FILTERS: dict[str, Schema] = {"tag": _text()} | {  # the tools take one tag
+    each.name: {"type": "array", "items": _text(each.form)} if each.repeats else _text(each.form)
+    for each in FILTERS
+    if each.name != "tags"
 }
 TOOLS = [
     Tool(

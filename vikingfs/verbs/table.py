@@ -17,6 +17,24 @@ CHOICES = {
 }
 
 
+class Filter(NamedTuple):
+    """An argument that narrows a search. The commands' option and the tools' schema are made from it."""
+
+    name: str
+    flag: str
+    form: str
+    meaning: str
+    repeats: bool = False
+
+
+FILTERS = [
+    Filter("tags", "--tag", "", "Only notes with this tag. Repeat it to require several.", repeats=True),
+    Filter("where", "--where", "KEY=VALUE", "Only notes with this frontmatter.", repeats=True),
+    Filter("since", "--since", "YYYY[-MM[-DD]]", "Only notes dated then or later."),
+    Filter("until", "--until", "YYYY[-MM[-DD]]", "Only notes dated then or earlier."),
+]
+
+
 class Verb(NamedTuple):
     name: str
     """The method's path from a `Workspace`, such as `session.add`."""
