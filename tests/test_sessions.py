@@ -262,6 +262,7 @@ def test_commit_is_safe_to_repeat_and_cites_its_messages(make, root):
     assert (
         "Oslo" in ws.read(fact.evidence[0]) and "1 March 2026" in ws.read(done.summary_uri) and "Kiel" in done.summary
     )
+    assert "# Summary of " in ws.read(done.summary_uri)
     before = visible_files(root)
     assert ws.session.commit("s", messages).candidates == [] and visible_files(root) == before
     assert ws.session.show("s").committed

@@ -25,7 +25,9 @@ def clip(text: str, tokens: int) -> str:
 def clip_lines(text: str, tokens: int) -> str:
     """The text, or as many of its lines as fit, followed by a line that says so."""
     lines = text.split("\n")
-    kept = len(lines)
-    while kept > 1 and estimate_tokens("\n".join(lines[:kept])) > tokens - 12 * (kept < len(lines)):
+    if len(lines) == 1 or estimate_tokens(text) <= tokens:
+        return text
+    kept = len(lines) - 1
+    while kept > 1 and estimate_tokens("\n".join(lines[:kept])) > tokens - 12:
         kept -= 1
-    return "\n".join(lines[:kept] + [f"… and {len(lines) - kept} more lines"] * (kept < len(lines)))
+    return "\n".join([*lines[:kept], f"… and {len(lines) - kept} more lines"])

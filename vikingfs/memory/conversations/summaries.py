@@ -94,7 +94,7 @@ def write_summary(session: SessionFiles, text: str = "", by: str = "", count: in
 def _put(session: SessionFiles, path: str, messages: Sequence[Stored], note: Generated) -> SummaryFile:
     days = [message.day for message in messages]
     note = note._replace(
-        title=f"SummaryFile of {dated_title(len(messages), min(days), max(days))}",
+        title=f"Summary of {dated_title(len(messages), min(days), max(days))}",
         record=note.record | {"count": len(messages), "inputs": _inputs(messages)},
     )
     parts = list(dict.fromkeys(message.path for message in messages))
