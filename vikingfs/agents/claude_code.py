@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
-from ..importers.claude_code import is_excluded, messages_in, project_of
+from ..importers.claude_code import is_notification, messages_in
+from ..importers.projects import Projects, is_excluded
 from ..importers.sources import json_lines
 from ..memory.conversations.transcripts import About
 from ..screening.findings import fenced
-from ..verbs.internals import current_config
-from ..verbs.recording import capture, commit_if_recorded
+from ..verbs.internals import current_config, home_of
+from ..verbs.recording import capture, commit_if_recorded, forked_from
 from ..workspace import Workspace
 from .live import LiveContext
 from .tool_table import INSTRUCTIONS
@@ -26,22 +27,23 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
     if not isinstance(session, str) or not session:
         raise InputError("the hook's JSON has no session_id")
     cwd, live = str(event.get("cwd") or "").replace("\0", ""), LiveContext(workspace, session)
+    excluded = current_config(workspace).capture.exclude_projects
+    is_captured = not is_excluded(cwd, excluded)
+    project = Projects(home_of(workspace), remember=is_captured).name(cwd)
     if name == "SessionStart":
         if event.get("source") == "compact":
             live.compacted()
         return _snapshot(workspace, session)
-    if name == "UserPromptSubmit":
-        prompt = str(event.get("prompt") or "")
-        text, hits = live.recall(prompt, _RECALL_TOKENS, project=project_of(cwd)) if prompt.strip() else ("", [])
+    if name == "UserPromptSubmit" and not is_notification(prompt := str(event.get("prompt") or "")):
+        text, hits = live.recall(prompt, _RECALL_TOKENS, project=project) if prompt.strip() else ("", [])
         live.injected(hits)
         return fenced(text[: CONTEXT_CHARS - 200]) if text else ""
-    excluded = current_config(workspace).capture.exclude_projects
-    if name in ("Stop", "PreCompact", "SessionEnd") and not is_excluded(cwd, excluded):
+    if name in ("Stop", "PreCompact", "SessionEnd") and is_captured:
         if os.path.isfile(transcript := os.path.expanduser(str(event.get("transcript_path")))):
             messages = list(messages_in(json_lines(transcript, []), excluded))
-            origin = live.first_to_hold(str(messages[0]["id"])) if messages and messages[0]["id"] else session
-            lineage = {"parent": origin, "relation": "branch"} if origin != session else {}
-            capture(workspace, session, messages, About(project=project_of(cwd), **lineage), source=transcript)
+            parent = forked_from(workspace, session, [message["id"] for message in messages])
+            about = About(parent=parent, relation="branch" if parent else "", project=project)
+            capture(workspace, session, messages, about, source=transcript)
         if name != "Stop":
             commit_if_recorded(workspace, session)
     if name == "PreCompact":

@@ -59,11 +59,6 @@ class LiveContext:
         with self._changing() as state:
             state["injected"] = []
 
-    def first_to_hold(self, message_id: str) -> str:
-        """The session that this message began. A fork begins with a copy of it."""
-        with LiveContext(self._workspace, f"\0{message_id}")._changing() as state:
-            return str(state.setdefault("session", self._session))
-
     def holds(self, messages: Sequence[Message]) -> None:
         """For a runtime that shows its whole context, which may keep some messages through a compaction."""
         with self._changing() as state:

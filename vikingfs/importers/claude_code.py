@@ -3,83 +3,72 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatch
+from functools import cache
 from typing import Any
 
-from ..checks import as_label
 from ..layout import IMPORTED
 from ..memory.conversations.transcripts import About
 from .items import ImportedChat, Skipped, SourceItem
+from .projects import Projects, is_excluded
 from .sources import files_in, json_lines, note_file, skills_in
 
-_NOT_SAID = re.compile(r"\s*<(?:command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat))>")
+_NOTICE = re.compile(
+    r"\s*(?:<(?:command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat))>"
+    r"|\[Request interrupted by user[^\]]*\]\s*$|<(ide_\w+)>.*</\1>\s*$)",
+    re.DOTALL,
+)
+_SHELL_COMMAND = re.compile(r"\s*<bash-input>(.*)</bash-input>\s*", re.DOTALL)
+_SHELL_OUTPUT = re.compile(r"\s*</?bash-std(?:out|err)>")
+_SUBAGENTS = re.compile(r"([^/]+)/subagents(?:/workflows/[^/]+)?$")
 _COMMAND = re.compile(
     r"<command-name>([^<]*)</command-name>.{0,400}?<command-args>\s*(\S.*?)</command-args>", re.DOTALL
 )
 
 
-def project_of(cwd: str) -> str:
-    """The name of the repository, or else of the folder."""
-    folder = os.path.normpath(cwd)
-    while not os.path.exists(os.path.join(folder, ".git")) and folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
-    is_own = folder not in (os.path.dirname(folder), os.path.expanduser("~"))
-    name = os.path.basename(folder if is_own else os.path.normpath(cwd)) if cwd else ""
-    return as_label(name, 100)
-
-
-def is_excluded(cwd: str, patterns: Iterable[str]) -> bool:
-    """A pattern may fit a folder's name or its path, and covers all below it."""
-    folders = [os.path.normpath(cwd), os.path.realpath(cwd)] if cwd and "\0" not in cwd else []
-    for folder in folders:
-        if os.path.dirname(folder) not in (folder, ""):
-            folders.append(os.path.dirname(folder))
-    wanted = [os.path.normpath(os.path.expanduser(pattern)) for pattern in patterns]
-    return any(
-        fnmatch(name, pattern)
-        for folder in folders
-        for name in (folder, os.path.basename(folder))
-        for pattern in wanted
-    )
-
-
 def messages_in(lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str] = ()) -> Iterator[dict[str, Any]]:
     """In the OpenAI form. One reply may span several lines, each of which becomes a message."""
-    patterns, verdicts = list(excluded_projects), dict[str, bool]()
-    is_subagent = None
-    for line in lines:
-        message, cwd = line.get("message"), str(line.get("cwd") or "")
+    patterns = list(excluded_projects)
+    is_left_out = cache(lambda cwd: is_excluded(cwd, patterns))
+    is_subagent, shell_call = None, ""
+    for line in map(_with_queued_prompt, lines):
+        message = line.get("message")
         if line.get("type") not in ("user", "assistant") or not isinstance(message, dict):
             continue
-        verdicts[cwd] = verdicts[cwd] if cwd in verdicts else is_excluded(cwd, patterns)
-        if line.get("isMeta") or line.get("isCompactSummary") or verdicts[cwd]:
+        if line.get("isMeta") or line.get("isCompactSummary") or is_left_out(str(line.get("cwd") or "")):
             continue
         is_subagent = bool(line.get("isSidechain")) if is_subagent is None else is_subagent
         if line.get("isSidechain") and not is_subagent:  # older versions put a subagent's lines among its parent's
             continue
-        content = message.get("content")
-        if isinstance(content, str) and _NOT_SAID.match(content) and (typed := _COMMAND.search(content)):
-            content = f"{typed[1]} {typed[2]}"
-        blocks = (
-            [block for block in content if isinstance(block, dict)]
-            if isinstance(content, list)
-            else [{"text": content or ""}]
-        )
+        if line.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+            continue
+        details = {"id": line.get("uuid"), "timestamp": line.get("timestamp")}
+        blocks = _blocks(message.get("content"))
         of_type = {
             kind: [b for b in blocks if b.get("type") == kind] for kind in ("thinking", "tool_use", "tool_result")
         }
-        details = {"id": line.get("uuid"), "timestamp": line.get("timestamp")}
         for result in of_type["tool_result"]:
             yield details | {
                 "role": "tool",
                 "tool_call_id": result.get("tool_use_id"),
                 "content": result.get("content"),
             }
-        said = [
-            b
-            for b in blocks
-            if b.get("type") not in (*of_type, "redacted_thinking") and not _NOT_SAID.match(str(b.get("text")))
-        ]
+        said = []
+        for block in (b for b in blocks if b.get("type") not in (*of_type, "redacted_thinking")):
+            text = str(block.get("text") or "")
+            if line["type"] == "assistant":
+                said.append(block)
+            elif typed := _SHELL_COMMAND.fullmatch(text):
+                shell_call = f"shell-{details['id']}"
+                of_type["tool_use"].append({"id": shell_call, "name": "shell", "input": {"command": typed[1]}})
+            elif _SHELL_OUTPUT.match(text):
+                output = _SHELL_OUTPUT.sub("\n", text).strip()
+                yield details | {"role": "tool", "name": "shell", "tool_call_id": shell_call, "content": output}
+            elif _NOTICE.match(text):
+                continue
+            elif is_notification(text) or _origin(line) != "human":
+                yield details | {"role": "tool", "name": "notification", "content": text}
+            elif line.get("rowSource") != "harness":
+                said.append(block)
         yield details | {
             "role": line["type"],
             "content": said,
@@ -88,13 +77,48 @@ def messages_in(lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str
         }
 
 
-def read(source: str, excluded_projects: Iterable[str]) -> Iterator[SourceItem]:
+def is_notification(text: str) -> bool:
+    """A background task's report, which arrives as if the user had typed it."""
+    return text.lstrip().startswith("<task-notification>") and "</task-notification>" in text
+
+
+def _origin(line: dict[str, Any]) -> object:
+    return origin.get("kind", "human") if isinstance(origin := line.get("origin"), dict) else "human"
+
+
+def _with_queued_prompt(line: dict[str, Any]) -> dict[str, Any]:
+    """What is typed during a turn is written as an attachment."""
+    queued = line.get("attachment")
+    if not isinstance(queued, dict) or queued.get("type") != "queued_command":
+        return line
+    mode = queued.get("commandMode", "prompt")
+    origin = queued.get("origin") if mode == "prompt" else {"kind": mode}
+    message = {"content": queued.get("prompt")}
+    return line | {
+        "type": "user",
+        "origin": origin,
+        "rowSource": "",
+        "isMeta": queued.get("isMeta"),
+        "message": message,
+    }
+
+
+def _blocks(content: object) -> list[dict[str, Any]]:
+    if isinstance(content, list):
+        return [block for block in content if isinstance(block, dict)]
+    if isinstance(content, str) and _NOTICE.match(content) and (typed := _COMMAND.search(content)):
+        content = f"{typed[1]} {typed[2]}"
+    return [{"text": content or ""}]
+
+
+def read(source: str, excluded_projects: Iterable[str], names: Projects) -> Iterator[SourceItem]:
     """The config folder, its `projects/`, one project's folder, or one transcript."""
     projects = inner if os.path.isdir(inner := os.path.join(source, "projects")) else source
     if projects != source:
         yield from note_file(os.path.join(source, "CLAUDE.md"), f"{IMPORTED}/claude-code/CLAUDE.md")
         yield from skills_in(os.path.join(source, "skills"))
-    transcripts = [source] if os.path.isfile(source) else [location for _, location in files_in(projects, ".jsonl")]
+    found = (location for _, location in files_in(projects, ".jsonl") if os.path.basename(location) != "journal.jsonl")
+    transcripts = [source] if os.path.isfile(source) else list(found)
     left_out = set()
     for location in transcripts:
         skipped: list[Skipped] = []
@@ -104,9 +128,9 @@ def read(source: str, excluded_projects: Iterable[str]) -> Iterator[SourceItem]:
             left_out.add(folder)
             yield Skipped(location, "its project is in `exclude_projects`")
             continue
-        name, about = os.path.basename(location).removesuffix(".jsonl"), About(project=project_of(cwd))
-        if os.path.basename(folder) == "subagents":
-            parent = os.path.basename(os.path.dirname(folder))
+        name, about = os.path.basename(location).removesuffix(".jsonl"), About(project=names.name(cwd))
+        if below := _SUBAGENTS.search(folder.replace(os.sep, "/")):
+            parent = below[1]
             name, about = f"{parent}/{name}", About("", parent, "delegation", "agent", about.project)
         yield ImportedChat(name, list(messages_in(lines, excluded_projects)), about)
         yield from skipped

@@ -11,6 +11,7 @@ from ..tree.home import location_of
 from ..tree.permissions import NOBODY, Readers, narrowest, readers_at, readers_from
 from . import claude_code, headlong, hermes, honcho, local_memory, workspaces
 from .items import Imported, SourceItem
+from .projects import Projects
 from .storing import store
 
 
@@ -22,7 +23,9 @@ def import_from(
         "hermes": hermes.read,
         "nanobot": workspaces.read_nanobot,
         "openclaw": workspaces.read_openclaw,
-        "claude-code": lambda at: claude_code.read(at, engine.home.config.capture.exclude_projects),
+        "claude-code": lambda at: claude_code.read(
+            at, engine.home.config.capture.exclude_projects, Projects(engine.home, remember=not dry_run)
+        ),
         "headlong": headlong.read,
         "hermes-local-memory": local_memory.read,
         "honcho": honcho.read,

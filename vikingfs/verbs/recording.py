@@ -1,14 +1,15 @@
 """Turn capture, for both runtimes."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from ..editing.batch import Batch
 from ..errors import NotFoundError
 from ..layout import SESSIONS
 from ..memory.conversations.capture import Cleaner
 from ..memory.conversations.messages import Message, checked_all
 from ..memory.conversations.sessions import add_to
-from ..memory.conversations.transcripts import About, Library
+from ..memory.conversations.transcripts import About, Library, key_of
 from ..sync.writer import editing
 from ..tree.permissions import EVERYONE, readers_from
 from ..workspace import Workspace
@@ -36,6 +37,26 @@ def capture(
                 parent.add([], About())  # a subagent can finish before its parent's first turn is stored
             add_to(library, session, messages, about, is_resend=is_resend, inherits=True)
     return messages
+
+
+def forked_from(workspace: Workspace, session_id: str, message_ids: Sequence[object]) -> str:
+    """For a new session, the one that holds the last of its messages that any holds. A fork begins with copies."""
+    engine = workspace._engine
+
+    def look() -> str:
+        library = Library(Batch(engine.home))
+        if library.get(session_id).is_known:
+            return ""
+        engine.catch_up()
+        with engine.index.read() as view:
+            for wanted in dict.fromkeys(each for each in reversed(message_ids) if each and isinstance(each, str)):
+                for path in view.containing([wanted], SESSIONS):
+                    session = library.holding(path)
+                    if session and any(m.details.get("id") == wanted for m in session.messages_in([path])):
+                        return "" if session.key == key_of(session_id) else session.id
+        return ""
+
+    return engine.run(look)
 
 
 def commit_if_recorded(workspace: Workspace, session_id: str) -> str:

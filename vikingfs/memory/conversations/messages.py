@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from ...errors import InputError
@@ -87,6 +87,13 @@ def moment_of(timestamp: object) -> datetime | None:
     return None
 
 
+def day_of(moment: datetime) -> str:
+    """By the user's clock. Programs stamp in UTC wherever they run, while any other offset is the sender's own."""
+    with suppress(ValueError, OverflowError, OSError):
+        moment = moment if moment.utcoffset() else moment.astimezone()
+    return moment.date().isoformat()
+
+
 def fingerprint(message: Message) -> str:
     """What a resent message keeps. Runtimes drop or add reasoning and other fields along the way."""
     essence = [message.get(key) or None for key in ("role", "name", "content", "tool_calls", "tool_call_id")]
@@ -163,6 +170,8 @@ class Stored:
     """Of the message as it was given, so that a resend does not undo a hand edit."""
     moment: datetime
     expected_pieces: int = 0
+    filed_under: str = ""
+    """The day of its part."""
     pieces: list[tuple[str, str, bool]] = field(default_factory=list)
     """(field, text as written, whether it is spoken)"""
 
@@ -194,7 +203,10 @@ class Stored:
 
     @property
     def day(self) -> str:
-        return self.moment.date().isoformat()
+        """As on the machine that recorded it, so that all machines agree."""
+        stamped = self.moment.date()
+        is_near = self.filed_under and abs(date.fromisoformat(self.filed_under) - stamped).days == 1
+        return self.filed_under if is_near and not self.moment.utcoffset() else stamped.isoformat()
 
     @property
     def is_speech(self) -> bool:
@@ -213,7 +225,7 @@ class Stored:
     @property
     def digest(self) -> str:
         """Changes with any edit that a summary could show."""
-        return content_hash(f"{self.key}\0{self.speaker}\0{self.day}\0{self.said}".encode())[:16]
+        return content_hash(f"{self.key}\0{self.speaker}\0{self.moment.date()}\0{self.said}".encode())[:16]
 
     def message(self) -> Message:
         texts: dict[str, list[str]] = {}

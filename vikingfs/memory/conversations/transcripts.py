@@ -21,7 +21,7 @@ from ...notes.transcript import pieces_of, written
 from ...screening.findings import for_prompt
 from ...tree.home import Home
 from ...uri import name_of, parent_of, stem_of, to_uri
-from .messages import Message, Stored, fingerprint, moment_of, render_message
+from .messages import Message, Stored, day_of, fingerprint, moment_of, render_message
 
 RELATIONS = ("compaction", "branch", "delegation")
 
@@ -120,13 +120,15 @@ class SessionFiles:
         for path in parts:
             lines, stem = split_lines(self.batch.peek(path)), stem_of(path)
             writer, numbers = stem.partition("-")[2], set()
-            near = messages[-1].moment if messages else moment_of(parse_frontmatter(lines).date or 0)
+            day = parse_frontmatter(lines).date
+            near = messages[-1].moment if messages else moment_of(day or 0)
             for piece in pieces_of(lines):
                 message = unfinished.get(writer)
                 if piece.head or message is None or message.number != piece.number:
                     key = f"{self.key}/{stem}#{piece.number}" + (f"@{piece.start}" if piece.number in numbers else "")
                     assert near is not None
                     message = Stored.from_head(self.id, key, path, piece.number, piece.head, piece.speaker, near)
+                    message.filed_under = day
                     messages.append(message)
                     numbers.add(piece.number)
                     unfinished[writer], near = message, message.moment
@@ -153,7 +155,7 @@ class SessionFiles:
         given = replace(given, title="") if self.erased.parts and text_mark(given.title) in self.batch.erased else given
         about = replace(self.about, **{name: value for name, value in vars(given).items() if value})
         now, writer = datetime.now().astimezone(), writer_mark(self.batch.home)
-        days = [(moment_of(message.get("timestamp")) or now).date().isoformat() for message in messages]
+        days = [day_of(moment_of(message.get("timestamp")) or now) for message in messages]
         day = days[0] if days else self.day or date.today().isoformat()
         if not self.folders:
             slug = "-".join(re.findall(r"[a-z0-9]+", for_prompt(about.title or self.id).lower()))[:40].strip("-")
