@@ -79,6 +79,7 @@ DATED = {
         ({"tags": ["code"]}, ""),
         ({"where": {"Status": "open", "done": True}}, "f"),
         ({"where": {"owner.name": "ana"}}, "p"),
+        ({"where": {"owner.name": ["ana"]}}, "p"),
         ({"since": "2026-03-06"}, "2"),
         ({"since": date(2026, 1, 1), "until": "2026-03"}, "f"),
         ({"until": "2025"}, "p"),
@@ -91,7 +92,14 @@ def test_filters_apply_before_the_cut(make, root, filters, expected):
 
 
 @pytest.mark.parametrize(
-    "filters", [{"since": "March"}, {"until": "2026-13"}, {"since": "2027", "until": "2026"}, {"where": "a=b"}]
+    "filters",
+    [
+        {"since": "March"},
+        {"until": "2026-13"},
+        {"since": "2027", "until": "2026"},
+        {"where": "a=b"},
+        {"where": {"a": None}},
+    ],
 )
 def test_bad_filters(make, filters):
     with pytest.raises(VikingError):

@@ -38,6 +38,10 @@ def test_links_count_in_nested_lists_and_not_in_code():
     assert [link.target for link in links_in(parse(text))] == ["nested", "tabbed"]
 
 
+def test_links_do_not_count_in_preformatted_html():
+    assert [link.target for link in links_in(parse("<pre>\n[[a]]\n</pre>\n\n[[b]]"))] == ["b"]
+
+
 def test_an_entry_that_looks_like_a_heading_stays_an_entry():
     listed = ItemList("# Memory\n\n- # of cats: 2\n- a\n  ---\n- b\n  # c\n")
     assert [item.text for item in listed.items] == ["# of cats: 2", "a\n---", "b\n# c"]
