@@ -82,9 +82,16 @@ def snapshot(
     budget: Budget = None,
     leave_out: Annotated[
         list[str] | None,
-        typer.Option("--leave-out", metavar="SECTION", help="soul, user, memory, skills or map. Repeatable."),
+        typer.Option(
+            "--leave-out",
+            metavar="SECTION",
+            help="soul, rules, user, profile, memory, last, skills or map. Repeatable.",
+        ),
     ] = None,
-    peer: Annotated[str, typer.Option("--peer", metavar="ID", help="Add this peer's card.")] = "",
+    peer: Annotated[str, typer.Option("--peer", metavar="ID", help="Who the agent talks with. Default: user.")] = "",
+    project: Annotated[
+        str, typer.Option("--project", metavar="NAME", help="Add its rules and its last conversation.")
+    ] = "",
     known: Annotated[
         list[str] | None,
         typer.Option("--known", metavar="ENTRY", help="One that is in the prompt already. Repeatable."),
@@ -93,7 +100,7 @@ def snapshot(
 ) -> None:
     """Print the block for a system prompt, in 3,000 tokens by default."""
     made = open_workspace(context).snapshot(
-        session, budget=budget, leave_out=leave_out or (), peer=peer, known=known or ()
+        session, budget=budget, leave_out=leave_out or (), peer=peer, known=known or (), project=project
     )
     show(made, lambda _: print_text(made.text))
 

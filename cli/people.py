@@ -1,5 +1,6 @@
 """Commands for peers, facts and their upkeep."""
 
+from functools import partial
 from json import dumps, loads
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -106,9 +107,10 @@ def list_peers(context: typer.Context, json: Json = False) -> None:
 
 def _print_fact(found: "Fact") -> None:
     status = found.status + (f" by {found.superseded_by}" if found.superseded_by else "")
-    print(
-        f"{paint(f'{found.id}  {found.date}  {status}', 'quiet')}  {paint(found.subject, 'file')}: {one_line(found.text)}"
-    )
+    days = f"{found.date} to {found.until}" if found.until else found.date
+    scope = (" (rule" if found.is_rule else " (fact") + (f" in {found.project})" if found.project else ")")
+    who = found.subject + (scope if found.is_rule or found.project else "")
+    print(f"{paint(f'{found.id}  {days}  {status}', 'quiet')}  {paint(who, 'file')}: {one_line(found.text)}")
 
 
 def _report_fact(found: "Fact") -> None:
@@ -127,20 +129,54 @@ def add_fact(
     ] = None,
     date: Annotated[str | None, typer.Option("--date", metavar="YYYY-MM-DD", help="Default: today.")] = None,
     supersedes: Annotated[str, typer.Option("--supersedes", metavar="ID", help="The fact that it replaces.")] = "",
+    rule: Annotated[bool, typer.Option("--rule", help="It tells the agent how to act.")] = False,
+    project: Annotated[str, typer.Option("--project", metavar="NAME", help="It holds only there.")] = "",
     json: Json = False,
 ) -> None:
     """Add a fact, which is active at once."""
     facts = open_workspace(context).fact
-    _report_fact(facts.add(subject, text, observer=observer, evidence=evidence or (), date=date, supersedes=supersedes))
+    _report_fact(
+        facts.add(
+            subject,
+            text,
+            observer=observer,
+            evidence=evidence or (),
+            date=date,
+            supersedes=supersedes,
+            rule=rule,
+            project=project,
+        )
+    )
 
 
-@fact("list", "fact list wilma", "fact list --status candidate")
+@fact("correct", "fact correct f-3a9c1d2e07b4 'Has five hives.'")
+def correct_fact(
+    context: typer.Context,
+    id: FactId,
+    text: Annotated[str, typer.Argument(help="What holds now.")],
+    date: Annotated[
+        str | None, typer.Option("--date", metavar="YYYY-MM-DD", help="Since when. Default: today.")
+    ] = None,
+    project: Annotated[
+        str | None, typer.Option("--project", metavar="NAME", help="Where it holds from now on; '' for everywhere.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """End a fact or a rule, and start a new one in its place, on the card too."""
+    _report_fact(open_workspace(context).fact.correct(id, text, date=date, project=project))
+
+
+@fact("list", "fact list wilma", "fact list --rules --project shop", "fact list --as-of 2026-03-01")
 def list_facts(
     context: typer.Context,
     subject: OnlyWho = "",
     status: Annotated[
-        Literal["active", "candidate", "superseded", "retracted", "all"], typer.Option("--status", help="Which facts.")
+        Literal["active", "candidate", "superseded", "retracted", "held", "all"],
+        typer.Option("--status", help="Which facts. `held` is all that agents are told."),
     ] = "active",
+    as_of: Annotated[str | None, typer.Option("--as-of", metavar="DATE", help="What held on that day.")] = None,
+    rules: Annotated[bool, typer.Option("--rules", help="Only rules.")] = False,
+    project: Annotated[str, typer.Option("--project", metavar="NAME", help="Only what holds there.")] = "",
     json: Json = False,
 ) -> None:
     """List facts, the oldest first."""
@@ -149,9 +185,12 @@ def list_facts(
         for found in facts:
             _print_fact(found)
         if not facts:
-            say("no facts" if status == "all" else f"no {status} facts")
+            say("no facts" if status == "all" or as_of else f"no {status} facts")
+        if status == "active" and not as_of and (learned := len(listed(status="held")) - len(facts)):
+            say(f"agents are also told {learned:,} learned and not yet confirmed; see --status held")
 
-    show(open_workspace(context).fact.list(subject, status=status), as_text)
+    listed = partial(open_workspace(context).fact.list, subject, as_of=as_of, rules=rules, project=project)
+    show(listed(status=status), as_text)
 
 
 @fact("show", "fact show f-3a9c1d2e07b4")
@@ -211,7 +250,7 @@ def consolidate(
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="At most this many actions.")] = 100,
     json: Json = False,
 ) -> None:
-    """Plan to supersede duplicate facts, promote safe candidates and seed empty cards."""
+    """Plan to end duplicate and changed facts and to seed empty cards, and name conflicts."""
     _report_plan(open_workspace(context).consolidate(peer, apply=apply, limit=limit), "add --apply to do this")
 
 

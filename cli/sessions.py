@@ -24,6 +24,8 @@ Relation = Annotated[
     Literal["compaction", "branch", "delegation"] | None, typer.Option("--relation", help="How it came of its parent.")
 ]
 Speaker = Annotated[str, typer.Option("--peer", metavar="ID", help="Who speaks in user messages that have no name.")]
+Project = Annotated[str, typer.Option("--project", metavar="NAME", help="The project that it belongs to.")]
+OnlyProject = Annotated[str, typer.Option("--project", metavar="NAME", help="Only this project's.")]
 
 
 def _messages(file: str) -> list[dict[str, Any]]:
@@ -48,11 +50,14 @@ def add(
     parent: Parent = "",
     relation: Relation = None,
     peer: Speaker = "",
+    project: Project = "",
     json: Json = False,
 ) -> None:
     """Record a conversation. Sending it again adds only what is new."""
     sessions = open_workspace(context).session
-    recorded = sessions.add(id, _messages(file), title=title, parent=parent, relation=relation or "", peer=peer)
+    recorded = sessions.add(
+        id, _messages(file), title=title, parent=parent, relation=relation or "", peer=peer, project=project
+    )
     warn(recorded.warnings)
     show(recorded, _print_recorded)
 
@@ -68,12 +73,15 @@ def append(
     parent: Parent = "",
     relation: Relation = None,
     peer: Speaker = "",
+    project: Project = "",
     json: Json = False,
 ) -> None:
     """Record one message, at a cost that does not grow with the session."""
     message = {"role": role, "content": text_from(text)} | ({"name": name} if name else {})
     sessions = open_workspace(context).session
-    recorded = sessions.append(id, message, title=title, parent=parent, relation=relation or "", peer=peer)
+    recorded = sessions.append(
+        id, message, title=title, parent=parent, relation=relation or "", peer=peer, project=project
+    )
     warn(recorded.warnings)
     show(recorded, _print_recorded)
 
@@ -86,13 +94,14 @@ def commit(
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Leave the chat model and the ladder for later.")] = False,
     json: Json = False,
 ) -> None:
-    """Store the turns, then a summary and candidate facts. Safe to repeat."""
+    """Store the turns, then a summary, facts and rules. Safe to repeat."""
 
     def as_text(done: "Committed") -> None:
         _print_recorded(done)
         print_text(done.summary, "  ")
         for fact in done.candidates:
-            print(f"candidate {fact.id}  {safe(fact.subject)}: {one_line(fact.text)}")
+            kind = "candidate" if fact.status == "candidate" else "rule" if fact.is_rule else "fact"
+            print(f"{kind} {fact.id}  {safe(fact.subject)}: {one_line(fact.text)}")
         if done.pending:
             say(f"{counted(done.pending, 'job')} pending for the chat model; `sync` or `watch` does that")
 
@@ -105,13 +114,12 @@ def _headline(found: "Session") -> str:
     parent = f"{found.relation} of {found.parent}" if found.parent else ""
     details = [
         found.ended[:16].replace("T", " "),
+        found.project,
         counted(found.count, "message"),
         parent,
         "" if found.committed else "not committed",
     ]
-    return (
-        f"{paint(found.id, 'file')}  {paint(', '.join(filter(None, details)), 'quiet')}  {safe(found.title)}".rstrip()
-    )
+    return f"{paint(found.id, 'file')}  {paint(', '.join(filter(None, details)), 'quiet')}  {one_line(found.topic)}".rstrip()
 
 
 @session("show", "session show chat-42", "session show chat-42 --json")
@@ -128,10 +136,13 @@ def show_session(context: typer.Context, id: Id, json: Json = False) -> None:
     show(open_workspace(context).session.show(id), as_text)
 
 
-@session("list", "session list")
-def list_sessions(context: typer.Context, limit: Limit = None, json: Json = False) -> None:
+@session("list", "session list", "session list --project shop --since 7d")
+@with_filters("since", "until")
+def list_sessions(
+    context: typer.Context, limit: Limit = None, project: OnlyProject = "", json: Json = False, **filters: Any
+) -> None:
     """List the sessions, the latest first."""
-    sessions = open_workspace(context).session.list()
+    sessions = open_workspace(context).session.list(project=project, **filters)
     shown = list(cut(sessions, default_limit(limit)))
     show(shown, lambda _: print("\n".join(map(_headline, shown))) if shown else say("no sessions"))
     if len(shown) < len(sessions):
@@ -169,7 +180,8 @@ def search(
     show(sessions.search(" ".join(query), limit, around=around, exclude=exclude, **filters), as_text)
 
 
-@command("recap", "recap --budget 1000", "recap --messages 1-100")
+@command("recap", "recap --budget 1000", "recap --messages 1-100", "recap --project shop --since 2w")
+@with_filters("since", "until")
 def recap(
     context: typer.Context,
     budget: Budget = None,
@@ -179,9 +191,11 @@ def recap(
     messages: Annotated[
         str | None, typer.Option("--messages", metavar="FIRST-LAST", help="Open a rung: only these messages.")
     ] = None,
+    project: OnlyProject = "",
     json: Json = False,
+    **filters: Any,
 ) -> None:
     """Print all sessions in 2,000 tokens by default: coarse for the old, word for word for the latest."""
-    made = open_workspace(context).recap(budget, context_window=window, messages=messages)
+    made = open_workspace(context).recap(budget, context_window=window, messages=messages, project=project, **filters)
     warn(made.warnings)
     show(made, lambda _: print_text(made.text) if made.text else say("no sessions"))

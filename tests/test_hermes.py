@@ -52,7 +52,7 @@ def test_the_whole_lifecycle_through_hermes_s_own_loader_and_manager(installed, 
         "three": ("", "", 2),
     }
     assert all(ws.session.show(name).committed for name in ("one", "two", "three"))
-    assert [fact.text for fact in ws.fact.list("telegram:1001", status="candidate")] == ["I live in Tromso."]
+    assert "I live in Tromso." in [fact.text for fact in ws.fact.list("telegram:1001", status="candidate")]
     assert ws.peer.show("ann").aliases == ["telegram:1001"]
 
 

@@ -108,9 +108,9 @@ def test_consolidate_plans_first_and_promotes_only_what_is_safe(make, root):
     ]
     ws.session.commit("s", [{"role": "user", "content": text} for text in said])
     before, plan = visible_files(root), ws.consolidate()
-    assert [action.action for action in plan.actions] == ["supersede", "promote", "card"]
+    assert [action.action for action in plan.actions] == ["supersede", "promote", "card", "conflict"]
     assert ws.consolidate() == plan and visible_files(root) == before and ws.consolidate(limit=1).remaining == 2
-    assert ws.consolidate(apply=True).actions == plan.actions and ws.consolidate().actions == []
+    assert ws.consolidate(apply=True).actions == plan.actions and ws.consolidate().actions == plan.actions[3:]
     assert {fact.text for fact in ws.fact.list()} == set(ws.peer.show("user").card) == {"Lives in Bergen.", said[0]}
     assert statuses(ws)["lives in Bergen"] == "superseded" and statuses(ws)["Owns a kayak."] == "candidate"
 

@@ -17,6 +17,14 @@ UNKNOWN_PEER = "_unknown"
 FACT_PATH = lazy_regex(rf"{PEERS}/[^/]+/facts/[^/]+")
 CARD_PATH = lazy_regex(rf"({PEERS}/[^/]+)/card\.md")
 PROFILE_PATH = lazy_regex(rf"{PEERS}/[^/]+/PEER\.md")
+SHORT_PATH = lazy_regex(rf"{SESSIONS}/([0-9a-f]{{6}})(?:\.([1-9]\d{{0,8}}))?")
+_PART_PATH = lazy_regex(rf"{SESSIONS}/(?:.*/)?[^/]*-([0-9a-f]{{6}})[0-9a-f]{{6}}/(\d{{4,9}})-\w+\.md")
+
+
+def short_uri(path: str) -> str:
+    """For a part of a transcript, whose whole path costs more tokens than most messages. Otherwise empty."""
+    found = _PART_PATH.fullmatch(path)
+    return f"viking://{SESSIONS}/{found[1]}{f'.{int(found[2])}' if int(found[2]) > 1 else ''}" if found else ""
 
 
 def card_of(peer: str) -> str:
@@ -25,3 +33,9 @@ def card_of(peer: str) -> str:
 
 def profile_of_peer(peer: str) -> str:
     return f"{PEERS}/{peer}/PEER.md"
+
+
+def part_key(uri: str) -> str:
+    """Names a part of a transcript wherever its folder is moved, since that keeps the key at its end."""
+    folder, _, name = uri.partition("#")[0].rpartition("/")
+    return f"{folder[-12:]}/{name}"

@@ -59,6 +59,10 @@ class Hit:
     headings: list[str] = field(default_factory=list)
     layer: str = "full"
     date: str = ""
+    project: str = ""
+    """Of a conversation or a rule."""
+    outdated: bool = False
+    """`recall` has found something later that may have changed it."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,8 @@ class Recalled:
     confidence: float
     pending: int
     warnings: list[str]
+    unmatched: list[str] = field(default_factory=list)
+    """The question's words that no note has."""
 
 
 @dataclass(frozen=True)

@@ -240,7 +240,7 @@ class Workspace:
 
         `exclude` takes URIs, `uri#L3-L9`, and the `hits` of earlier results. `fence` wraps the text in `<memory-context>`.
         """
-        from .retrieval.recall import Seen, recall
+        from .recalling.recall import Seen, recall
         from .retrieval.request import Request, budget_of
         from .retrieval.scope import parse_filters
 
@@ -285,7 +285,7 @@ class Workspace:
 
     @cached_property
     def fact(self) -> "FactVerbs":
-        """What is known of peers: add, promote, retract, supersede, show, list."""
+        """What is known of peers: add, correct, promote, retract, supersede, show, list."""
         from .memory.api import FactVerbs
 
         return FactVerbs(self._engine)
@@ -312,26 +312,40 @@ class Workspace:
         leave_out: Iterable[str] = (),
         peer: str = "",
         known: Iterable[str] = (),
+        project: str = "",
     ) -> "Snapshot":
         """The block for a system prompt, in at most `budget` tokens (3,000). A session always gets its first one again.
 
-        `leave_out` names sections: "soul", "user", "memory", "skills" or "map". `peer` adds that peer's card. `known`
-        lists entries that are in the prompt already.
+        `leave_out` names sections: "soul", "rules", "user", "profile", "memory", "last", "skills" or "map". `peer` is
+        who the agent talks with. `known` lists entries that are in the prompt already. `project` adds its rules and
+        its last conversation.
         """
         from .memory.prompt.snapshot import snapshot
 
-        return self._engine.run(lambda: snapshot(self._engine, session, budget, leave_out, peer, known))
+        return self._engine.run(lambda: snapshot(self._engine, session, budget, leave_out, peer, known, project))
 
     def recap(
-        self, budget: int | None = None, *, context_window: int | None = None, messages: Lines | None = None
+        self,
+        budget: int | None = None,
+        *,
+        context_window: int | None = None,
+        messages: Lines | None = None,
+        project: str = "",
+        since: str | date | None = None,
+        until: str | date | None = None,
     ) -> "Recap":
-        """All sessions in at most `budget` tokens (2,000, or a fifth of `context_window`). `messages` opens a rung."""
-        from .memory.conversations.recap import recap
+        """All sessions in at most `budget` tokens (2,000, or a fifth of `context_window`). `messages` opens a rung.
 
-        return self._engine.run(lambda: recap(self._engine, budget, context_window, messages))
+        `project`, `since` and `until` keep only those messages.
+        """
+        from .memory.conversations.recap import recap
+        from .memory.conversations.sessions import selection
+
+        wanted = selection(project, since, until)
+        return self._engine.run(lambda: recap(self._engine, budget, context_window, messages, wanted))
 
     def consolidate(self, peer: str = "", *, apply: bool = False, limit: int = 100) -> "Plan":
-        """Plans to supersede duplicate facts, promote safe candidates and seed empty cards. Only `apply` does it."""
+        """Plans to end duplicate and changed facts and to seed empty cards, and names conflicts. Only `apply` does it."""
         from .memory.people.consolidation import consolidate
 
         return consolidate(self._engine, peer, apply, limit)

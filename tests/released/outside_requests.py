@@ -118,6 +118,7 @@ def route_requests(ids):
         Request("fact/show", {"id": ids["bees"]}),
         Request("fact/add", {"subject": "ann", "text": "Rows."}),
         Request("fact/add", {"subject": "ann", "text": "Writes.", "evidence": ["private/diary.md"]}, under="peers"),
+        Request("fact/correct", {"id": ids["geese"], "text": "Keeps ducks."}),
         Request("fact/promote", {"id": ids["candidate"]}),
         Request("fact/retract", {"id": ids["hens"]}),
         Request("fact/supersede", {"id": ids["goats"], "by": ids["bees"]}),

@@ -33,9 +33,9 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
     if name == "SessionStart":
         if event.get("source") == "compact":
             live.compacted()
-        return _snapshot(workspace, session)
+        return _snapshot(workspace, session, project)
     if name == "UserPromptSubmit" and not is_notification(prompt := str(event.get("prompt") or "")):
-        text, hits = live.recall(prompt, _RECALL_TOKENS, project=project) if prompt.strip() else ("", [])
+        text, hits = live.recall(prompt, _RECALL_TOKENS, project=project)
         live.injected(hits)
         return fenced(text[: CONTEXT_CHARS - 200]) if text else ""
     if name in ("Stop", "PreCompact", "SessionEnd") and is_captured:
@@ -51,8 +51,8 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
     return ""
 
 
-def _snapshot(workspace: Workspace, session: str) -> str:
+def _snapshot(workspace: Workspace, session: str, project: str) -> str:
     budget, room = _SNAPSHOT_TOKENS, CONTEXT_CHARS - len(INSTRUCTIONS) - 2
-    while len(workspace.snapshot(budget=budget).text) > room:
+    while len(workspace.snapshot(budget=budget, project=project).text) > room:
         budget = budget * 4 // 5
-    return f"{INSTRUCTIONS}\n\n{workspace.snapshot(session, budget=budget).text[:room]}".strip()
+    return f"{INSTRUCTIONS}\n\n{workspace.snapshot(session, budget=budget, project=project).text[:room]}".strip()

@@ -17,12 +17,13 @@ from ..notes.item_list import ItemList
 from ..notes.likeness import normal
 from ..notes.text import split_lines
 from ..notes.transcript import pieces_of
+from ..recalling.packing import render_hits
+from ..recalling.silence import is_worth_telling
 from ..results import Hit
-from ..retrieval.packing import render_hits
 from ..tree.locks import Lock
 from ..tree.trust import Trust
 from ..uri import to_path, to_uri
-from ..verbs.internals import home_of
+from ..verbs.internals import has_subject, home_of
 from ..workspace import Workspace
 
 _CURATED = (SOUL, *CURATED_FILES.values())
@@ -69,6 +70,8 @@ class LiveContext:
 
         `known` are texts that the runtime puts into the prompt itself.
         """
+        if not has_subject(self._workspace, query):
+            return "", []
         batch, state = Batch(self._home), self._load()
         shown = {
             normal(line.removeprefix("- "))
@@ -78,8 +81,8 @@ class LiveContext:
         exclude = [*self._live_turns(batch, state), *self._still_true(batch, state.get("injected", ()))]
         exclude += [path for path in _CURATED if not _unseen(batch.peek(path), shown)]
         query = query if len(query) <= _QUERY_CHARS else f"{query[: _QUERY_CHARS // 2]} {query[-_QUERY_CHARS // 2 :]}"
-        hits = []
-        for hit in self._workspace.recall(query, budget=budget, exclude=exclude, project=project).hits:
+        recalled, hits = self._workspace.recall(query, budget=budget, exclude=exclude, project=project), []
+        for hit in recalled.hits if is_worth_telling(query, recalled) else ():
             if to_path(hit.uri) in _CURATED:
                 hit = replace(hit, text=_unseen(hit.text, shown) if hit.layer == "full" else "")
             if hit.text:

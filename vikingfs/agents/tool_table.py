@@ -198,7 +198,10 @@ def _people(access: Access, action: str, peer: str = "", text: str = "", fact: s
     if action == "set_card":
         lines = [line.strip().removeprefix("- ") for line in _given(text, "text", action).split("\n") if line.strip()]
         return _with_warnings("Card replaced.", access.call("peer.card", {"peer": peer, "lines": lines}).warnings)
-    found, facts = access.call("peer.show", {"peer": peer}), access.call("fact.list", {"subject": peer})
+    found, facts = (
+        access.call("peer.show", {"peer": peer}),
+        access.call("fact.list", {"subject": peer, "status": "held"}),
+    )
     listed = [f"- {_name(access, each.id)} {each.date}: {each.text}" for each in reversed(facts)]
     return _safe(
         access,
@@ -221,8 +224,8 @@ def _session_search(access: Access, query: str, limit: int = 3) -> str:
     return "\n\n".join(blocks) or "No session matches. Try other words, or recap."
 
 
-def _recap(access: Access, budget: int = 1000, messages: str = "") -> str:
-    return access.call("recap", {"budget": budget, "messages": messages or None}).text or "No sessions."
+def _recap(access: Access, budget: int = 1000, messages: str = "", **given: str) -> str:
+    return access.call("recap", given | {"budget": budget, "messages": messages or None}).text or "No sessions."
 
 
 _UNDER = _text("Only below this URI")
@@ -328,7 +331,12 @@ TOOLS = [
         "recap",
         "All past conversations in order: coarse for the old, verbatim for the latest. Open a range with messages.",
         _recap,
-        optional={"budget": _number("Tokens; default 1000", 100, 1800), "messages": _text("Such as 101-200")},
+        optional={
+            "budget": _number("Tokens; default 1000", 100, 1800),
+            "messages": _text("Such as 101-200"),
+            "project": _text(),
+            "since": _text("Such as 7d"),
+        },
         needs=(SESSIONS,),
     ),
 ]

@@ -16,7 +16,7 @@ from ..sync.engine import Engine
 from ..tree.contents import read_text
 from ..tree.files import read_file
 from ..tree.home import Home
-from ..tree.paths import Target, existing, split_heading
+from ..tree.paths import Target, existing, spelled_out, split_heading
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import composed, depth_of, name_of, to_path
 from .entries import current_nodes, entry_fields, in_order
@@ -89,7 +89,7 @@ def item_of(home: Home, target: Target) -> DiskEntry:
 
 
 def stat(engine: Engine, uri: str) -> Stat:
-    target = existing(engine.home, uri)
+    target = existing(engine.home, spelled_out(engine.home, uri))
     item = item_of(engine.home, target)
     [node] = current_nodes(engine, [item])
     fields = entry_fields(item, node)

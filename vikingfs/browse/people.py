@@ -5,8 +5,8 @@ import unicodedata
 from functools import cache, cached_property
 
 from ..editing.batch import Batch, entries_in
-from ..layout import NOTE_SUFFIXES, PEERS, UNKNOWN_PEER, profile_of_peer
-from ..notes.fact import FactNote, live_lines, parse
+from ..layout import NOTE_SUFFIXES, PEERS, UNKNOWN_PEER, card_of, profile_of_peer
+from ..notes.fact import FactNote, amended_by, live_lines, parse
 from ..notes.frontmatter import Frontmatter, split_note
 from ..uri import name_of
 
@@ -35,6 +35,7 @@ class Roster:
         self._batch = batch
         self._merged: dict[str, str] = {}
         self._parsed = cache(parse)
+        self._amended: dict[str, dict[str, str]] = {}
 
     @cached_property
     def _profiles(self) -> dict[str, Frontmatter]:
@@ -69,9 +70,19 @@ class Roster:
         return last
 
     def live_card(self, path: str) -> str:
-        """The text of the card at a path, with the lines of retired facts blank."""
+        """The text of the card at a path, as its facts now have it."""
         card, peer = self._batch.peek(path), self.resolve(path.split("/")[1])
         return "".join(f"{line}\n" for line in live_lines(card, self._facts_of(peer) if card else []))
+
+    def fact_at(self, path: str) -> FactNote:
+        """With the words that its line on the card has been given since."""
+        fact = self._parsed(path, self._batch.peek(path))
+        if not fact.on_card or not (peer := self.resolve(fact.subject)):
+            return fact
+        if peer not in self._amended:
+            self._amended[peer] = amended_by(self._batch.peek(card_of(peer)), self._facts_of(peer))
+        line = self._amended[peer].get(fact.id)
+        return fact._replace(text=line, mark=fact.mark or "card") if line else fact
 
     def _facts_of(self, peer: str | None) -> list[FactNote]:
         """They may lie with a peer that was merged into it, or still wait under an alias."""

@@ -16,7 +16,7 @@ from ..sync.reading import as_child
 from ..tree.contents import read_content, text_source
 from ..tree.files import UNTRUSTED, stamp_at, trusted_stamp, trusted_stamp_at
 from ..tree.home import Home
-from ..tree.paths import Target, existing
+from ..tree.paths import Target, existing, spelled_out
 from ..tree.scan import Scanner
 from .entries import current_nodes, is_catalogued
 from .lookups import item_of
@@ -53,7 +53,9 @@ class UpperLayers:
             if _unchanged(answer.note_stamps):
                 answer.checked = time.monotonic()
                 return answer.text
-        answer = self._engine.run(lambda: self._answer(layer, existing(self._engine.home, uri)))
+        answer = self._engine.run(
+            lambda: self._answer(layer, existing(self._engine.home, spelled_out(self._engine.home, uri)))
+        )
         if len(self._answers) >= _REMEMBERED:
             self._answers.clear()
         self._answers[layer, uri] = answer

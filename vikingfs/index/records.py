@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from ..screening.findings import Finding
 
-VERSION = 5
+VERSION = 6
 """Raise it with any change to a schema, the passages, the analysis or the extractive layers."""
 
 # An item is a node's abstract (number 0) or one of its passages (from 1): node id and number in one integer.
@@ -24,7 +24,7 @@ NUMBER_BITS = 24
 NUMBER_MASK = (1 << NUMBER_BITS) - 1
 Items = TypeVar("Items", int, "NDArray[np.int64]")
 # Field keys of our own. They hold capitals, which frontmatter keys never do once they are read.
-TAG, NAME, ALIAS = "TAG", "NAME", "ALIAS"
+TAG, NAME, ALIAS, CITES = "TAG", "NAME", "ALIAS", "CITES"
 _NO_MEANING = "~"  # all that is not to be found by meaning shares this text, and so one vector
 
 

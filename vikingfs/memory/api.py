@@ -11,13 +11,14 @@ from ..editing.batch import Batch
 from ..errors import InputError, NotFoundError
 from ..notes.dates import date_in
 from ..notes.fact import ACTIVE, CANDIDATE, STATUSES
+from ..retrieval.scope import day_bound, parse_filters
 from ..sync.engine import Engine
 from ..sync.writer import editing
 from .conversations import sessions
 from .conversations.messages import checked, checked_all
 from .conversations.transcripts import About
 from .people import review
-from .people.facts import Facts, with_status
+from .people.facts import HELD, Facts, held_on, holds_in, with_status
 from .people.peers import Peers
 from .prompt import curated, skills
 from .results import (
@@ -36,6 +37,13 @@ from .results import (
 
 T = TypeVar("T")
 List = list  # within these classes, `list` is a verb
+
+
+def _day(given: str | date | None) -> str:
+    day = "" if given is None else date_in(str(given))
+    if given is not None and not day:
+        raise InputError(f"date cannot be {given!r}; write it as YYYY-MM-DD")
+    return day
 
 
 class _Verbs:
@@ -80,10 +88,11 @@ class SessionVerbs(_Verbs):
         parent: str = "",
         relation: str = "",
         peer: str = "",
+        project: str = "",
     ) -> Recorded:
         """Records those of the messages that the session does not have yet."""
         return sessions.record(
-            self._engine, id, checked_all(messages), About(title, parent, relation, peer), is_resend=True
+            self._engine, id, checked_all(messages), About(title, parent, relation, peer, project), is_resend=True
         )
 
     def append(
@@ -95,13 +104,14 @@ class SessionVerbs(_Verbs):
         parent: str = "",
         relation: str = "",
         peer: str = "",
+        project: str = "",
     ) -> Recorded:
         """Records one message without looking at the earlier ones, so the cost does not grow with the session."""
-        about = About(title, parent, relation, peer)
+        about = About(title, parent, relation, peer, project)
         return sessions.record(self._engine, id, [checked(message, "the message")], about, is_resend=False)
 
     def commit(self, id: str, messages: Iterable[Mapping[str, Any]] = (), *, wait: bool = True) -> Committed:
-        """Adds the messages, then a summary and candidate facts. Without `wait`, the slow steps are left to `sync`."""
+        """Adds the messages, then a summary, facts and rules. Without `wait`, the slow steps are left to `sync`."""
         from .committing import commit
 
         return commit(self._engine, id, checked_all(messages), About(), wait)
@@ -110,9 +120,12 @@ class SessionVerbs(_Verbs):
         """The messages, exactly as they were given."""
         return self._read(lambda batch: sessions.show(batch.home, id))
 
-    def list(self) -> List[Session]:
-        """The latest first."""
-        return self._read(lambda batch: sessions.list_sessions(batch.home))
+    def list(
+        self, *, project: str = "", since: str | date | None = None, until: str | date | None = None
+    ) -> List[Session]:
+        """The latest first. `since` and `until` keep those with a message on one of those days."""
+        wanted = sessions.selection(project, since, until)
+        return self._read(lambda batch: sessions.list_sessions(batch.home, wanted))
 
     def search(
         self,
@@ -125,7 +138,6 @@ class SessionVerbs(_Verbs):
         until: str | date | None = None,
     ) -> List[SessionHit]:
         """The best sessions, with `around` turns on each side of a match. `exclude` is a session's id."""
-        from ..retrieval.scope import parse_filters
         from .conversations.search import search_sessions
 
         options = (
@@ -180,13 +192,13 @@ class PeerVerbs(_Verbs):
         return self._change(merge)
 
     def card(self, peer: str, lines: Sequence[str]) -> Peer:
-        """Replaces the whole card. The old one is in history."""
+        """Replaces the whole card. The old one is in history. To reword the line of a fact corrects that fact."""
 
-        def set_card(peers: Peers) -> str:
-            peers.set_card(owner := peers.existing(peer), lines)
-            return owner
-
-        return self._change(set_card)
+        with editing(self._engine) as batch:
+            facts = Facts(batch)
+            facts.set_card(owner := facts.peers.existing(peer), lines)
+            changed = facts.peers.describe(owner)
+        return replace(changed, warnings=batch.warnings)
 
     def show(self, peer: str) -> Peer:
         """With its aliases and card."""
@@ -212,19 +224,27 @@ class FactVerbs(_Verbs):
         evidence: Sequence[str] = (),
         date: str | date | None = None,
         supersedes: str = "",
+        rule: bool = False,
+        project: str = "",
     ) -> Fact:
-        """It is active at once. `evidence` lists URIs, and `supersedes` is the id of the fact that this one replaces."""
-        day = "" if date is None else date_in(str(date))
-        if date is not None and not day:
-            raise InputError(f"date cannot be {date!r}; write it as YYYY-MM-DD")
+        """It is active at once. `evidence` lists URIs, and `supersedes` is the id of the fact that this one replaces.
+
+        A `rule` is given at the start of every conversation, or of those in one `project`.
+        """
+        day = _day(date)
 
         def add(facts: Facts) -> Fact:
-            fact = facts.state(subject, text, observer, facts.checked_evidence(evidence), day)
+            fact = facts.state(subject, text, observer, facts.checked_evidence(evidence), day, rule, project)
             if supersedes:
                 facts.supersede(facts.get(supersedes), fact)
             return fact
 
         return self._change(add)
+
+    def correct(self, id: str, text: str, *, date: str | date | None = None, project: str | None = None) -> Fact:
+        """Ends a fact, and starts one with this text on `date` (today). `project` moves it; "" is everywhere."""
+        day = _day(date)
+        return self._change(lambda facts: facts.correct(facts.get(id), text, day, project))
 
     def promote(self, id: str) -> Fact:
         """Makes a fact active."""
@@ -242,16 +262,30 @@ class FactVerbs(_Verbs):
         """One fact, with its evidence."""
         return self._read(lambda batch: Facts(batch).get(id))
 
-    def list(self, subject: str = "", *, status: str = ACTIVE) -> List[Fact]:
-        """The oldest first. `status` may also be "all"."""
-        one_of(status, (ACTIVE, CANDIDATE, *STATUSES[2:], "all"), "status")
+    def list(
+        self,
+        subject: str = "",
+        *,
+        status: str = ACTIVE,
+        as_of: str | date | None = None,
+        rules: bool = False,
+        project: str = "",
+    ) -> List[Fact]:
+        """The oldest first. `status` may also be "all", or "held" for all that agents are told, learned facts too.
+
+        `as_of` gives what held on that day instead. `rules` keeps only rules, and `project` only what holds there.
+        """
+        one_of(status, (ACTIVE, CANDIDATE, *STATUSES[2:], HELD, "all"), "status")
+        if (day := day_bound(as_of, "as_of")) and status not in (ACTIVE, HELD):
+            raise InputError("give either as_of or a status, not both")
 
         def listed(batch: Batch) -> List[Fact]:
             facts = Facts(batch)
             found = facts.all(facts.peers.subject(subject) if subject else "")
             if subject and not found:
                 facts.peers.existing(subject)
-            return with_status(found, status)
+            found = held_on(with_status(found, "all"), day) if day else with_status(found, status)
+            return [f for f in found if (f.is_rule or not rules) and (not project or holds_in(f, project))]
 
         return self._read(listed)
 

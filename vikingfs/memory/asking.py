@@ -6,17 +6,22 @@ from dataclasses import replace
 from ..chat.grounding import share_found_in
 from ..editing.batch import Batch
 from ..errors import ModelError
-from ..layers.topics import relevance
+from ..index.analysis import prepare, word_analyzer
+from ..layers.speech import sentences_in
+from ..layers.topics import keys_in, relevance
 from ..models.chat import Chat
-from ..notes.fact import ACTIVE
+from ..notes.chat import without_label
+from ..notes.periods import is_past
+from ..recalling.recall import Seen, recall
+from ..recalling.values import gives, kind_asked
 from ..results import Hit
-from ..retrieval.recall import Seen, recall
 from ..retrieval.request import Request, budget_of
+from ..retrieval.wording import STOP_WORDS, heart_of, without_manner
 from ..screening.findings import fenced
 from ..sync.engine import Engine
 from ..tree.home import Home
 from ..tree.trust import Trust
-from .people.facts import Facts
+from .people.facts import Facts, is_held
 from .results import Answer
 
 _UNKNOWN = "I don't know: the notes do not say."
@@ -28,6 +33,7 @@ _SAYS_UNKNOWN = re.compile(r"\W*(?:i (?:do not|don['’]t) know|unknown\W*$)", r
 _CITATION = re.compile(r"\[(\d{1,4}(?:, ?\d{1,4})*)\]")
 _PEER_FACTS = 20
 _QUOTED = 3
+_MAY_BE_OUTDATED = " (may be outdated)"
 _SURE = 0.8  # with no model to judge the passages, more is asked of them than `recall` asks
 _REPLY_TOKENS = 400
 
@@ -46,18 +52,37 @@ def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None
             return _by_model(Chat(engine.home.config.chat), request.query, sources, warnings)
         except ModelError as error:
             warnings.append(f"quoting the notes, as the chat model gave no answer: {error}")
-    if not hits or recalled.confidence < _SURE:
+    answers = [hit for hit in hits if _answers(hit, question)] if recalled.confidence >= _SURE else []
+    if not answers:
         return Answer(_UNKNOWN, False, [], False, warnings)
-    best = [hit for hit in hits if hit.score >= 0.75 * hits[0].score][:_QUOTED]
-    quotes = "\n\n".join(f"{hit.text} [{number}]" for number, hit in enumerate(best, 1))
+    top = max(answers, key=lambda hit: hit.score)
+    later = [hit for hit in hits[: hits.index(top)] if top.outdated and not hit.outdated]
+    best = [hit for hit in hits if hit in later or (hit in answers and hit.score >= 0.75 * top.score)]
+    best = best[: _QUOTED + len(later)]
+    quotes = "\n\n".join(
+        f"{hit.text} [{number}]{_MAY_BE_OUTDATED if hit.outdated else ''}" for number, hit in enumerate(best, 1)
+    )
     return Answer(f"The closest notes say:\n\n{quotes}", True, best, False, warnings)
+
+
+def _answers(hit: Hit, question: str) -> bool:
+    """With no model to read it: its statements name what is asked about, and give the kind of value that is asked for."""
+    stem = word_analyzer("english").analyze
+    told = " ".join(s for s in sentences_in(hit.text) if not s.endswith("?"))
+    said = set(stem(prepare(" ".join([told, hit.uri, *hit.headings]))))
+    asked = without_manner(question)
+    wanted = [set(stem(prepare(key))) for key in keys_in(heart_of(asked) or asked) - STOP_WORDS]
+    kind = kind_asked(asked)
+    has_value = kind in ("", "name") or gives(told, kind) or (kind == "time" and is_past(asked))
+    is_news = bool(keys_in(without_label(told)) - keys_in(asked)) or gives(told, kind)
+    return has_value and is_news and sum(not stems <= said for stems in wanted) <= len(wanted) // (4 if heart_of(asked) or "?" in asked else 2)
 
 
 def _profile(home: Home, peer: str, question: str) -> tuple[str, list[Hit]]:
     """The peer's name, card, and the facts that bear most on the question, or else the latest."""
     facts, shown = Facts(Batch(home)), Trust(home).for_prompt
     found = facts.peers.describe(facts.peers.existing(peer))
-    active = [fact for fact in facts.all(found.id) if fact.status == ACTIVE]
+    active = [fact for fact in facts.all(found.id) if is_held(fact)]
     scores = relevance(question, [fact.text for fact in active])
     active = [active[place] for place in sorted(sorted(range(len(active)), key=scores.__getitem__)[-_PEER_FACTS:])]
     texts = [(f"{found.uri}/card.md", "\n".join(map(shown, found.card)), "")] if found.card else []

@@ -7,6 +7,8 @@ from ..chat.jobs import run_jobs
 from ..editing.batch import Batch
 from ..errors import VikingError
 from ..layout import SESSIONS
+from ..models.judges import Judge
+from ..notes.fact import EXTRACTED
 from ..sync.engine import Engine
 from ..sync.writer import editing
 from ..uri import to_uri
@@ -15,8 +17,9 @@ from .conversations.messages import Message
 from .conversations.sessions import record
 from .conversations.summaries import best_summary, progress_of, repair_summaries, was_edited, write_summary
 from .conversations.transcripts import About, Library, SessionFiles
-from .people.extraction import add_guesses, guesses_in
+from .people.extraction import Guess, guesses_in
 from .people.facts import Facts
+from .people.learning import add_guesses
 from .results import Committed
 from .session_jobs import jobs_of_session
 
@@ -28,12 +31,13 @@ def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: 
     recorded = record(engine, session_id, messages, about, is_resend=True)
     if recorded.uri == to_uri(SESSIONS):  # all that was sent has been purged
         return Committed(**vars(recorded), summary="", summary_uri="", candidates=[], pending=0)
+    judge = Judge(engine.models)
+    _guesses(Library(Batch(engine.home)).existing(session_id), judge)  # so that the model does not run under the lock
     with editing(engine) as batch:
         session, facts = Library(batch).existing(session_id), Facts(batch)
         known = {fact.id for fact in facts.all()} if wait and engine.home.config.chat.endpoint else None
         _repair([session], facts)
-        unread = session.messages[progress_of(session, "extracted") :]
-        candidates = add_guesses(facts, session, list(guesses_in(unread)), "extracted")
+        candidates = add_guesses(facts, session, _guesses(session, judge), EXTRACTED, judge)
         if session.messages:
             write_summary(session, extracted=len(session.messages))
     warnings, pending = recorded.warnings + batch.warnings, 0
@@ -61,6 +65,12 @@ def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: 
         candidates=candidates,
         pending=pending,
     )
+
+
+def _guesses(session: SessionFiles, judge: Judge) -> list[Guess]:
+    """What an agent tells its subagent is not the user's word."""
+    unread = session.messages[progress_of(session, "extracted") :]
+    return [] if session.about.relation == "delegation" else list(guesses_in(unread, judge))
 
 
 def refresh(engine: Engine, *, extend: bool) -> list[str]:

@@ -61,6 +61,8 @@ class Session:
     count: int
     committed: bool
     """Its summary covers all its messages."""
+    topic: str = field(default="", kw_only=True)
+    """Its title, or else how it began."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,12 @@ class Fact:
     confidence: float
     superseded_by: str
     warnings: list[str] = field(default_factory=list)
+    is_rule: bool = False
+    """It tells an agent how to act."""
+    project: str = ""
+    """Where it holds; empty for everywhere."""
+    until: str = ""
+    """It held from `date` up to this day. Empty while it holds."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +128,7 @@ class Committed(Recorded):
     summary: str
     summary_uri: str
     candidates: list[Fact]
-    """Those that this call found."""
+    """The facts and rules that this call found. A rule is active already."""
     pending: int
     """Jobs that the chat model has yet to do for this session."""
 
@@ -137,6 +145,8 @@ class Rung:
     since: str
     until: str
     text: str
+    about: str = ""
+    """Its projects, and the title of a conversation that it opens."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +174,7 @@ class Peer:
 @dataclass(frozen=True)
 class Action:
     action: str
-    """`promote`, `supersede`, `retract`, `add`, `card`, `alias`, `merge` or `summary`."""
+    """`promote`, `supersede`, `retract`, `add`, `card`, `alias`, `merge`, `summary`, `correct`, or `conflict`, which changes nothing."""
     target: str
     """A fact, peer, alias or session."""
     text: str

@@ -9,6 +9,7 @@ from ..chat.grounding import checked_summary, share_found_in
 from ..chat.jobs import SOURCE_TOKENS, Job, Task
 from ..errors import ModelError
 from ..models.estimate import clip, estimate_tokens
+from ..models.judges import Judge
 from ..notes.generated import EXTRACT, read_generated
 from ..screening.findings import for_prompt, screen
 from ..sync.engine import Engine
@@ -19,8 +20,9 @@ from .conversations.ladder import Ladder, Rollup, save_block
 from .conversations.messages import Stored
 from .conversations.summaries import best_summary, progress_of, write_summary
 from .conversations.transcripts import Library, SessionFiles
-from .people.extraction import Guess, add_guesses
+from .people.extraction import Guess
 from .people.facts import Facts
+from .people.learning import add_guesses
 
 MODEL = "model"
 _SUMMARY = "Summarise the conversation above in at most five plain sentences. Keep names, dates, numbers and decisions."
@@ -106,7 +108,7 @@ def _facts_task(engine: Engine, session_id: str, messages: Sequence[Stored], sta
         with editing(engine) as batch:
             session = Library(batch).existing(session_id)
             if (best := best_summary(session)) and _is_unchanged(session, messages):
-                add_guesses(Facts(batch), session, guesses(reply), MODEL)
+                add_guesses(Facts(batch), session, guesses(reply), MODEL, Judge(engine.models))
                 if progress_of(session, "modelled") == start:
                     write_summary(session, best.note.text, best.note.by, best.count, modelled=end)
 

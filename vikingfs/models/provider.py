@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from ..config import EmbeddingConfig
+from ..config import DEFAULT_MODEL, EmbeddingConfig
 from ..errors import ModelError
 from .hub import model_folder
 
@@ -31,6 +31,10 @@ class ModelProvider:
     @property
     def enabled(self) -> bool:
         return self._config.model.lower() != "none"
+
+    @property
+    def is_default(self) -> bool:
+        return self._config.model == DEFAULT_MODEL and not self._config.endpoint
 
     @property
     def uses_hub(self) -> bool:

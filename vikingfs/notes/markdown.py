@@ -132,7 +132,7 @@ def _marked(lines: list[str], skipped: int) -> Iterator[Block]:
 
 def _block_of(tag: Any, text: str, start: int) -> Block | None:
     end = start + text.count("\n")
-    if tag == "HtmlBlock" and text.lower().startswith(("<pre", "<script", "<style")):
+    if tag == "HtmlBlock" and end > start and text.lower().startswith(("<pre", "<script", "<style")):
         return Block("code", start, end)
     if tag == "HtmlBlock":
         return Block("comment", start, end) if end > start and text.startswith("<!--") else None

@@ -3,6 +3,8 @@
 A message is one or more pieces. Each opens with a comment that names the message and the field that it holds.
 """
 
+import json
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..patterns import lazy_regex
@@ -13,6 +15,7 @@ _UNSAFE = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]|&(?=#[0-9]{1,7}
 _ENTITY = lazy_regex(r"&#([0-9]{1,7});")
 _INDENT = lazy_regex(r"(?m)^ {1,4}")
 _FENCE = lazy_regex(r"(?m)^ {0,3}(```|~~~)")
+_COMMAND_CHARS = 160
 
 NOT_SPEAKERS = ("tool", "function", "system", "developer")
 """Roles whose label starts with the role, and whose messages no summary quotes."""
@@ -57,6 +60,32 @@ def written(piece: Piece, lines: list[str]) -> str:
 
 def unescaped(text: str) -> str:
     return _ENTITY.sub(lambda code: chr(min(int(code[1]), 0x10FFFF)), text) if "&#" in text else text
+
+
+def commands_of(pieces: list[Piece], lines: list[str]) -> dict[int, str]:
+    """By the number of a message that calls a tool or holds its output: the call, in one short line."""
+    calls, commands = {}, {}
+    for piece in pieces:
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            if piece.field == "data":
+                for call in json.loads(unescaped(written(piece, lines)))["tool_calls"]:
+                    commands[piece.number] = calls[call["id"]] = _command(call["function"])
+            elif '"tool_call_id"' in piece.head:
+                commands[piece.number] = calls[json.JSONDecoder().raw_decode(piece.head)[0]["tool_call_id"]]
+    return commands
+
+
+def _command(function: dict[str, str]) -> str:
+    shown = function["arguments"]
+    with suppress(ValueError, StopIteration, AttributeError, TypeError):
+        given = json.loads(shown)
+        shown = given.get("command") or f"{function['name']} {next(iter(given.values()))}"
+    line = " ".join(f"$ {shown}".encode(errors="replace").decode().replace("\0", "").split())
+    return line if len(line) <= _COMMAND_CHARS else line[:_COMMAND_CHARS].rpartition(" ")[0] + " …"
+
+
+def is_person(speaker: str) -> bool:
+    return speaker.partition(" ")[0] not in ("", "assistant", *NOT_SPEAKERS)
 
 
 def render_piece(number: int, field: str, head: str, label: str, text: str, *, aside: bool) -> str:

@@ -1,12 +1,15 @@
-"""Keeps retired facts out of the hits on cards. The index cannot: a card's file stays as it is when a fact's changes."""
+"""Makes hits on cards and on facts agree. The index cannot: the one's file stays as it is when the other's changes."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
+from ..browse.people import Roster
 from ..browse.upper_layers import live_card
+from ..editing.batch import Batch
 from ..index.records import node_of
 from ..layers.topics import keys_in
 from ..layout import CARD_PATH
+from ..notes.chat import without_label
 from ..tree.home import Home
 from .request import Request
 from .scoring import Scored
@@ -23,12 +26,19 @@ def live_search(home: Home, request: Request, search: Callable[[Request], Outcom
     return replace(outcome, passages=kept)
 
 
+def _is_amended(roster: Roster, path: str, scored: Scored) -> bool:
+    """Its line on the card was reworded, and is a hit in its place."""
+    return without_label(scored.passage.text) not in roster.fact_at(path).text
+
+
 def _live_passages(home: Home, query: str, outcome: Outcome) -> list[Scored]:
     """One that only a retired line made a hit is dropped."""
     ranked = [(outcome.nodes[node_of(scored.item)].path, scored) for scored in outcome.passages]
     cards = {path: live_card(home, path).split("\n") for path in dict(ranked) if CARD_PATH.fullmatch(path)}
-    kept = []
+    roster, kept = Roster(Batch(home)), []
     for path, scored in ranked:
+        if outcome.nodes[node_of(scored.item)].details.get("on_card") and _is_amended(roster, path, scored):
+            continue
         passage = scored.passage
         text = "\n".join(cards[path][passage.start - 1 : passage.end]) if path in cards else passage.text
         if passage.text not in text:

@@ -23,7 +23,8 @@ from . import weights
 from .cards import live_search
 from .evidence import total
 from .request import Request
-from .search import Outcome, search
+from .search import Chooser, Outcome, search
+from .wording import without_manner
 
 _ROUNDS = 3
 _DEEP_SECONDS = 0.6
@@ -45,10 +46,11 @@ def find(engine: Engine, request: Request) -> Found:
     return Found(hits, outcome.trace, outcome.confidence, checked.pending, checked.warnings)
 
 
-def checked_search(engine: Engine, request: Request) -> Checked:
+def checked_search(engine: Engine, request: Request, choose: Chooser | None = None) -> Checked:
     target = existing(engine.home, request.under)
     if not request.query:
         return Checked(Outcome([], {}, 0.0, []), 0, [])
+    request = replace(request, query=without_manner(request.query))
     engine.catch_up()
     model = _Model(engine)
     if engine.index.reader.node(target.path) is None:
@@ -59,7 +61,9 @@ def checked_search(engine: Engine, request: Request) -> Checked:
     if request.mode == "deep":
         model.embed_best(request, target.path, embedding)
     for rounds_left in reversed(range(_ROUNDS)):
-        searching = partial(search, engine.index, engine.home.config.language, target.path, embedding=embedding)
+        searching = partial(
+            search, engine.index, engine.home.config.language, target.path, embedding=embedding, choose=choose
+        )
         outcome = live_search(engine.home, request, searching)
         changed = _changed_on_disk(engine.home, list(outcome.nodes.values()))
         if not changed or not rounds_left:
@@ -158,6 +162,8 @@ def passage_hits(outcome: Outcome) -> list[Hit]:
                 [*passage.headings],
                 "full",
                 node.date,
+                node.details.get("talk", {}).get("project", "") if passage.speaker else "",
+                scored.outdated,
             )
         )
     return hits

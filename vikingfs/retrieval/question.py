@@ -3,19 +3,26 @@
 import re
 from calendar import monthrange
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from itertools import pairwise
 
 from ..index.analysis import prepare, word_analyzer
 from ..index.backend import View
 from ..index.queries import Clause, Scope, idf
-from ..layers.words import FUNCTION_WORDS
-from ..notes.dates import Mention, mentions_in
+from ..notes.dates import MONTHS, Mention, mentions_in
+from ..notes.periods import Period, periods_in
+from .wording import STOP_WORDS
 
 _MOST_TERMS = 24
 _MOST_PAIRS = 8
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|m|d|ll|re|ve)\b", re.IGNORECASE)
+_ANY_DOING = re.compile(
+    r"(?:work|talk|discuss|ask|happen|chat|chang|add|finish|start|cover|look|us|mention|decid|writ|wrot|sa[yi]d?|tell|told"
+    r"|get|got|go|went|mak|made|thing|stuff|summar[iy][sz]?|recap|show|list|note|day|night|morning|evening|afternoon|busy"
+    r"|anything|everything|exactly|together|site|project)(?:e|e?[ds]|t?ing|ted)?"
+)
+_IN_A_DATE = 0.3  # of the weight of "yesterday", which stands in notes of any day
 _ASKS_WHEN = re.compile(
     r"\b(?:when (?:did|was|is|will|does|do|were|are|has)|how long|(?:what|which) (?:year|month|day|date))\b"
 )
@@ -47,18 +54,53 @@ class Question:
     asks_when: bool
     passages: int
     """How many the scope holds."""
+    periods: list[Period]
+    """Counted from today."""
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.periods or any(mention.day for mention in self.dates))
+
+    @property
+    def asks(self) -> bool:
+        return not self.words.isdisjoint(("what", "whatd", "where", "who", "which", "how"))
+
+    @property
+    def has_subject(self) -> bool:
+        """Apart from its dates, and from words for doing anything at all."""
+        words = (term.word for term in self.terms if not term.word[0].isdigit() and term.word.title() not in MONTHS)
+        of_dates = " ".join(period.words for period in self.periods).lower().split()
+        return any(word not in STOP_WORDS and word not in of_dates and not _ANY_DOING.fullmatch(word) for word in words)
+
+    def names(self, day: str) -> bool:
+        on = date.fromisoformat(day)
+        is_in_period = any(period.closeness(on) for period in self.periods)
+        return is_in_period or any(mention.day and _closeness(mention, on) == 1 for mention in self.dates)
 
     def clauses(self, field: str) -> list[Clause]:
         """For a field that holds no positions, so identifiers count only by their parts."""
         return [Clause(field, term.stems, term.weight) for term in self.terms if len(term.stems) == 1]
 
     def date_match(self, day: str) -> float:
-        return max((_closeness(mention, date.fromisoformat(day)) for mention in self.dates), default=0) if day else 0
+        if not day:
+            return 0
+        on = date.fromisoformat(day)
+        return max([0, *(_closeness(mention, on) for mention in self.dates), *(p.closeness(on) for p in self.periods)])
+
+    def told_match(self, text: str, day: str) -> float | None:
+        """How well the days fit that a text counts from its own. None if it names none."""
+        told = list(periods_in(text, date.fromisoformat(day)))
+        days = (
+            period.first + timedelta(n)
+            for period in told
+            for n in range(min((period.last - period.first).days, 31) + 1)
+        )
+        return max(self.date_match(each.isoformat()) for each in days) if told else None
 
 
 def parse_question(text: str, language: str, view: View, scope: Scope) -> Question:
     stemmer, splitter = word_analyzer(language), word_analyzer("none")
-    stop_words = FUNCTION_WORDS if language == "english" else frozenset()
+    stop_words = STOP_WORDS if language == "english" else frozenset()
     sequence: list[tuple[str, str]] = []
     wanted: dict[tuple[str, ...], str] = {}
     for chunk in prepare(text).split():
@@ -81,7 +123,9 @@ def parse_question(text: str, language: str, view: View, scope: Scope) -> Questi
                 wanted |= {(hump,): hump for hump in humps}
                 sequence[-1:] = [(hump, hump) for hump in humps]
     wanted = wanted or {(stem,): stem for stem in stemmer.analyze(prepare(text))}
-    terms, total = _weighted(wanted, view, scope)
+    dates = list(mentions_in(text))[:8]
+    periods = [] if dates else list(periods_in(text, date.today()))[:8]  # as in "the day before 3 May"
+    terms, total = _weighted(wanted, view, scope, " ".join(period.words for period in periods).lower().split())
     known = {term.stems[0] for term in terms if len(term.stems) == 1 and term.matches}
     pairs = [(a, b) for (_, a), (_, b) in pairwise(sequence) if a in known and b in known and (a, b) not in wanted]
     words_typed = frozenset(word for word, _ in sequence)
@@ -91,13 +135,16 @@ def parse_question(text: str, language: str, view: View, scope: Scope) -> Questi
         terms,
         list(dict.fromkeys(pairs))[:_MOST_PAIRS],
         words_typed,
-        list(mentions_in(text))[:8],
+        dates,
         asks_when,
         total,
+        periods,
     )
 
 
-def _weighted(wanted: dict[tuple[str, ...], str], view: View, scope: Scope) -> tuple[list[Term], int]:
+def _weighted(
+    wanted: dict[tuple[str, ...], str], view: View, scope: Scope, of_dates: list[str]
+) -> tuple[list[Term], int]:
     """Also the number of passages in the scope."""
     if len(wanted) > _MOST_TERMS:  # a pasted text: keep its rarest words that occur at all
         each = list({stem for stems in wanted for stem in stems})
@@ -114,7 +161,15 @@ def _weighted(wanted: dict[tuple[str, ...], str], view: View, scope: Scope) -> t
         field, matches = ("targets", in_links[stems]) if in_links.get(stems) else ("body", count)
         if matches or len(stems) == 1:
             # In a tiny scope, plain IDF would give all the weight to the words that are absent.
-            found.append((word, stems, field, idf(max(matches, 1), total + 10), matches))
+            found.append(
+                (
+                    word,
+                    stems,
+                    field,
+                    idf(max(matches, 1), total + 10) * (_IN_A_DATE if word in of_dates else 1),
+                    matches,
+                )
+            )
     whole = sum(weight for _, _, _, weight, _ in found)
     return [Term(word, stems, field, weight / whole, matches) for word, stems, field, weight, matches in found], total
 

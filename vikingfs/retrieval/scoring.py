@@ -12,11 +12,13 @@ from ..index.analysis import prepare, word_analyzer
 from ..index.codes import best_word_cosines, cosines_to
 from ..index.queries import Clause, Scope, Search
 from ..index.records import node_of, number_of, passage_items
+from ..layers.words import topic_key
 from ..notes.passages import ASIDE, Passage
 from ..uri import parent_of
 from . import weights
 from .evidence import UNRELATED_COSINE, Context, Probe, total
 from .walk import Visit
+from .wording import heart_of
 
 Floats = NDArray[np.floating[Any]]
 
@@ -28,6 +30,8 @@ _USUAL_CHARS = 150
 _EXACT_MATCH = 0.75
 _UNRELATED_WORD, _SAME_WORD = 0.25, 0.85
 _MATCHES_READ = 2000
+_EVERYDAY_WORD, _AROUND_THE_QUESTION = 0.4, 0.25
+_ON_THE_DAY = 0.74
 _OWN_ACCOUNT = (" i ", " i'", " i’", " my ", " we ", " our ", " me ")
 _TELLS_WHEN = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|recently|weekend|(?:19|20)\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
@@ -40,6 +44,14 @@ class Scored:
     item: int
     score: float
     passage: Passage
+    coverage: float = 0.0
+    cosine: float = 0.0
+    """As in `Ranking`, but its own."""
+    words: float = 0.0
+    """The share of the question's words that it matches without its neighbours."""
+    on_the_day: bool = False
+    """It is about a day that the question names."""
+    outdated: bool = False
 
 
 @dataclass
@@ -151,6 +163,17 @@ class Sheet:
             (table[name] * signals[name] for name in table if name in signals), np.zeros(len(self.items), np.float32)
         )
 
+    def coverage(self, *, nearby: bool) -> Floats:
+        """Like `words`. But an everyday word counts for less, however rare it is here, and so does talk around a question."""
+        terms, heart = self._context.question.terms, heart_of(self._context.question.text).lower()
+        shares = self._shares * np.array([1 if topic_key(term.word) else _EVERYDAY_WORD for term in terms])
+        at_heart = shares * np.array([1 if term.word in heart else _AROUND_THE_QUESTION for term in terms])
+        words = self._spread(self._words, _NEARBY) if nearby else self._words
+        covered: Floats = np.maximum(
+            *(np.einsum("t,tp->p", each / max(each.sum(), 1e-9), words) for each in (shares, at_heart))
+        )
+        return covered
+
     def _from(self, values: Floats, distance: int, otherwise: Floats | float = 0) -> Floats:
         """Each passage's view of the one `distance` before it in its file."""
         if distance not in self._neighbours:
@@ -222,14 +245,28 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
     has_evidence = (words > 0.02) | (sheet.signals["meaning"][chosen] > 0) | (in_context & (number_of(items) == 1))
     roles = np.array([passages[item].role for item in items.tolist()])
     has_evidence &= (roles == "") | ((roles == ASIDE) & sheet.matches_exactly[chosen])
+    on_the_day = np.zeros(len(items), np.float32)
+    if in_context and (context.question.dates or context.question.periods):
+        of_file, on_the_day = np.array([_date_matches(context, item, passages[item]) for item in items.tolist()]).T
+        scores += weights.NODE["date"] * (on_the_day - of_file)
     if in_context:
         scores = _taking_turns(items, scores)
+    covered, cosines = sheet.coverage(nearby=in_context)[chosen], sheet.signals["meaning"][chosen] + UNRELATED_COSINE
+    columns = items, scores, covered, cosines, sheet.signals["words"][chosen], on_the_day > _ON_THE_DAY
     ranked = [
-        Scored(item, score, passages[item])
-        for item, score in zip(items[has_evidence].tolist(), scores[has_evidence].tolist(), strict=True)
+        Scored(item, score, passages[item], *rest)
+        for item, score, *rest in zip(*(column[has_evidence].tolist() for column in columns), strict=True)
     ]
     ranked.sort(key=lambda scored: -scored.score)
-    return Ranking(ranked, float(words.max()), sheet.best_cosine)
+    return Ranking(ranked, float(covered.max()), sheet.best_cosine)
+
+
+def _date_matches(context: Context, item: int, passage: Passage) -> tuple[float, float]:
+    """Of its file's day, and of the day that it tells of: "yesterday I swam" is about the day before."""
+    day = context.places[node_of(item)].date if node_of(item) in context.places else ""
+    own = context.question.date_match(day)
+    told = context.question.told_match(passage.text, day) if day else None
+    return own, own if told is None else max(told, 0.6 * own)
 
 
 def _taking_turns(items: NDArray[np.int64], scores: Floats) -> Floats:

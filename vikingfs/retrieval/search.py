@@ -39,8 +39,17 @@ class Outcome:
     directories: list[Visit] = field(default_factory=list)
 
 
+Chooser = Callable[[Context, list[Scored], float], tuple[list[Scored], float]]
+"""Has the last word on the passages and the confidence, while the view is still open."""
+
+
 def search(
-    index: Index, language: str, path: str, request: Request, embedding: Callable[[], Embedding | None]
+    index: Index,
+    language: str,
+    path: str,
+    request: Request,
+    embedding: Callable[[], Embedding | None],
+    choose: Chooser | None = None,
 ) -> Outcome:
     """`embedding` waits for the query's vector, which is made while the keywords are looked up."""
     effort, is_flat = _EFFORT[request.mode], request.mode == "flat"
@@ -66,10 +75,12 @@ def search(
         else:
             walk = Walker(context, probe).walk(max(effort.files, wanted_files), request.limit)
             ranking = rank_files(context, walk.files, probe, shortlist)
-        passages = ranking.passages[: request.limit] if request.layer == "full" else ranking.passages
+        cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
+        passages, sure = ranking.passages, confidence(question, ranking.coverage, cosine) if ranking.passages else 0.0
+        if choose:
+            passages, sure = choose(context, passages, sure)
+        passages = passages[: request.limit] if request.layer == "full" else passages
         nodes = {node.id: node for node in view.nodes({node_of(scored.item) for scored in passages})}
-    cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
-    sure = confidence(question, ranking.coverage, cosine) if passages else 0.0
     outcome = Outcome(passages, nodes, sure, [term.word for term in question.terms if not term.matches])
     if walk:
         outcome.trace, outcome.files, outcome.directories = walk.trace, walk.files, walk.directories

@@ -5,21 +5,26 @@ import os
 from datetime import date
 
 from ..hashing import content_hash
-from ..index.records import ALIAS, NAME, TAG, LinkRow, Node, Record, fold_value
+from ..index.records import ALIAS, CITES, NAME, TAG, LinkRow, Node, Record, fold_value
 from ..layers.directory import FRONT_PAGES, Child, Profile
 from ..layers.note import ABSTRACT_KEYS
 from ..layers.replies import ReplyCache
-from ..layout import CARD_PATH
+from ..layout import CARD_PATH, part_key
 from ..models.estimate import estimate_tokens
 from ..notes.dates import date_in
+from ..notes.fact import EXTRACTED, is_fact
+from ..notes.fact import parse as parse_fact
 from ..notes.links import link_key, links_in, tags_in
 from ..notes.markdown import Document, parse
 from ..notes.passages import DORMANT
 from ..notes.text import decode
+from ..patterns import lazy_regex
 from ..screening.findings import screen, screen_note, screen_path, without_flagged
 from ..tree.files import Content
 from ..uri import name_of, stem_of
 from .shapes import shape_of
+
+_STAMP = lazy_regex(r"\d{4}-\d\d-\d\dT[\d:]{8}")
 
 
 def read_record(path: str, content: Content, written: ReplyCache | None = None) -> Record:
@@ -44,6 +49,8 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
         "date": written_date,
         "is_name_flagged": bool(findings and screen_path(name_of(path))),
         "draft": abstract if by_model or is_given else "",  # set when there is nothing for a model to write
+        "talk": _talk(path, document),
+        "on_card": is_fact(path, document.frontmatter) and bool(document.frontmatter.first("on_card")),
         "first_link": links[0].target if links and stem_of(path).lower() in FRONT_PAGES else "",
     }
     node = Node(
@@ -63,6 +70,18 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
     return Record(node, passages, links, _fields(path, document), findings=findings)
 
 
+def _talk(path: str, document: Document) -> dict[str, str]:
+    """What `recall` needs to know of a transcript or a fact, which both say what held on their day."""
+    fields = document.frontmatter
+    if document.is_transcript:
+        began = next(filter(None, map(_STAMP.search, document.lines[:40])), [""])[0]
+        return {"kind": fields.first("relation") or "session", "project": fields.first("project"), "began": began}
+    if not is_fact(path, fields):
+        return {}
+    fact = parse_fact(path, "\n".join(document.lines))
+    return {"kind": "quote" if fact.source == EXTRACTED and not fact.is_edited else "fact", "project": fact.project}
+
+
 def modified_day(info: os.stat_result) -> str:
     try:
         return date.fromtimestamp(info.st_mtime).isoformat()
@@ -76,6 +95,7 @@ def _fields(path: str, document: Document) -> list[tuple[str, str]]:
     return [
         (NAME, link_key(path)),
         *((ALIAS, fold_value(alias)) for alias in aliases),
+        *((CITES, part_key(uri)) for uri in given.get("evidence", ()) if is_fact(path, document.frontmatter)),
         *((TAG, tag) for tag in sorted(tags_in(document))),
         *((key, fold_value(value)) for key, values in given.items() for value in values if len(value) < 500),
     ]
@@ -85,7 +105,8 @@ def as_child(node: Node) -> Child:
     if node.is_dir:
         name, profile = name_of(node.path), Profile(**node.details.get("profile", {}))
         return Child(name, node.title, node.abstract, profile=profile, is_name_flagged=bool(screen_path(name)))
-    details = node.details  # with the extractive abstract, so that a machine with no model makes the same sidecars
+    details = {key: value for key, value in node.details.items() if key not in ("talk", "on_card")}
+    # With the extractive abstract, so that a machine with no model makes the same sidecars.
     return Child(
         name_of(node.path), node.title, details.pop("draft", node.abstract), dormant=bool(node.dormant), **details
     )

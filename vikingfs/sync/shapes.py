@@ -1,18 +1,22 @@
 """How each kind of note is summarised and cut. Those of the memory layer hold text that must not compete in a search."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from ..layers.note import Summary, summarise
+from ..layers.speech import in_breaths
 from ..layout import CARD_PATH
 from ..models.estimate import clip
-from ..notes.chat import spoken_text, turns_of
-from ..notes.fact import ACTIVE, is_fact, status_in, status_warning
+from ..notes.chat import spoken_text, turns_of, without_label
+from ..notes.fact import ACTIVE, is_fact, status_warning
+from ..notes.fact import parse as parse_fact
 from ..notes.generated import EXTRACT, SOURCES_HEADING, read_generated
 from ..notes.markdown import Document, blocks_between, parse
 from ..notes.passages import ASIDE, DORMANT, Passage, cut_blocks, split_passages
 from ..notes.plain import plain
-from ..notes.transcript import pieces_of
+from ..notes.transcript import NOT_SPEAKERS, commands_of, pieces_of
 from ..screening.findings import Finding, masked
 
 
@@ -30,7 +34,7 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
         return Shape(summarise(shown, turns_of(shown)), _transcript_passages(document))
     passages = split_passages(document, turns)
     if is_fact(path, document.frontmatter):
-        return _fact(shown, passages)
+        return _fact(parse_fact(path, text).status, shown, passages)
     if document.frontmatter.first("peer") and document.frontmatter.first("merged_into"):
         return Shape(Summary("", "A peer that was merged."), [passage._replace(role=DORMANT) for passage in passages])
     if CARD_PATH.fullmatch(path):  # no sidecar may quote a line whose fact is then retired
@@ -47,8 +51,8 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
     return Shape(summary, _searchable_first(passages))
 
 
-def _fact(document: Document, passages: list[Passage]) -> Shape:
-    status, top = status_in(document.frontmatter), document.frontmatter.line_count
+def _fact(status: str, document: Document, passages: list[Passage]) -> Shape:
+    top = document.frontmatter.line_count
     if status != ACTIVE:
         title = f"A {clip(status, 5)} fact"
         return Shape(Summary(title, f"{title}."), [p._replace(role=DORMANT) for p in passages], status_warning(status))
@@ -65,15 +69,28 @@ def _fact(document: Document, passages: list[Passage]) -> Shape:
 def _transcript_passages(document: Document) -> list[Passage]:
     """No passage holds a message's comment, which would cost a reader more than a short message does."""
     pieces, passages = pieces_of(document.lines), []
+    commands = commands_of(pieces, document.lines)
     for piece in pieces:
+        is_said = piece.speaker.partition(" ")[0] not in ("", *NOT_SPEAKERS)
         cut = cut_blocks(document, blocks_between(document.lines, piece.start, piece.end), short=bool(piece.speaker))
-        passages += [passage._replace(speaker=piece.speaker, role="" if piece.speaker else ASIDE) for passage in cut]
+        for passage in chain.from_iterable(map(_in_breaths, cut)) if is_said else cut:
+            role = ASIDE if not piece.speaker else "" if without_label(passage.text) else DORMANT
+            headings = (commands[piece.number],) if piece.number in commands and not is_said else passage.headings
+            passages.append(passage._replace(speaker=piece.speaker, role=role, headings=headings))
     spoken = {line for passage in passages for line in range(passage.start, passage.end + 1)}
     rest = [(number, line) for number, line in enumerate(document.lines, 1) if number not in spoken and line.strip()]
     top = document.title_block.start if document.title_block else document.frontmatter.line_count
     own = [Passage(n, n, line) for n, line in rest if n > top and not line.startswith("<!-- m")]
     markup = "\n".join(line for n, line in rest if n <= top or line.startswith("<!-- m"))
     return _searchable_first([*own, *passages, Passage(1, len(document.lines), markup, role=DORMANT)])
+
+
+def _in_breaths(passage: Passage) -> Iterator[Passage]:
+    """One sentence of a long message may be all that matters, and a vector of the whole would drown it."""
+    start = passage.start
+    for text in [passage.text] if "```" in passage.text or "\n|" in passage.text else in_breaths(passage.text):
+        yield passage._replace(start=start, end=start + text.rstrip("\n").count("\n"), text=text.rstrip("\n"))
+        start += text.count("\n")
 
 
 def _searchable_first(passages: list[Passage]) -> list[Passage]:

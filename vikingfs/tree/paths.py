@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from .. import limits
 from ..errors import InputError, IsDirectoryError, NotDirectoryError, NotFoundError, UnsafePathError
-from ..uri import composed, depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
+from ..layout import SESSIONS, SHORT_PATH
+from ..uri import ROOT, composed, depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
 from .files import is_link
 from .home import HOME_NAME, Home
 
@@ -84,8 +85,24 @@ def require_file(target: Target) -> Target:
     return target
 
 
+def spelled_out(home: Home, uri: str) -> str:
+    """The whole URI of a transcript's part, for its short one. Any other is left as it is."""
+    name, mark, anchor = uri.partition("#") if isinstance(uri, str) else ("", "", "")
+    short = SHORT_PATH.fullmatch(name.removeprefix(ROOT))
+    if not short or os.path.lexists(home.locate(short[0])):
+        return uri
+    from pathlib import Path  # slow to import
+
+    pattern = f"{SESSIONS}/**/*-{short[1]}??????/{int(short[2] or 1):04}-*.md"
+    paths = sorted(path.relative_to(home.root).as_posix() for path in Path(home.root).glob(pattern))
+    if len(paths) > 1:
+        raise InputError(f"{name} stands for several files; `find` gives their whole URIs")
+    return to_uri(paths[0]) + mark + anchor if paths else uri
+
+
 def split_heading(home: Home, uri: str) -> tuple[Target, str | None]:
     """In `a.md#setup`, an existing path with that whole name wins over the heading."""
+    uri = spelled_out(home, uri)
     if isinstance(uri, str) and "#" in uri:
         cuts = [position for position, char in enumerate(uri[:4096]) if char == "#"]
         for cut in [len(uri), *reversed(cuts)]:

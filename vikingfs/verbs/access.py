@@ -15,7 +15,7 @@ from ..layout import SIDECAR_NAMES
 from ..memory.results import Answer
 from ..results import Change, Found, Hit, Links, Recalled, Version
 from ..tree.files import TEMP_PREFIX
-from ..tree.paths import Target, resolve, split_heading
+from ..tree.paths import Target, resolve, spelled_out, split_heading
 from ..tree.scan import Scanner
 from ..uri import ROOT, ancestors_of, composed, is_within, name_of, to_path, to_uri
 from ..workspace import Workspace
@@ -90,7 +90,7 @@ class Access:
 
     def masked(self, hits: list[Hit]) -> list[Hit]:
         """The passages without what is flagged in their notes."""
-        from ..retrieval.masking import Masker
+        from ..recalling.masking import Masker
 
         with self._discreetly():
             masker = Masker(self._workspace._engine)
@@ -101,6 +101,8 @@ class Access:
 
     def place(self, uri: str | None) -> str:
         """For reading. The root stands for the top of what may be seen."""
+        if uri and self.sees(whole := spelled_out(self.home, uri)):
+            uri = whole
         return self._inside(uri) if uri and to_path(uri) else to_uri(self.top)
 
     def _inside(self, uri: str) -> str:

@@ -26,3 +26,9 @@ def writes_sidecars(workspace: Workspace) -> bool:
 def run_as_verb(workspace: Workspace, action: Callable[[], T]) -> T:
     """With a verb's handling of errors."""
     return workspace._engine.run(action)
+
+
+def has_subject(workspace: Workspace, prompt: str) -> bool:
+    from ..recalling.silence import has_subject
+
+    return has_subject(prompt, workspace._engine.models)

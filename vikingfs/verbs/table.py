@@ -12,7 +12,7 @@ CHOICES = {
     "layer": ("full", "abstract", "overview"),
     "mode": ("tree", "flat", "deep"),
     "relation": ("", "compaction", "branch", "delegation"),
-    "status": ("active", "candidate", "superseded", "retracted", "all"),
+    "status": ("active", "candidate", "superseded", "retracted", "held", "all"),
     "target": ("memory", "user"),
 }
 
@@ -30,7 +30,7 @@ class Filter(NamedTuple):
 FILTERS = [
     Filter("tags", "--tag", "", "Only notes with this tag. Repeat it to require several.", repeats=True),
     Filter("where", "--where", "KEY=VALUE", "Only notes with this frontmatter.", repeats=True),
-    Filter("since", "--since", "YYYY[-MM[-DD]]", "Only notes dated then or later."),
+    Filter("since", "--since", "YYYY[-MM[-DD]]", "Only notes dated then or later. Also 7d, 2w or yesterday."),
     Filter("until", "--until", "YYYY[-MM[-DD]]", "Only notes dated then or earlier."),
 ]
 
@@ -126,16 +126,17 @@ _TABLE = [
     Verb("session.add", needs=SESSIONS, writes=True, in_command={"messages": "file"}),
     Verb("session.append", needs=SESSIONS, writes=True, in_command={"message": "text"}),
     Verb("session.commit", needs=EVERYTHING, writes=True, in_command={"messages": "file", "wait": "no_wait"}),
-    Verb("recap", needs=SESSIONS, not_in_tools="context_window", in_command={"context_window": "window"}),
+    Verb("recap", needs=SESSIONS, not_in_tools="context_window until", in_command={"context_window": "window"}),
     Verb("peer.list", needs=PEERS),
     Verb("peer.show", needs=PEERS),
     Verb("peer.add", needs=PEERS, writes=True),
     Verb("peer.alias", needs=PEERS, writes=True),
     Verb("peer.merge", needs=PEERS, writes=True),
     Verb("peer.card", needs=PEERS, writes=True),
-    Verb("fact.list", needs=PEERS, not_in_tools="status"),
+    Verb("fact.list", needs=PEERS, not_in_tools="status as_of rules project"),
     Verb("fact.show", needs=PEERS),
-    Verb("fact.add", reads="evidence", needs=PEERS, writes=True, not_in_tools="observer evidence date"),
+    Verb("fact.add", reads="evidence", needs=PEERS, writes=True, not_in_tools="observer evidence date rule project"),
+    Verb("fact.correct", needs=PEERS, writes=True),
     Verb("fact.promote", needs=PEERS, writes=True),
     Verb("fact.retract", needs=PEERS, writes=True),
     Verb("fact.supersede", needs=PEERS, writes=True),

@@ -41,6 +41,14 @@ class Rollup:
     path: str = ""
     text: str = ""
     by: str = EXTRACT
+    _sessions: frozenset[str] = frozenset()
+
+    @property
+    def sessions(self) -> frozenset[str]:
+        if not self._sessions:
+            own = [self.message.session] if self.message else []
+            self._sessions = frozenset(own).union(*(child.sessions for child in self.children))
+        return self._sessions
 
     def gist(self) -> Gist:
         if not self.text:

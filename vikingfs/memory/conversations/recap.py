@@ -19,10 +19,12 @@ from ...tree.trust import Trust
 from ...uri import to_uri
 from ..results import Recap, Rung
 from .ladder import Ladder, Rollup, gist_of
-from .transcripts import Library
+from .sessions import Selection
+from .transcripts import Library, SessionFiles
 
 _DEFAULT_BUDGET = 2000
 _WINDOW_SHARE = 5
+_PROJECTS_NAMED = 3
 _VERBATIM_SHARE = 0.35
 _LOOKS_LIKE_A_HEADER = re.compile(r"(?<=\n)(?=\[\d+[-\],])")
 
@@ -30,27 +32,41 @@ _Span = tuple[int, list[Rollup]]
 """The place of its first message, and blocks that follow one another."""
 
 
-def recap(engine: Engine, given_budget: int | None, context_window: int | None, messages: Lines | None) -> Recap:
+def recap(
+    engine: Engine, given_budget: int | None, context_window: int | None, messages: Lines | None, wanted: Selection
+) -> Recap:
     budget = budget_of(given_budget, context_window, _DEFAULT_BUDGET, _WINDOW_SHARE)
     if engine.sidecars.allowed and Library(Batch(engine.home)).all():
         with editing(engine, slow=True) as batch:
-            ladder = Ladder(batch, Library(batch))
+            ladder = Ladder(batch, library := Library(batch))
             ladder.extend()
     else:  # the tree must stay untouched
         batch = Batch(engine.home)
-        ladder = Ladder(batch, Library(batch))
-    total = sum(root.size for root in ladder.roots)
+        ladder = Ladder(batch, library := Library(batch))
+    sessions = {session.id: session for session in library.all()}
+    roots = list(_selected(ladder.roots, wanted, sessions)) if any(wanted) else ladder.roots
+    total = sum(root.size for root in roots)
     first, last = (1, total) if messages is None else parse_range(messages, total, "the history", "message")
     count = token_counter(engine.home.config.tokenizer).count
-    blocks, room = list(_within(ladder.roots, 1, first, last)), budget
+    blocks, room = list(_within(roots, 1, first, last)), budget
     while True:
-        rungs = _Stairs(room, count, Trust(engine.home)).build(first, blocks) if blocks else []
+        rungs = _Stairs(room, count, Trust(engine.home), sessions).build(first, blocks) if blocks else []
         text = "\n".join(map(_line, rungs))
         if (tokens := count(text)) <= budget:
             return Recap(text, tokens, budget, total, rungs, batch.warnings)
         if len(rungs) == 1 and room < budget / 2:
             raise InputError(f"a budget of {budget} tokens cannot hold even one line of a recap; give at least 50")
         room -= max(tokens - budget, budget // 20, 1)  # the lines were counted apart
+
+
+def _selected(blocks: list[Rollup], wanted: Selection, sessions: dict[str, SessionFiles]) -> Iterator[Rollup]:
+    """The largest blocks that hold nothing else."""
+    for block in blocks:
+        messages = (leaf.message for leaf in block.walk() if leaf.message)
+        if all(wanted.has_day(m.day) and wanted.has_session(sessions[m.session]) for m in messages):
+            yield block
+        else:
+            yield from _selected(block.children, wanted, sessions)
 
 
 def _within(blocks: list[Rollup], place: int, first: int, last: int) -> Iterator[Rollup]:
@@ -65,11 +81,13 @@ def _within(blocks: list[Rollup], place: int, first: int, last: int) -> Iterator
 def _line(rung: Rung) -> str:
     places = f"{rung.first}-{rung.last}" if rung.last > rung.first else str(rung.first)
     until = f" to {rung.until.removeprefix(rung.since[:5])}" if rung.until != rung.since else ""
-    return f"[{places}, {rung.since}{until}] " + _LOOKS_LIKE_A_HEADER.sub(r"\\", rung.text)
+    about = f", {rung.about}" if rung.about else ""
+    return f"[{places}, {rung.since}{until}{about}] " + _LOOKS_LIKE_A_HEADER.sub(r"\\", rung.text)
 
 
 class _Stairs:
-    def __init__(self, budget: int, count: Callable[[str], int], trust: Trust):
+    def __init__(self, budget: int, count: Callable[[str], int], trust: Trust, sessions: dict[str, SessionFiles]):
+        self._sessions = sessions
         self._budget, self._count, self._trust = budget, count, trust
         self._detail = min(max(budget // 70, 14), 120, max(budget - 30, 3))
 
@@ -140,7 +158,28 @@ class _Stairs:
             text = gist_of(blocks).within(self._detail)
         last = first + sum(block.size for block in blocks) - 1
         level = max(max(block.level for block in blocks), int(last > first))
-        return Rung(first, last, level, uri, min(b.since for b in blocks), max(b.until for b in blocks), text)
+        return Rung(
+            first,
+            last,
+            level,
+            uri,
+            min(b.since for b in blocks),
+            max(b.until for b in blocks),
+            text,
+            self._about(blocks),
+        )
+
+    def _about(self, blocks: list[Rollup]) -> str:
+        """A stretch's topics are in its text. A message that opens a conversation is its topic."""
+        ids = frozenset().union(*(block.sessions for block in blocks))
+        projects = sorted({self._sessions[name].about.project for name in ids} - {""})
+        about = ", ".join(map(self._trust.name, projects[:_PROJECTS_NAMED])) + (
+            "…" if projects[_PROJECTS_NAMED:] else ""
+        )
+        first = blocks[0].message
+        if first and (session := self._sessions[first.session]).about.title and first is session.messages[0]:
+            return ": ".join(filter(None, [about, clip(self._trust.for_prompt(session.about.title), 16)]))
+        return about
 
 
 def _halves(span: _Span) -> list[_Span]:

@@ -2,15 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from ...checks import label
 from ...editing.batch import Batch
 from ...editing.erased import message_marks
 from ...errors import InputError
+from ...index.records import fold_value
+from ...retrieval.scope import Day, parse_filters
 from ...sync.engine import Engine
 from ...sync.writer import editing
 from ...tree.home import Home
 from ..results import Recorded, Session, Transcript
 from .alignment import new_messages
+from .ending import topic_of
 from .messages import Message, Stored, fingerprint, moment_of
 from .summaries import best_summary, summary_text
 from .transcripts import About, Library, SessionFiles
@@ -99,12 +104,34 @@ def describe(session: SessionFiles) -> Session:
         ended=ended,
         count=len(moments),
         committed=committed,
+        topic=session.about.title or topic_of(session.messages),
     )
 
 
-def list_sessions(home: Home) -> list[Session]:
+class Selection(NamedTuple):
+    project: str = ""
+    since: str = ""
+    until: str = ""
+
+    def has_session(self, session: SessionFiles) -> bool:
+        return not self.project or fold_value(session.about.project) == self.project
+
+    def has_day(self, day: str) -> bool:
+        return self.since <= day and (not self.until or day[: len(self.until)] <= self.until)
+
+
+def selection(project: str, since: Day, until: Day) -> Selection:
+    days = parse_filters((), None, since, until)
+    return Selection(fold_value(label(project, "the project")) if project else "", days.since, days.until)
+
+
+def list_sessions(home: Home, wanted: Selection) -> list[Session]:
     """The latest first."""
-    sessions = [describe(session) for session in Library(Batch(home)).all()]
+    sessions = [
+        describe(session)
+        for session in filter(wanted.has_session, Library(Batch(home)).all())
+        if any(map(wanted.has_day, [message.day for message in session.messages] or [session.day]))
+    ]
     return sorted(
         sessions, key=lambda session: moment.timestamp() if (moment := moment_of(session.ended)) else 0, reverse=True
     )

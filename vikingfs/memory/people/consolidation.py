@@ -1,6 +1,5 @@
 """Tidies facts and cards by fixed rules. The same files always give the same plan."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,23 +7,19 @@ from functools import partial
 from ...checks import whole_number
 from ...editing.batch import Batch
 from ...layers.topics import keys_in
-from ...notes.fact import ACTIVE, CANDIDATE, RETRACTED
+from ...notes.fact import ACTIVE, CANDIDATE, EXTRACTED, RETRACTED
 from ...notes.likeness import normal
 from ...screening.findings import screen
 from ...sync.engine import Engine
 from ...sync.writer import editing
 from ...uri import to_path
 from ..results import Action, Fact, Plan
-from .extraction import SAFE
-from .facts import Facts
+from .facts import Facts, is_held
+from .learning import matter_of, says_changed
 from .peers import fits_card
 
 _SEEDED_LINES = 10
-# A person has one of each, so a second statement is a change or a mistake, and someone must judge which.
-_ONE_AT_A_TIME = re.compile(
-    r"\b(?:(liv(?:es?|ing) in|based in|moved to)|(work(?:s|ing)? (?:at|for|as))|(name is|call me|is called)|(born|birthday)"
-    r"|(time ?zone)|(pronouns)|(favou?rite)|(prefers?))\b"
-)
+_PLAIN = 0.9
 
 _Step = tuple[Action, Callable[[], object]]
 
@@ -40,42 +35,74 @@ def consolidate(engine: Engine, peer: str, apply: bool, limit: int) -> Plan:
 def _carry_out(batch: Batch, peer: str, limit: int, applied: bool) -> Plan:
     """A dry run takes the same steps, in a batch that is never committed."""
     facts = Facts(batch)
-    actions, remaining = list[Action](), 0
+    actions, conflicts, remaining = list[Action](), list[Action](), 0
     for subject in [facts.peers.existing(peer)] if peer else facts.peers.ids():
-        for stage in _duplicates, _promotions, _card:
+        for stage in _amendments, _duplicates, _promotions, _changes, _card:
             for action, step in stage(facts, subject):
-                if len(actions) < limit:
+                if action.action == "conflict":  # it would fill every later run too
+                    conflicts.append(action)
+                elif len(actions) < limit:
                     actions.append(action)
                     step()
                 else:
                     remaining += 1
-    return Plan(actions, applied, remaining, batch.warnings)
+    return Plan([*actions, *conflicts[: limit - len(actions)]], applied, remaining, batch.warnings)
+
+
+def _amendments(facts: Facts, subject: str) -> Iterator[_Step]:
+    for fact, line in facts.amended(subject):
+        yield Action("correct", fact.id, line, "its line on the card was reworded"), partial(facts.adopt, fact, line)
+
+
+def _changes(facts: Facts, subject: str) -> Iterator[_Step]:
+    """Facts on a matter that has one answer at a time. The later one ends the earlier only if it says so."""
+    latest: dict[tuple[int, str], Fact] = {}
+    for fact in facts.all(subject):
+        if fact.status not in (ACTIVE, CANDIDATE) or fact.is_rule or not (matter := matter_of(fact.text)):
+            continue
+        old = latest.get((matter, fact.observer))
+        if is_held(fact):
+            latest[matter, fact.observer] = fact
+        if old is None or normal(old.text) == normal(fact.text):
+            continue
+        if says_changed(fact.text) and old.date < fact.date and (fact.status == ACTIVE or _is_plain(facts, fact)):
+            latest[matter, fact.observer] = fact
+            step = partial(_take_over, facts, old, fact)
+            yield Action("supersede", old.id, old.text, f"{fact.id} says that it has changed: {fact.text}"), step
+        else:
+            reason = f"{fact.id} says “{fact.text}”; supersede or retract the one that does not hold"
+            yield Action("conflict", old.id, old.text, reason), lambda: None
+
+
+def _take_over(facts: Facts, old: Fact, new: Fact) -> None:
+    facts.replace(facts.get(old.id), facts.promote(facts.get(new.id)))
 
 
 def _duplicates(facts: Facts, subject: str) -> Iterator[_Step]:
     def supersede(fact: Fact, by: Fact) -> None:
         facts.supersede(facts.get(fact.id), facts.get(by.id))
 
-    kept: dict[tuple[str, str], Fact] = {}
+    kept: dict[tuple[str, ...], Fact] = {}
     current = [fact for fact in facts.all(subject) if fact.status in (ACTIVE, CANDIDATE)]
     for fact in sorted(current, key=lambda fact: (fact.status != ACTIVE, fact.source.startswith("import"))):
-        first = kept.setdefault((normal(fact.text), fact.observer), fact)
+        first = kept.setdefault((normal(fact.text), fact.observer, fact.project), fact)
         if first is not fact:
             yield Action("supersede", fact.id, fact.text, f"a duplicate of {first.id}"), partial(supersede, fact, first)
 
 
 def _promotions(facts: Facts, subject: str) -> Iterator[_Step]:
     everything = facts.all(subject)
-    plain = [f for f in everything if f.status == CANDIDATE and f.source == "extracted" and f.confidence >= SAFE]
+    plain = [fact for fact in everything if fact.status == CANDIDATE and _is_plain(facts, fact)]
     known = _Known(everything if plain else [])
     for fact in plain:
-        if not known.is_at_odds_with(fact) and _is_sound(facts, fact):
+        if not known.is_at_odds_with(fact):
             reason = f"{subject} said so plainly, and nothing known is at odds with it"
             yield Action("promote", fact.id, fact.text, reason), partial(facts.promote, fact)
 
 
-def _is_sound(facts: Facts, fact: Fact) -> bool:
-    return not screen(fact.text) and facts.is_borne_out(fact)
+def _is_plain(facts: Facts, fact: Fact) -> bool:
+    is_sure = fact.source == EXTRACTED and fact.confidence >= _PLAIN
+    return is_sure and not screen(fact.text) and facts.is_borne_out(fact)
 
 
 class _Known:
@@ -90,16 +117,15 @@ class _Known:
             if fact.status not in (ACTIVE, CANDIDATE):
                 self._retired[text].append(fact)
             else:
-                if matter := _ONE_AT_A_TIME.search(fact.text.lower()):
-                    self._by_matter[matter.lastindex or 0].add(text)
+                self._by_matter[matter_of(fact.text)].add(text)
                 for key in keys_in(fact.text):
                     self._by_key[key].add(text)
 
     def is_at_odds_with(self, fact: Fact) -> bool:
-        text, matter = normal(fact.text), _ONE_AT_A_TIME.search(fact.text.lower())
+        text, matter = normal(fact.text), matter_of(fact.text)
         if any(other.status == RETRACTED or other.superseded_by != fact.id for other in self._retired[text]):
             return True
-        if matter and not matter[0].startswith(("fav", "prefer")) and len(self._by_matter[matter.lastindex or 0]) > 1:
+        if matter and len(self._by_matter[matter]) > 1:
             return True
         # Another fact is on the same matter if it has half of the keys, and then it has one of the rarer half.
         holders = sorted((self._by_key[key] for key in keys_in(fact.text)), key=len)
@@ -116,6 +142,7 @@ def _card(facts: Facts, subject: str) -> Iterator[_Step]:
         line = " ".join(fact.text.split())
         if (
             fact.status == ACTIVE
+            and not fact.is_rule
             and len(lines) < _SEEDED_LINES
             and fits_card([*lines.values(), line])
             and not screen(line)
@@ -124,4 +151,4 @@ def _card(facts: Facts, subject: str) -> Iterator[_Step]:
             quoted.append(to_path(fact.uri))
     if card := list(lines.values())[::-1]:
         reason = "the card is empty, so it is seeded from the latest active facts"
-        yield Action("card", subject, " | ".join(card), reason), partial(facts.peers.set_card, subject, card, quoted)
+        yield Action("card", subject, " | ".join(card), reason), partial(facts.set_card, subject, card, quoted)

@@ -1,44 +1,43 @@
-"""Candidate facts from what people say of themselves. The rules know English only, and quote rather than rephrase."""
+"""Finds rules and lasting facts in what people typed as their own words. It knows English only, and quotes them."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...checks import as_label
-from ...editing.erased import text_mark
-from ...layers.sentences import split_sentences
-from ...layers.topics import keys_in
-from ...notes.fact import ACTIVE, CANDIDATE
-from ...notes.likeness import normal
+from ...layers.speech import ONE_BREATH, own_words, sentences_in, stretches_of, trimmed
+from ...models.judges import Judge, chances
+from ...notes.fact import SURE
 from ...screening.findings import screen
 from ..conversations.messages import Stored
-from ..conversations.transcripts import SessionFiles
-from ..results import Fact
-from .facts import Facts
 
-SAFE = 0.9
-_LIKELY = 0.6
-_LEAD_IN = r"(?:(?:oh|ok(?:ay)?|yes|yeah|no|well|also|and|but|so|btw|fyi|actually|by the way|hi|hey|hello)[,:!]? )*"
+FACT, EVERYWHERE, PROJECT, WITHDRAWAL = "fact", "everywhere", "project", "withdrawal"
+
+_LIKELY, _GOES_ON = 0.4, 0.1
+_FOR_A_RULE = 0.22  # of the doubt is set aside, since a rule that is missed is not found by search
+_WORTH_EMBEDDING = 0.04
 _AM = r"i(?:'m| am|m)"
 _PLAINLY = re.compile(
-    rf"{_LEAD_IN}(?:my name is|(?:please )?call me [^\W\d]+\W*$|i (?:now |still )?live in|i work (?:at|for|as)|i was born"
-    rf"|{_AM} (?:allergic to|based in|(?:a )?(?:vegetarian|vegan))|i (?:always |usually )?prefer|i speak"
+    r"(?:my name is|(?:please )?call me [^\W\d]+\W*$|i (?:now |still )?(?:live in|work (?:at|for|as))|i was born"
+    rf"|{_AM} (?:allergic to|based in|(?:a )?(?:vegetarian|vegan))|i speak"
     r"|my (?:favou?rite \w+|birthday|time ?zone|pronouns|(?:wife|husband|partner|son|daughter|dog|cat)'s name) (?:is|are))"
 )
-_PERHAPS = re.compile(
-    rf"{_LEAD_IN}(?:(?:please )?remember(?: that|:)|{_AM} (?:an? |from |\d+ years|married|learning|studying|working (?:on|at|as))"
-    r"|i(?:'ve| have)? (?:really |just |recently |always |never |usually )?(?:like|love|hate|enjoy|dislike|use|own|have an?"
-    r"|have (?:two|three|\d)|moved|started|joined|adopted|bought|married|graduated|study|teach|drive|play|grew up"
-    r"|(?:don't|do not|can't|cannot|no longer) (?:eat|drink|like|use|drive|stand|live|work))\b"
-    r"|my (?:\w+ )?(?:wife|husband|partner|son|daughter|sister|brother|mother|mom|mum|father|dad|boss|dog|cat|job|team)\b)"
+_OF_ONESELF = re.compile(
+    r"i (?:really )?(?:love|like|hate|enjoy|own|have (?:an?|two|three))"
+    r" (?!(?:it|that|this|the|how|your?|questions?|problems?|ideas?|few|bit|lot|meeting|headache|cold|bug|error)\b)"
 )
-_HEDGED = re.compile(
-    r"\b(?:if|maybe|might|would|could|probably|perhaps|pretend|imagine|suppose|say|said|example|kidding|joking|wish"
-    r"|not sure|role-?play|translate|today|tonight|for now|this time)\b"
+_PASSING = re.compile(
+    r"^(?:what )?if i (?:were|was|lived|had)\b|\b(?:maybe|probably|perhaps|kidding|joking|not sure|i wish|a feeling|for now"
+    r"|for this (?:\w+ only|one)|just for this|this time|this once|for today|tonight|(?:not|n't|dont) .{0,40}\byet)\b"
 )
-_ABOUT_THE_CHAT = re.compile(r"\b(?:you|your|that|this|it|how|these|those|them|they|the (?:first|second|last|other))\b")
-_LONGEST_CHARS = 240
-_PASTED_CHARS = 2000
+_COMMANDS = re.compile(
+    r"(?:^|, |\b(?:please|and|so) )(?:never|always|(?:don'?t|do not) ever|stop)(?! (?:mind|again|been|had|have|was|got|knew)\b)"
+    r" (?!\w+(?:ed|[^s]s)\b)\w+|\bfrom (?:now|here) on\b|\bgoing forward\b|\bonly ever\b|\byou (?:must|need|are) never\b"
+    r"|^(?:i|we) (?:don'?t|do not|never|won'?t) (?:fly|drive|eat|drink|travel)\b"
+)
+_ANY_PROJECT = re.compile(r"\b(?:(?:any|every|all(?: of)?(?: my)?) (?:project|repo)|whatever we|everywhere|globally)")
+_NOT_A_STATEMENT = re.compile(r"(?:they|he|how|what|why|where|who)\b")
+_LONGEST_CHARS = 320
+_PASTED_CHARS = 3000
 
 
 class Guess(NamedTuple):
@@ -47,55 +46,66 @@ class Guess(NamedTuple):
     confidence: float
     subject: str = ""
     """If it is not the speaker."""
+    kind: str = FACT
 
 
-def guesses_in(messages: Sequence[Stored]) -> Iterator[Guess]:
+def guesses_in(messages: Sequence[Stored], judge: Judge) -> Iterator[Guess]:
     for message in messages:
         said = message.said
-        if message.role not in ("user", "human") or len(said) > _PASTED_CHARS or screen(said):
-            continue
-        is_plain = not _HEDGED.search(said.lower()) and not any(mark in said for mark in '"“`>')
-        for line in re.sub(r"(?s)```.*?(?:```|\Z)", "", said).split("\n"):
-            for sentence in split_sentences(line):
-                lower = sentence.lower().replace("’", "'")
-                if len(sentence) > _LONGEST_CHARS or "?" in sentence or not keys_in(sentence):
-                    continue
-                if _PLAINLY.match(lower):
-                    is_safe = is_plain and not _ABOUT_THE_CHAT.search(lower)
-                    yield Guess(message, sentence, SAFE if is_safe else _LIKELY)
-                elif (found := _PERHAPS.match(lower)) and not _ABOUT_THE_CHAT.search(
-                    " ".join(lower[found.end() :].split()[:2])
-                ):
-                    yield Guess(message, sentence, _LIKELY)
+        if message.role in ("user", "human") and len(said) <= _PASTED_CHARS and not screen(said):
+            for line in own_words(said).split("\n"):
+                yield from _in_line(message, sentences_in(line), judge)
 
 
-def speaker_of(session: SessionFiles, message: Stored) -> str:
-    """The name by which a message's speaker is looked up among the peers."""
-    is_unnamed_user = message.role == "user" and not message.details.get("name")
-    name = session.about.peer if is_unnamed_user and session.about.peer else message.speaker
-    return as_label(name, 200) or "user"
+def _in_line(message: Stored, sentences: list[str], judge: Judge) -> Iterator[Guess]:
+    """A short rule is apt to go on: "Never deploy yourself. Show me the plan." """
+    found = [list(_in_sentence(message, sentence, judge)) for sentence in sentences]
+    for guesses, following, its_own in zip(found, [*sentences[1:], ""], [*found[1:], []], strict=False):
+        for guess in guesses:
+            may_go_on = guess.kind in (EVERYWHERE, PROJECT) and len(guess.text + following) < _LONGEST_CHARS // 2
+            goes_on = may_go_on and following and not its_own and not following.endswith("?")
+            if goes_on and _as_rule(judge.chances("lasting", following)) >= _GOES_ON:
+                guess = guess._replace(text=f"{guess.text} {following}")
+            yield guess
 
 
-def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], source: str) -> list[Fact]:
-    """None is added twice, and one that was retired comes back only on new evidence."""
-    known: dict[tuple[str, str], list[Fact]] = {}
-    for fact in facts.all() if guesses else ():
-        known.setdefault((fact.subject, normal(fact.text)), []).append(fact)
-    added = []
-    for message, text, confidence, subject in guesses:
-        subject = facts.peers.subject(subject or speaker_of(session, message))
-        same = known.setdefault((subject, normal(text)), [])
-        is_known = any(fact.status in (ACTIVE, CANDIDATE) or message.uri in fact.evidence for fact in same)
-        if not is_known and text_mark(text, message.uri) not in session.batch.erased:
-            fact = facts.add(
-                subject,
-                text,
-                status=CANDIDATE,
-                evidence=[message.uri],
-                day=message.day,
-                source=source,
-                confidence=confidence,
-            )
-            same.append(fact)
-            added.append(fact)
-    return added
+def _as_rule(odds: dict[str, float]) -> float:
+    return odds[EVERYWHERE] + odds[PROJECT]
+
+
+def _in_sentence(message: Stored, sentence: str, judge: Judge) -> Iterator[Guess]:
+    """Of the stretches of a sentence that runs on, the most telling ones that do not overlap."""
+    spans = {(0, len(sentence)), *(stretches_of(sentence) if len(sentence.split()) > ONE_BREATH else ())}
+    judged = [(guess, span) for span in sorted(spans) if (guess := _judged(message, sentence[slice(*span)], judge))]
+    taken: list[tuple[int, int]] = []
+    for guess, (start, end) in sorted(judged, key=lambda pair: -pair[0].confidence):
+        if all(end <= first or last <= start for first, last in taken):
+            taken.append((start, end))
+            yield guess
+
+
+def _judged(message: Stored, clause: str, judge: Judge) -> Guess | None:
+    text, clause = trimmed(clause), clause.strip()
+    lower = text.lower().replace("’", "'")
+    if len(text) > _LONGEST_CHARS or " " not in text or text.endswith("?") or _PASSING.search(lower):
+        return None
+    if _PLAINLY.match(lower):
+        return Guess(message, text, 0.95)
+    commands = bool(_COMMANDS.search(lower))
+    is_personal = bool(_OF_ONESELF.match(lower))
+    if _NOT_A_STATEMENT.match(lower) or (
+        not is_personal and not commands and chances("lasting", clause, None)["none"] > 1 - _WORTH_EMBEDDING
+    ):
+        return None
+    odds = judge.chances("lasting", clause)
+    if odds[WITHDRAWAL] >= _LIKELY:
+        return Guess(message, text, odds[WITHDRAWAL], kind=WITHDRAWAL)
+    confidence = odds[FACT] + _as_rule(odds)
+    if is_personal and confidence < SURE and not commands:
+        return Guess(message, text, max(confidence, _LIKELY))
+    if odds[FACT] > _as_rule(odds) and not commands:
+        return Guess(message, text, confidence) if confidence >= _LIKELY else None
+    confidence = 1 - (1 - confidence) * (1 - _FOR_A_RULE) * (0.5 if commands else 1)
+    # To give a rule where it does not belong is worse than to leave it where it was said.
+    is_general = _ANY_PROJECT.search(lower) or odds[EVERYWHERE] > 2 * odds[PROJECT]
+    return Guess(message, text, confidence, kind=EVERYWHERE if is_general else PROJECT) if confidence >= SURE else None

@@ -14,14 +14,21 @@ from ...browse.reading import excerpt
 from ...checks import label, one_of, statement
 from ...editing.batch import Batch, entries_in
 from ...errors import InputError, NotFoundError, VikingError
-from ...layout import NOTE_SUFFIXES, PEERS, UNKNOWN_PEER
+from ...index.records import fold_value
+from ...layout import NOTE_SUFFIXES, PEERS, UNKNOWN_PEER, card_of
 from ...notes.fact import (
     ACTIVE,
     CANDIDATE,
     DEFAULT_OBSERVER,
+    EXTRACTED,
     RETRACTED,
+    RULE,
     STATUSES,
     SUPERSEDED,
+    FactNote,
+    amended_by,
+    is_sure,
+    mark_of,
     parse,
     same_statement,
     status_warning,
@@ -30,6 +37,7 @@ from ...notes.fields import with_fields
 from ...notes.likeness import normal
 from ...notes.text import split_lines
 from ...notes.transcript import pieces_of
+from ...screening.findings import for_prompt
 from ...tree.contents import read_text
 from ...tree.paths import split_heading
 from ...uri import ROOT, name_of, stem_of, to_path, to_uri
@@ -38,6 +46,9 @@ from ..results import Fact
 from .peers import Peers
 
 log = logging.getLogger("vikingfs")
+
+HELD = "held"
+_NAME_CHARS = 40
 
 
 class Facts:
@@ -51,7 +62,7 @@ class Facts:
         home, facts = self._batch.home, dict[str, Fact]()
         for folder in entries_in(home, PEERS)[0]:
             for path in entries_in(home, f"{folder}/facts", NOTE_SUFFIXES)[1]:
-                fact = _fact_at(path, self._batch.peek(path))
+                fact = _fact_of(path, self.peers.fact_at(path))
                 if path not in self._batch.damaged:
                     key = stem_of(path) if fact.id in facts else fact.id  # a copied file still has the old id
                     if key in facts:  # two peers each have a file of that name
@@ -71,9 +82,10 @@ class Facts:
         return Library(self._batch)
 
     def drop_unfounded(self, folders: Sequence[str]) -> None:
-        """Candidates that quote a message in these folders which no longer says so."""
+        """Those that quote a message in these folders which no longer says so, unless a person has had a say."""
         for fact in self.all():
-            is_quote = (fact.status, fact.source) == (CANDIDATE, "extracted")
+            is_learned_rule = fact.is_rule and fact.status == ACTIVE and not self.note(fact).is_edited
+            is_quote = fact.source == EXTRACTED and (fact.status == CANDIDATE or is_learned_rule)
             cites = any(uri.startswith(f"{to_uri(folder)}/") for uri in fact.evidence for folder in folders)
             if is_quote and cites and not self.is_borne_out(fact):
                 self._batch.put(to_path(self._facts.pop(fact.id).uri), None)
@@ -101,7 +113,23 @@ class Facts:
     def saying(self, subject: str, text: str) -> list[Fact]:
         return self._in_order(self._ids_by_text(subject).get(normal(text), ()))
 
-    def _is_held(self, subject: str, text: str) -> bool:
+    @cached_property
+    def _ids_by_evidence(self) -> dict[str, list[str]]:
+        ids: dict[str, list[str]] = {}
+        for fact in self.all():
+            for uri in fact.evidence:
+                ids.setdefault(uri, []).append(fact.id)
+        return ids
+
+    def citing(self, uri: str) -> list[Fact]:
+        """Of those that were there when this was first asked."""
+        return self._in_order(key for key in self._ids_by_evidence.get(uri, ()) if key in self._facts)
+
+    def note(self, fact: Fact) -> FactNote:
+        """As its file has it."""
+        return parse(path := to_path(fact.uri), self._batch.peek(path))
+
+    def _is_active(self, subject: str, text: str) -> bool:
         return any(self._facts[key].status == ACTIVE for key in self._ids_by_text(subject).get(normal(text), ()))
 
     def get(self, fact_id: str) -> Fact:
@@ -123,6 +151,8 @@ class Facts:
         day: str = "",
         source: str = "stated",
         confidence: float = 1.0,
+        is_rule: bool = False,
+        project: str = "",
     ) -> Fact:
         subject, text = self.peers.subject(subject), statement(text, "the fact")
         fact_id, day = f"f-{os.urandom(6).hex()}", day or date.today().isoformat()
@@ -134,9 +164,14 @@ class Facts:
             "date": day,
             "source": source,
             "confidence": f"{confidence:.2f}" if confidence < 1 else "",
+            "kind": RULE if is_rule else "",
+            "project": project and label(project, "the project"),
             "evidence": list(evidence),
+            "mark": mark_of(text),
+            "on_card": "true" if self.peers.has_line(subject, text) else "",
         }
-        path = f"{self._folder(subject)}/{day}-{fact_id}.md"
+        words = _name_for(text) if source == EXTRACTED or is_rule else ""
+        path = f"{self._folder(subject)}/{'-'.join(filter(None, [day, words, fact_id]))}.md"
         return self._store(fact_id, path, with_fields(f"**{subject.replace('*', '')}:** {text}\n", fields))
 
     def _folder(self, subject: str) -> str:
@@ -145,7 +180,7 @@ class Facts:
         )
 
     def _store(self, fact_id: str, path: str, text: str) -> Fact:
-        is_new, fact = fact_id not in self._facts, replace(_fact_at(path, text), id=fact_id)
+        is_new, fact = fact_id not in self._facts, replace(_fact_of(path, parse(path, text)), id=fact_id)
         self._facts[fact_id] = fact
         if is_new:
             self._group(fact)
@@ -188,15 +223,29 @@ class Facts:
                 self._messages[path].setdefault(f"m{piece.number}", []).extend(lines[piece.start - 1 : piece.end])
         return "\n".join(self._messages[path].get(anchor, ()))
 
-    def state(self, subject: str, text: str, observer: str, evidence: Sequence[str], day: str) -> Fact:
+    def state(
+        self,
+        subject: str,
+        text: str,
+        observer: str,
+        evidence: Sequence[str],
+        day: str,
+        is_rule: bool = False,
+        project: str = "",
+    ) -> Fact:
         """Makes a fact active, and writes no second file for one that is known."""
         said = self.saying(self.peers.subject(subject), statement(text, "the fact"))
         same = [fact for fact in said if fact.observer == self.peers.subject(observer or DEFAULT_OBSERVER)]
+        same = [fact for fact in same if fact.project == project]
         known = next((fact for status in (ACTIVE, CANDIDATE) for fact in same if fact.status == status), None)
         if known is None:
-            return self.add(subject, text, observer=observer, evidence=evidence, day=day)
-        if known.source == "extracted":  # it no longer rests on its message alone
-            known = self._update(known, source="stated")
+            return self.add(
+                subject, text, observer=observer, evidence=evidence, day=day, is_rule=is_rule, project=project
+            )
+        if known.source == EXTRACTED:  # it no longer rests on its message alone
+            known = self._update(known, source="stated", confidence="")
+        if is_rule and not known.is_rule:
+            known = self._update(known, kind=RULE)
         return self.promote(self._with_evidence(known, evidence))
 
     def _with_evidence(self, fact: Fact, evidence: Sequence[str]) -> Fact:
@@ -204,10 +253,10 @@ class Facts:
         return self._update(fact, evidence=[*fact.evidence, *more]) if more else fact
 
     def promote(self, fact: Fact) -> Fact:
-        return fact if fact.status == ACTIVE else self._update(fact, status=ACTIVE, superseded_by="")
+        return fact if fact.status == ACTIVE else self._update(fact, status=ACTIVE, superseded_by="", until="")
 
     def retract(self, fact: Fact) -> Fact:
-        return self._retire(fact, status=RETRACTED, superseded_by="")
+        return self._retire(fact, status=RETRACTED, superseded_by="", until="")
 
     def supersede(self, fact: Fact, by: Fact) -> Fact:
         if by.id == fact.id:
@@ -220,14 +269,66 @@ class Facts:
             )
         if same_statement(by.text, fact.text):
             self._with_evidence(by, fact.evidence)
-        return self._retire(fact, status=SUPERSEDED, superseded_by=by.id)
+        until = by.date if is_held(fact) else fact.date
+        return self._retire(fact, status=SUPERSEDED, superseded_by=by.id, until=until)
+
+    def replace(self, fact: Fact, by: Fact) -> None:
+        """Supersedes it, and its successor takes its place on the card."""
+        if self.peers.resolve(fact.subject) and self.peers.reword(fact.subject, self._marks(fact), by.text):
+            self._update(by, on_card="true")
+        self.supersede(fact, self.get(by.id))
+
+    def correct(self, fact: Fact, text: str, day: str, project: str | None = None) -> Fact:
+        if fact.status not in (ACTIVE, CANDIDATE):
+            successor = f"; correct {fact.superseded_by} instead" if fact.superseded_by else ""
+            raise InputError(f"the fact {fact.id} is {fact.status}{successor}")
+        where = fact.project if project is None else project
+        new = self.state(fact.subject, text, fact.observer, (), day, fact.is_rule, where)
+        if new.id != fact.id:
+            self.replace(fact, new)
+        return self.get(new.id)
+
+    def withdraw(self, fact: Fact, day: str, said_in: str) -> Fact:
+        return self._retire(fact, status=SUPERSEDED, until=day, withdrawn_in=said_in)
+
+    def amended(self, peer: str) -> list[tuple[Fact, str]]:
+        """As their files have them, those whose line on the card was reworded, each with that line."""
+        notes = {fact.id: self.note(fact)._replace(id=fact.id) for fact in self.all(peer)}
+        lines = amended_by(self._batch.peek(card_of(peer)), list(notes.values()))
+        return [(replace(self.get(key), text=notes[key].text), line) for key, line in lines.items()]
+
+    def adopt(self, fact: Fact, line: str) -> None:
+        """Writes down what the card has made of a fact."""
+        self._facts[fact.id], self._grouped = fact, None
+        self.correct(fact, line, "")
+
+    def set_card(self, peer: str, lines: object, quoting: Iterable[str] = ()) -> None:
+        self.peers.set_card(peer, lines, quoting)
+        for fact, line in self.amended(peer):
+            self.adopt(fact, line)
+        on_card = set(map(mark_of, self.peers.card(peer)))
+        for fact in self.all(peer):
+            is_there, note = mark_of(fact.text) in on_card, self.note(fact)
+            if fact.status == ACTIVE and is_there != note.on_card:
+                self._update(fact, on_card="true" if is_there else "", mark=note.mark or mark_of(fact.text))
+
+    def _marks(self, fact: Fact) -> set[str]:
+        return {mark_of(fact.text), self.note(fact).mark}
 
     def _retire(self, fact: Fact, **fields: str) -> Fact:
         """Its line on the card goes too, or the card would go on saying it."""
         retired = self._update(fact, **fields)
-        if fact.status == ACTIVE and self.peers.resolve(fact.subject) and not self._is_held(fact.subject, fact.text):
-            self.peers.strike(fact.subject, fact.text)
+        if fact.status == ACTIVE and self.peers.resolve(fact.subject) and not self._is_active(fact.subject, fact.text):
+            self.peers.strike(fact.subject, self._marks(fact))
         return retired
+
+
+def _name_for(text: str) -> str:
+    words = (
+        word for word in slug_of(for_prompt(text)).split("-") if word not in ("the", "a", "an", "and", "also", "oh")
+    )
+    name = "-".join(words)
+    return name if len(name) <= _NAME_CHARS else name[:_NAME_CHARS].rpartition("-")[0]
 
 
 def with_status(facts: list[Fact], status: str) -> list[Fact]:
@@ -235,9 +336,29 @@ def with_status(facts: list[Fact], status: str) -> list[Fact]:
     for fact in facts:
         for warning in fact.warnings:
             log.warning("%s: %s", fact.uri, warning)
-    return [fact for fact in facts if status in (fact.status, "all")]
+    return [fact for fact in facts if status in (fact.status, "all") or (status == HELD and is_held(fact))]
 
 
-def _fact_at(path: str, text: str) -> Fact:
-    note = parse(path, text)
-    return Fact(uri=to_uri(path), warnings=list(filter(None, [status_warning(note.status)])), **note._asdict())
+def is_held(fact: Fact) -> bool:
+    """Agents are told of it."""
+    return fact.status == ACTIVE or (fact.status == CANDIDATE and is_sure(fact.source, fact.confidence))
+
+
+def holds_in(fact: Fact, project: str) -> bool:
+    return fold_value(fact.project) in ("", fold_value(project))
+
+
+def held_on(facts: list[Fact], day: str) -> list[Fact]:
+    """A retracted fact never held."""
+    starts = {fact.id: fact.date for fact in facts}
+
+    def held(fact: Fact) -> bool:
+        end = fact.until or starts.get(fact.superseded_by, "")
+        return is_held(fact) or (fact.status == SUPERSEDED and end[: len(day)] > day)
+
+    return [fact for fact in facts if fact.date[: len(day)] <= day and held(fact)]
+
+
+def _fact_of(path: str, note: FactNote) -> Fact:
+    public = {name: value for name, value in note._asdict().items() if name not in ("mark", "on_card")}
+    return Fact(uri=to_uri(path), warnings=list(filter(None, [status_warning(note.status)])), **public)

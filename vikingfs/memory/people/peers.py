@@ -1,12 +1,12 @@
 """Peers: a folder each under `peers/`, with its aliases in PEER.md and its card in card.md."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ...browse.people import Roster, folded_name, slug_of
 from ...checks import label, one_of, statement
 from ...errors import ExistsError, InputError, NotFoundError
 from ...layout import PEERS, card_of, profile_of_peer
-from ...notes.fact import same_statement
+from ...notes.fact import mark_of, same_statement
 from ...notes.fields import with_fields
 from ...notes.frontmatter import split_note
 from ...notes.item_list import ItemList, without_entries
@@ -139,11 +139,22 @@ class Peers(Roster):
         text = self._heading(peer) + "".join(f"- {line}\n" for line in dict.fromkeys(texts))
         self._batch.put(card_of(peer), text if texts else None, quoting=quoting)
 
-    def strike(self, peer: str, text: str) -> None:
+    def has_line(self, peer: str, text: str) -> bool:
+        lines = ItemList(self._batch.peek(card_of(peer))).items if self.resolve(peer) else []
+        return any(same_statement(line.text, text) for line in lines)
+
+    def strike(self, peer: str, marks: Collection[str]) -> None:
         """Takes a line off a card, and leaves the rest of the file as it is."""
         card = self._batch.peek(path := card_of(peer))
-        if (rest := without_entries(card, lambda line: same_statement(line, text))) != card:
+        if (rest := without_entries(card, lambda line: mark_of(line) in marks)) != card:
             self._batch.put(path, rest)
+
+    def reword(self, peer: str, marks: Collection[str], text: str) -> bool:
+        """Whether the card had such a line."""
+        listed = ItemList(self._batch.peek(path := card_of(peer)))
+        if item := next((item for item in listed.items if mark_of(item.text) in marks), None):
+            self._batch.put(path, listed.with_replaced(item, " ".join(text.split())))
+        return item is not None
 
 
 def fits_card(lines: list[str]) -> bool:

@@ -21,8 +21,8 @@ from ...tree.trust import Trust
 from ..conversations.summaries import progress_of, summary_text, write_summary
 from ..conversations.transcripts import Library
 from ..results import Action, Fact, Plan
-from .extraction import speaker_of
 from .facts import Facts
+from .learning import speaker_of
 
 _SESSIONS, _MESSAGES, _MESSAGE_TOKENS = 3, 100, 150
 _PACKETS_KEPT = 20
@@ -214,7 +214,7 @@ class _Review:
         peer = self._peers.existing(peer)
         if self._cards.get(peer) != self._seen["cards"].get(peer):
             raise ConflictError(f"the card of {peer} has changed since the packet was built")
-        self._peers.set_card(peer, lines)
+        self._facts.set_card(peer, lines)
         return Action("card", peer, " | ".join(lines))
 
     def _take_sessions(self, id: Any, summary: Any = None) -> Action:

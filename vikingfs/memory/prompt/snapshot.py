@@ -1,4 +1,4 @@
-"""The block for a system prompt: soul, curated entries, skills and a map of the tree."""
+"""The block for a system prompt: soul, rules, what is known, the last conversation, skills and a map of the tree."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +12,7 @@ from ...editing.batch import Batch
 from ...errors import UnreadableError, UnsafePathError, reason_of
 from ...hashing import content_hash
 from ...layers.words import counted
-from ...layout import AGENT, CURATED_FILES, SESSIONS, SKILLS, SOUL, USER
+from ...layout import AGENT, CURATED_FILES, PEERS, SESSIONS, SKILLS, SOUL, USER
 from ...models.estimate import clip
 from ...models.tokens import token_counter
 from ...notes.frontmatter import split_note
@@ -29,8 +29,9 @@ from ..people.peers import Peers
 from ..results import Snapshot
 from .curated import budget_for, fitting
 from .skills import skill_files, skill_in
+from .standing import standing
 
-SECTIONS = ("soul", "user", "memory", "skills", "map")
+SECTIONS = ("soul", "rules", "user", "profile", "memory", "last", "skills", "map")
 
 _DEFAULT_BUDGET = 3000
 _MAP_DEPTH_UP_TO = 40  # entries at the top; with more, there is no room for a second level
@@ -49,16 +50,19 @@ class _Section:
     limit: int = 1 << 30
     gap: str = "\n"
     is_sorted: bool = False
+    left_out: int = 0
+    """Beforehand."""
 
     def render(self, room: int, count: Callable[[str], int]) -> tuple[str, int]:
         """The text, and how many units it leaves out."""
         room -= count(self.heading) + 3
         fits = fitting(self.units, min(room, self.limit), count)
-        if not all(fits):
+        if self.left_out or not all(fits):
             room -= count(self._more(len(fits))) + 1
             fits = fitting(self.units, min(room, self.limit), count)
         shown = [unit for unit, fit in zip(self.units, fits, strict=True) if fit]
         omitted = sum(not fit and not unit.startswith("#") for unit, fit in zip(self.units, fits, strict=True))
+        omitted += self.left_out
         if room < 0 or not self.units:
             return "", omitted
         body = self.gap.join(
@@ -76,6 +80,8 @@ class _Wish:
     leave_out: frozenset[str]
     peer: str
     known: frozenset[str]
+    project: str
+    session: str
 
 
 def _frozen_file(session: str) -> str:
@@ -104,7 +110,13 @@ def frozen_text(home: Home, session: str) -> str:
 
 
 def snapshot(
-    engine: Engine, session: str | None, budget: int | None, leave_out: Iterable[str], peer: str, known: Iterable[str]
+    engine: Engine,
+    session: str | None,
+    budget: int | None,
+    leave_out: Iterable[str],
+    peer: str,
+    known: Iterable[str],
+    project: str = "",
 ) -> Snapshot:
     wish = _Wish(
         _DEFAULT_BUDGET if budget is None else whole_number(budget, "budget"),
@@ -113,6 +125,8 @@ def snapshot(
         ),
         peer,
         frozenset(map(normal, known)),
+        project and label(project, "the project"),
+        session or "",
     )
     if session is None:
         return _fresh(engine, wish)
@@ -180,7 +194,11 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
         if peer
         else ""
     )
-    listed = list(map(skill_line, skill_files(home)))
+    listed, mapped = list(map(skill_line, skill_files(home))), _map(engine, peer.id if peer else "user")
+    entries = {normal(text) for path in CURATED_FILES.values() for text in ItemList(batch.peek(path)).statements()}
+    now = standing(engine, batch, wish.peer, wish.project, wish.session, wish.known | entries)
+    facts = trust.name(f"{peer.uri if peer else to_uri(f'{PEERS}/user')}/facts")
+    here = f" in {trust.name(wish.project)}" if wish.project else ""
     return [
         _Section(
             "soul",
@@ -191,17 +209,28 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
             "read the file",
             gap="\n\n",
         ),
+        _Section(
+            "rules",
+            f"# Rules that the user gave, the latest first ({facts})",
+            now.rules,
+            0.3,
+            "rule",
+            "search that folder",
+            left_out=now.more_rules,
+        ),
         curated("user", "The user", 0.2),
         _Section("card", talking_to, card, 0.1, "line", "read the card"),
+        _Section("profile", "# What the user has said of themselves", now.profile, 0.1, "fact", "use recall"),
         curated("memory", "Memory", 0.3),
+        _Section("last", f"# Last time{here}", now.last_time, 0.2, "conversation", "use recap"),
         _Section(
             "skills", f"# Skills (read {to_uri(SKILLS)}/<name>/SKILL.md)", listed, 0.1, "skill", "list the folder"
         ),
-        _Section("map", f"# Map of {ROOT}", _map(engine), 0.15, "entry", "list or search", is_sorted=True),
+        _Section("map", f"# Map of {ROOT}", mapped, 0.15, "entry", "list or search", is_sorted=True),
     ]
 
 
-def _map(engine: Engine) -> list[str]:
+def _map(engine: Engine, peer: str) -> list[str]:
     """The top level first, and directories before files, so that those are the last to be left out."""
     if is_catalogued(engine):
         engine.reconcile([] if is_watched(engine.home) else [""])
@@ -209,6 +238,13 @@ def _map(engine: Engine) -> list[str]:
     for entry in list(entries) if len(entries) <= _MAP_DEPTH_UP_TO else ():
         if entry.is_dir and entry.name != SESSIONS:
             entries += [below for below in tree(engine, entry.uri, 1, False) if below.is_dir and below.notes]
+    # Their abstracts quote what may be outdated, and the sections above say it better.
+    own = {
+        to_uri(f"{PEERS}/{peer}"): "the user's facts and rules",
+        to_uri(SESSIONS): "past conversations",
+        to_uri(PEERS): "people",
+    }
+    entries = [replace(entry, abstract=own.get(entry.uri, entry.abstract)) for entry in entries]
     name = Trust(engine.home).name
     lines = (
         f"- {name(to_path(e.uri))}{'/' if e.is_dir else ''}: {clip(for_prompt(' '.join(e.abstract.split())), 36)}"

@@ -3,22 +3,24 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from ..errors import InputError
 from ..index.records import node_of
 from ..models.tokens import token_counter
 from ..results import REFUSED_BELOW, Hit, Recalled
+from ..retrieval.find import checked_search, passage_hits
+from ..retrieval.request import Request
+from ..retrieval.search import Outcome
 from ..sync.engine import Engine
 from ..tree.trust import Trust
 from ..uri import to_path, to_uri
-from .find import checked_search, passage_hits
+from .choosing import choose
 from .masking import Masker
-from .packing import Packer
-from .request import Request
-from .search import Outcome
+from .packing import Packer, Part
+from .talk import Origin
 
 _TOKENS_PER_HIT = 12
-_WORTH_TOKENS = 0.45  # of the best hit's score
 _LINES = re.compile(r"(.*)#L(\d{1,9})(?:-L?(\d{1,9}))?", re.DOTALL)
 
 
@@ -58,19 +60,18 @@ class Seen:
 
 def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: bool = False) -> Recalled:
     limit = min(max(budget // _TOKENS_PER_HIT, 30) + 3 * seen.spans, 2000)
-    checked = checked_search(
-        engine, replace(request, limit=limit, filters=replace(request.filters, without=seen.paths))
-    )
+    searched = replace(request, limit=limit, filters=replace(request.filters, without=seen.paths))
+    checked = checked_search(engine, searched, partial(choose, engine))
     outcome = checked.outcome
-    packer = Packer(budget, token_counter(engine.home.config.tokenizer).count, seen.texts, fence, Trust(engine.home))
+    count = token_counter(engine.home.config.tokenizer).count
+    packer = Packer(budget, count, seen.texts, fence, Trust(engine.home), request.project)
     reason = _refusal(request, outcome, seen)
     if not reason:
-        hits = passage_hits(outcome)
         masker = Masker(engine)
         worthy = [
-            (masker.hit(hit), outcome.nodes[node_of(scored.item)], scored.item)
-            for hit, scored in zip(hits, outcome.passages, strict=True)
-            if hit.score >= _WORTH_TOKENS * hits[0].score and not seen.covers(hit)
+            Part(masker.hit(hit), Origin(outcome.nodes[node_of(scored.item)]), scored.item, scored.passage.speaker)
+            for hit, scored in zip(passage_hits(outcome), outcome.passages, strict=True)
+            if not seen.covers(hit)
         ]
         packer.pack(worthy, seen.abstracts)
         if not packer.text:
@@ -89,6 +90,7 @@ def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: boo
         confidence=outcome.confidence,
         pending=checked.pending,
         warnings=checked.warnings,
+        unmatched=outcome.unmatched,
     )
 
 

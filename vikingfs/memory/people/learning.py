@@ -1,0 +1,107 @@
+"""Turns guesses into facts and rules, and ends those that a later statement changes or takes back."""
+
+import re
+from collections.abc import Sequence
+
+from ...checks import as_label
+from ...editing.erased import text_mark
+from ...layers.topics import keys_in
+from ...models.judges import Judge
+from ...notes.fact import ACTIVE, CANDIDATE, is_sure, mark_of, same_statement
+from ..conversations.messages import Stored
+from ..conversations.transcripts import SessionFiles
+from ..results import Fact
+from .extraction import FACT, PROJECT, WITHDRAWAL, Guess
+from .facts import Facts, holds_in, is_held
+
+# A person has one of each, so a second statement is a change or a mistake.
+_ONE_AT_A_TIME = re.compile(
+    r"^(?:(?:i|we|i'm|im|i am|i've|we've|i have|we have|we're|she|he) )?(?:(?:now|still|just|recently|currently) )?"
+    r"(?:(liv(?:es?|ing) in|based in|moved to)|(work(?:s|ing)? (?:at|for))|(work(?:s|ing)? as)|(my name is|call me)"
+    r"|(was born|my birthday)|(my time ?zone)|(my pronouns)|(drives? an?))\b"
+)
+_SAYS_CHANGED = re.compile(
+    r"\b(?:now|nowadays|these days|instead|no longer|any ?more|moved|switch(?:ed|ing)?|changed?|from here on|after all)\b"
+)
+_SAME_MATTER, _NEAR_MATTER = 0.62, 0.35
+
+
+def speaker_of(session: SessionFiles, message: Stored) -> str:
+    """The name by which a message's speaker is looked up among the peers."""
+    is_unnamed_user = message.role == "user" and not message.details.get("name")
+    name = session.about.peer if is_unnamed_user and session.about.peer else message.speaker
+    return as_label(name, 200) or "user"
+
+
+def matter_of(text: str) -> int:
+    """Not 0 if it says where someone lives or works, or something else of which there is one."""
+    return (found.lastindex or 0) if (found := _ONE_AT_A_TIME.match(text.lower().replace("’", "'"))) else 0
+
+
+def says_changed(text: str) -> bool:
+    return bool(_SAYS_CHANGED.search(text.lower()))
+
+
+def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], source: str, judge: Judge) -> list[Fact]:
+    """None is added twice, and one that was retired comes back only on new evidence."""
+    added = []
+    for guess in guesses:
+        message, text = guess.message, guess.text
+        subject = facts.peers.subject(guess.subject or speaker_of(session, message))
+        project = session.about.project if guess.kind == PROJECT else ""
+        if text_mark(text, message.uri) in session.batch.erased or _is_known(facts, subject, guess, project):
+            continue
+        if guess.kind == WITHDRAWAL:
+            if rule := _nearest(
+                text, _standing(facts, subject, message, session.about.project, True), judge, _NEAR_MATTER
+            ):
+                facts.withdraw(rule, message.day, message.uri)
+            continue
+        is_rule, may_end = guess.kind != FACT, is_sure(source, guess.confidence) and says_changed(text)
+        standing = _standing(facts, subject, message, project, is_rule) if may_end else []
+        ended = [old for old in standing if matter_of(old.text) == matter_of(text) != 0]
+        ended = ended or list(
+            filter(None, [_nearest(text, [old for old in standing if old.project == project], judge, _SAME_MATTER)])
+        )
+        fact = facts.add(
+            subject,
+            text,
+            status=ACTIVE if is_rule or ended else CANDIDATE,
+            evidence=[message.uri],
+            day=message.day,
+            source=source,
+            confidence=guess.confidence,
+            is_rule=is_rule,
+            project=project,
+        )
+        for old in ended:
+            facts.replace(old, fact)
+        added.append(fact)
+    return added
+
+
+def _is_known(facts: Facts, subject: str, guess: Guess, project: str) -> bool:
+    """Its owner may have reworded it since."""
+    is_there = (f.status in (ACTIVE, CANDIDATE) and holds_in(f, project) for f in facts.saying(subject, guess.text))
+    return any(is_there) or any(
+        same_statement(fact.text, guess.text) or facts.note(fact).mark == mark_of(guess.text)
+        for fact in facts.citing(guess.message.uri)
+    )
+
+
+def _standing(facts: Facts, subject: str, message: Stored, project: str, is_rule: bool) -> list[Fact]:
+    """An old conversation that arrives late ends nothing that was said after it."""
+    held = (fact for fact in facts.all(subject) if is_held(fact) and fact.is_rule == is_rule)
+    return [f for f in held if f.date <= message.day and message.uri not in f.evidence and holds_in(f, project)]
+
+
+def _nearest(text: str, facts: list[Fact], judge: Judge, least: float) -> Fact | None:
+    """It must share a telling word too: to end the wrong one does more harm than to keep both."""
+    keys = keys_in(text)
+
+    def likeness(fact: Fact) -> float:
+        theirs, cosine = keys_in(fact.text), judge.cosine(text, fact.text)
+        return len(keys & theirs) / min(len(keys), len(theirs)) if cosine is None else cosine
+
+    best = max((fact for fact in facts if keys & keys_in(fact.text)), key=likeness, default=None)
+    return best if best and likeness(best) >= least else None

@@ -1,0 +1,91 @@
+"""The lines that a new conversation starts with: the rules that apply, the profile, and the last time in the project."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ...editing.batch import Batch
+from ...index.records import fold_value
+from ...layout import SESSIONS, short_uri
+from ...notes.fact import is_sure
+from ...notes.likeness import normal
+from ...sync.engine import Engine
+from ...tree.trust import Trust
+from ...uri import is_within, to_uri
+from ..conversations.ending import ending_of, topic_of
+from ..conversations.transcripts import Library, SessionFiles
+from ..people.facts import Facts, holds_in, is_held
+from ..results import Fact
+
+_ENOUGH_CHARS = 2300
+"""What is less sure is given only while the three together are shorter. It stays searchable."""
+_CERTAIN = 0.9
+_PROFILE_CHARS = 300
+_SESSIONS_TRIED = 40
+
+
+class Standing(NamedTuple):
+    rules: list[str]
+    profile: list[str]
+    last_time: list[str]
+    more_rules: int
+
+
+def standing(engine: Engine, batch: Batch, peer: str, project: str, session: str, known: frozenset[str]) -> Standing:
+    facts, trust = Facts(batch), Trust(engine.home)
+    subject = facts.peers.subject(peer or "user")
+    sessions = (s for s in _latest(engine, batch, project) if s.id != session and s.about.relation != "delegation")
+    theirs = (s for s in islice(sessions, _SESSIONS_TRIED) if facts.peers.subject(s.about.peer or "user") == subject)
+    last_time = list(_last_time(list(islice(theirs, 2)), trust))
+    card = facts.peers.card(subject) if facts.peers.resolve(subject) else []
+    shown = known | set(map(normal, card))
+    held = [f for f in facts.all(subject) if is_held(f) and holds_in(f, project) and normal(f.text) not in shown]
+    held.sort(key=lambda fact: (_sureness(facts, fact), fact.date), reverse=True)
+    room, chosen = _ENOUGH_CHARS - sum(map(len, last_time)), list[Fact]()
+    for is_rule, spare in (True, _PROFILE_CHARS), (False, 0):
+        for fact in (fact for fact in held if fact.is_rule == is_rule):
+            is_due = _sureness(facts, fact) >= (_CERTAIN if is_rule else 1)
+            if is_due or len(fact.text) + 16 <= room - spare:
+                chosen.append(fact)
+                room -= len(fact.text) + (3 if is_rule else 16)
+    chosen.sort(key=lambda fact: fact.date, reverse=True)
+    lines = [(fact, f"- {trust.for_prompt(' '.join(fact.text.split()))}") for fact in chosen]
+    profile = [] if peer else [f"- {trust.for_prompt(line)}" for line in card if normal(line) not in known]
+    profile += [f"{line} ({fact.date})" if fact.date else line for fact, line in lines if not fact.is_rule]
+    rules = [line for fact, line in lines if fact.is_rule]
+    return Standing(rules, profile, last_time, sum(fact.is_rule for fact in held) - len(rules))
+
+
+def _sureness(facts: Facts, fact: Fact) -> float:
+    """What a person stated or reworded is certain."""
+    is_learned = is_sure(fact.source, fact.confidence) and not facts.note(fact).is_edited
+    return min(fact.confidence, 0.99) if is_learned else 1
+
+
+def _latest(engine: Engine, batch: Batch, project: str) -> Iterator[SessionFiles]:
+    """By the index, so that only those are read."""
+    reader, field = engine.index.reader, ("project", fold_value(project))
+    paths = reader.holders([field]).get(field, []) if project else [place.path for place in reader.within(SESSIONS)]
+    nodes = reader.nodes_at(path for path in paths if is_within(path, SESSIONS))
+    parts = [(node.date, talk.get("began", ""), node.path) for node in nodes if (talk := node.details.get("talk"))]
+    library, seen = Library(batch), set()
+    for *_, path in sorted(parts, reverse=True):
+        if (session := library.holding(path)) and session.key not in seen:
+            seen.add(session.key)
+            if fold_value(session.about.project) == field[1]:
+                yield session
+
+
+def _last_time(sessions: list[SessionFiles], trust: Trust) -> Iterator[str]:
+    """A quick question may have come between, so the one before it is named too."""
+    for session, is_last in zip(sessions, (True, False), strict=False):
+        opening, closing = session.messages_in(session.parts[:1]), session.messages_in(session.parts[-2:])
+        if not closing:
+            continue
+        topic = session.about.title or topic_of(opening, 36 if is_last else 20)
+        ending = ending_of(closing, 150 if is_last else 50)
+        uri = short_uri(session.parts[-1]) or trust.name(to_uri(session.parts[-1]))
+        lines = [f"- {closing[-1].day}, {uri}: {topic}"]
+        lines += [f"  Done: {ending.done}"] if ending.done and is_last else []
+        lines += [f"  Left open{'' if is_last else ' then'}: {ending.left_open}"] if ending.left_open else []
+        yield trust.for_prompt("\n".join(lines))

@@ -1,0 +1,1 @@
+"""Turns a search into context for a prompt."""

@@ -1,0 +1,42 @@
+"""The words of a question that are only its manner, such as "do you remember" and "again". It knows English only."""
+
+import re
+
+from ..layers.topics import keys_in
+from ..layers.words import FUNCTION_WORDS
+
+_TEXTED = """u ur r ya pls plz please thx thru b4 btw whats whos wheres whens hows howd whatd whered wheres thats im ive
+    dont didnt doesnt cant wont isnt wasnt hm hmm um uh ok okay"""
+STOP_WORDS = FUNCTION_WORDS | frozenset(_TEXTED.split())
+
+_YOU = r"(?:you|u)"
+_MANNER = re.compile(
+    rf"\b(?:(?:do|did|can|could|would|will|(?:i wonder(?:ed)? )?(?:if|whether)) {_YOU} (?:(?:can|could|please|kindly|still|ever|by any chance|happen to) )*"
+    r"(?:remember|recall|know|remind me|tell me)(?: of| about)?"
+    r"|(?:please |kindly |just )?remind me(?: again)?(?: of| about)?(?! to\b)"
+    rf"|(?:did|have) i (?:ever |already )?(?:tell|told|mention|mentioned|say|said)(?: to)?(?: {_YOU})?(?: about)?"
+    r"|i (?:forget|forgot|have forgotten|keep forgetting|(?:can'?t|cannot|don'?t) (?:remember|recall)|was wondering|wonder)"
+    r"(?= wh| how| if|[,.:])|(?:remember|tell me)(?= wh| how)"
+    rf"|(?:i|we) (?:told {_YOU}|mentioned|said|talked|spoke)(?: to {_YOU})? about"
+    r"|quick (?:question|one)|by the way|by any chance|out of (?:curiosity|interest)|sorry to ask(?: again)?"
+    r"|thank you|thanks)\b[,:.!]?"
+    r"|^(?:(?:hey|hi|hello|so|oh|well|right|sorry|anyway|good (?:morning|afternoon|evening))\b[,.! ]+)+",
+    re.IGNORECASE,
+)
+_ASKING = re.compile(
+    r"\b(?:whats?|when|where|whos?|which|how|whether|ask(?:s|ing|ed) (?:about|for))\b[^,.;?!]*", re.IGNORECASE
+)
+_TALK_CHARS = 240
+
+
+def without_manner(question: str) -> str:
+    """The question itself, if that leaves nothing to look for."""
+    rest = " ".join(_MANNER.sub(" ", question.replace("’", "'")).split())
+    is_changed = rest != " ".join(question.replace("’", "'").split())
+    return rest if is_changed and set(re.findall(r"[\w']+", rest.lower())) - STOP_WORDS else question
+
+
+def heart_of(question: str) -> str:
+    """The clause that asks, as in "the shop wants to know what bike I have, and I forget". Empty if there is none."""
+    clauses = (found[0] for found in _ASKING.finditer(question)) if len(question) < _TALK_CHARS else ()
+    return next((clause for clause in clauses if keys_in(clause)), "")
