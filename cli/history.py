@@ -1,16 +1,16 @@
-"""Commands for earlier versions."""
+"""Commands for earlier versions, and for erasing text from them."""
 
 from typing import Annotated
 
 import typer
 
 from vikingfs.layers.words import counted
-from vikingfs.results import Version
+from vikingfs.results import Forgotten, Version
 from vikingfs.uri import ROOT
 
 from .browse import Limit, default_limit, size_text
 from .common import Json, Uri, command, open_workspace, uri_argument
-from .output import cut, paint, safe, say, show
+from .output import cut, one_line, paint, safe, say, show, warn
 from .write import report
 
 Which = Annotated[str, typer.Argument(help="An id from `history`, or a place in that list; 1 is the newest.")]
@@ -74,3 +74,24 @@ def diff(context: typer.Context, uri: Uri, version: Which = "1", json: Json = Fa
 def restore(context: typer.Context, uri: Uri, version: Which = "1", json: Json = False) -> None:
     """Put a file or directory back as it was before a change. What that replaces is kept too."""
     report(open_workspace(context).restore(uri, version))
+
+
+@command("forget", "forget 'the safe code is 4471'", "forget --apply 'the safe code is 4471'")
+def forget(
+    context: typer.Context,
+    text: Annotated[str, typer.Argument(help="Some words of the sentence, in their order.")],
+    apply: Annotated[bool, typer.Option("--apply", help="Erase those sentences. It cannot be undone.")] = False,
+    json: Json = False,
+) -> None:
+    """Show every place that holds a text, or erase its sentences from all of them."""
+
+    def as_text(done: Forgotten) -> None:
+        for place in done.places:
+            where = f"{place.uri}:{place.line}" if place.line else place.uri
+            print(f"{paint(f'{place.kind:10}', 'good')} {paint(where, 'file')}  {one_line(place.sentence)}".rstrip())
+        how = "erased" if done.applied else "nothing was changed; add --apply to erase these sentences for good"
+        say(how if done.places else "no place holds that text")
+
+    done = open_workspace(context).forget(text, apply)
+    show(done, as_text)
+    warn(done.warnings)

@@ -145,6 +145,22 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Holder:
+    kind: str
+    """`transcript`, `fact`, `card`, `entry`, `note`, `summary`, `rollup`, `sidecar`, `history`, `snapshot` or `index`."""
+    uri: str
+    line: int
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    places: list[Holder]
+    applied: bool
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
 class Version:
     """What a node held just before a change."""
 

@@ -17,6 +17,7 @@ from .results import (
     Entry,
     Evaluation,
     Flag,
+    Forgotten,
     Found,
     Hit,
     Links,
@@ -437,6 +438,12 @@ class Workspace:
 
             return self._resumed("purge", uri) or purge_node(self._engine, uri)
         return self._change(lambda editor: editor.rm(uri))
+
+    def forget(self, text: str, apply: bool = False) -> Forgotten:
+        """Every sentence that holds these words, in every place. `apply` erases them for good, from history too."""
+        from .upkeep.forgetting import forget
+
+        return forget(self._engine, text, apply)
 
     # History
 

@@ -1,4 +1,4 @@
-"""What a purge leaves behind, so that no hook or import brings the text back: hashes, numbers and ids, but no words."""
+"""What a purge or `forget` leaves behind, so that no hook or import brings the text back: hashes, numbers and ids, but no words."""
 
 import json
 import re
@@ -9,10 +9,12 @@ from functools import cached_property
 from typing import Any
 
 from ..hashing import content_hash
+from ..layers.striking import sentence_spans, struck
 from ..notes.likeness import normal
 from ..tree.home import Home
 
 _MARKS = "erased/marks"
+_HAS_SENTENCES = "sentences"
 
 
 def _mark(*parts: str) -> str:
@@ -61,6 +63,14 @@ class Erased:
         if new := set(filter(None, marks)) - self._marks:
             self._marks.update(new)
             self._home.write_state(_MARKS, "\n".join(sorted(self._marks)).encode())
+
+    def add_sentences(self, sentences: Iterable[str]) -> None:
+        self.add([_HAS_SENTENCES, *(_mark("sentence", normal(sentence)) for sentence in sentences)])
+
+    def without_forgotten(self, text: str, mark: str = "") -> str:
+        """For text that comes from elsewhere, and may be a copy."""
+        spans = sentence_spans(text) if _HAS_SENTENCES in self else ()
+        return struck(text, [span for span in spans if _mark("sentence", normal(text[slice(*span)])) in self], mark)
 
     def session(self, key: str) -> ErasedSession:
         with suppress(ValueError, TypeError):

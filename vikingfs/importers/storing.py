@@ -117,14 +117,14 @@ class _Writer:
         """A paragraph of a free-form file becomes an entry too."""
         path = CURATED_FILES[item.target]
         known = set(map(normal, ItemList(self._batch.read(path) or "").statements()))
-        for entry in ItemList(_storable(item.text)).statements_in_context():
+        for entry in ItemList(self._storable(item.text)).statements_in_context():
             is_new = self._ledger.is_new(self._kind, item.target, entry) and normal(entry) not in known
             if self._counted("entries", is_new and text_mark(entry) not in self._batch.erased):
                 ours = ItemList(self._batch.read(path) or f"# {item.target.title()}\n")
                 self._batch.put(path, ours.with_added(entry), keep=False)
 
     def _note(self, item: Note) -> None:
-        path, text = resolve(self._batch.home, item.path).path, _storable(item.text)
+        path, text = resolve(self._batch.home, item.path).path, self._storable(item.text)
         ours, (last, _, origin) = self._batch.read(path), self._ledger.entries.get(digest(path), "").partition(" ")
         is_blank = ours is not None and "\n" not in split_note(ours)[1] and ours.startswith("# ") and not last
         is_from_here = origin == digest(item.origin)
@@ -145,7 +145,7 @@ class _Writer:
         return None
 
     def _journal(self, item: JournalEntry) -> None:
-        entry = _storable(redacted(f"## {item.heading}\n\n{item.text.strip()}\n"))
+        entry = self._storable(redacted(f"## {item.heading}\n\n{item.text.strip()}\n"))
         ours = (
             self._batch.read(resolve(self._batch.home, item.path).path)
             or f"# {name_of(item.path).removesuffix('.md')}\n"
@@ -191,7 +191,7 @@ class _Writer:
         }
         is_wanted = session.messages and not session.erased.parts and not best_summary(session)
         if item.summary and self._ledger.is_new("summary", item.id, item.summary) and is_wanted:
-            write_summary(session, redacted(item.summary), "import")
+            write_summary(session, self._storable(redacted(item.summary)), "import")
         return None
 
     def _person(self, item: Person) -> None:
@@ -215,9 +215,11 @@ class _Writer:
         return any(not resolve(name) and peer_mark(name) in self._batch.erased for name in names)
 
     def _statement(self, item: Statement) -> None:
-        subject, text = self._facts.peers.subject(item.subject), _storable(redacted(item.text))
+        subject, text = self._facts.peers.subject(item.subject), self._storable(redacted(item.text))
         is_new = self._ledger.is_new("fact", item.subject, item.observer, item.status, text)
-        is_erased = text_mark(text) in self._batch.erased or self._was_purged(item.subject)
+        is_erased = (
+            (not text and bool(item.text)) or text_mark(text) in self._batch.erased or self._was_purged(item.subject)
+        )
         if self._counted("facts", is_new and not is_erased and not self._facts.saying(subject, text)):
             self._facts.add(
                 subject,
@@ -236,7 +238,7 @@ class _Writer:
         if self._was_purged(item.subject):
             return
         peer = peers.resolve(item.subject) or peers.add(item.subject)
-        lines = [_storable(redacted(line)) for line in item.lines if line.strip()]
+        lines = [line for given in item.lines if (line := self._storable(redacted(given))).strip()]
         if not lines or not self._counted("cards", self._ledger.is_new("card", item.subject, item.observer, *lines)):
             return
         lines = [line for line in lines if text_mark(line) not in self._batch.erased]
@@ -248,6 +250,5 @@ class _Writer:
             if normal(line) not in on_card:
                 self._statement(Statement(peer, line, CANDIDATE, item.observer))
 
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode().replace("\0", "")
+    def _storable(self, text: str) -> str:
+        return self._batch.erased.without_forgotten(text.encode(errors="replace").decode().replace("\0", ""))

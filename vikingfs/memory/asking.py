@@ -75,7 +75,11 @@ def _answers(hit: Hit, question: str) -> bool:
     kind = kind_asked(asked)
     has_value = kind in ("", "name") or gives(told, kind) or (kind == "time" and is_past(asked))
     is_news = bool(keys_in(without_label(told)) - keys_in(asked)) or gives(told, kind)
-    return has_value and is_news and sum(not stems <= said for stems in wanted) <= len(wanted) // (4 if heart_of(asked) or "?" in asked else 2)
+    return (
+        has_value
+        and is_news
+        and sum(not stems <= said for stems in wanted) <= len(wanted) // (4 if heart_of(asked) or "?" in asked else 2)
+    )
 
 
 def _profile(home: Home, peer: str, question: str) -> tuple[str, list[Hit]]:

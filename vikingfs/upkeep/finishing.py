@@ -12,6 +12,7 @@ from ..sync.engine import Engine
 from ..sync.relink import MOVE, finish_move
 from ..sync.writer import indexed
 from ..uri import to_uri
+from .forgetting import FORGET, finish_forgetting
 from .purge import PURGE, finish_purge
 
 log = logging.getLogger("vikingfs")
@@ -33,10 +34,12 @@ def finish(engine: Engine, task: Unfinished) -> Change | None:
         for path in left:
             log.warning("%s was saved in between, and is left as it is", to_uri(path))
         return None
-    if task.kind not in (PURGE, MOVE):
+    if task.kind not in (PURGE, FORGET, MOVE):
         raise UnreadableError("a later release of vikingfs began it")
     if task.kind == PURGE:
         done = finish_purge(engine, task, plan)
+    elif task.kind == FORGET:
+        done = finish_forgetting(engine, task, plan)
     else:
         done = change(engine, partial(finish_move, engine, task, plan, steps))
     for line in f"finished the interrupted {task.kind} of {done.moved_from or done.uri}", *done.warnings:

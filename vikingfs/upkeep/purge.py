@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
@@ -34,9 +34,10 @@ from ..tree.home import Home
 from ..tree.locks import Lock
 from ..tree.paths import RESERVED_NAMES, resolve
 from ..uri import ROOT, PathSet, ancestors_of, is_within, to_uri
-from .forgetting import PurgePlan, Traces, copies_of, stamp_of_all, words_in
+from .traces import PurgePlan, Traces, copies_of, stamp_of_all, words_in
 
 PURGE = "purge"
+_UNSEEN = "backups, other notes that quote it, and the history of a name that it had before a rename by hand"
 
 
 def purge_node(engine: Engine, uri: str) -> Change:
@@ -102,28 +103,37 @@ def _carry_out(engine: Engine, task: Unfinished, plan: PurgePlan, words: set[str
         left += map(to_uri, refresh(engine, extend=False))
     cards = _strike_lines(engine, plan, left)
     left += _erase_history(home, plan)
-
-    def finish() -> None:
-        with engine.backend.locked():  # no sidecar is being written
-            for location in _leftovers(home):
-                try:
-                    remove_whole(location)
-                except OSError as error:
-                    left.append(f"{location}, which cannot be deleted ({reason_of(error)})")
-        engine.reconcile()
-        _discard_caches(engine, plan, words)
-        engine.index.scrub()
-        engine.backend.require_shared()
-
-    engine.run(finish)
+    is_quoted_whole = plan.cards or plan.path.partition("/")[0] in (AGENT, USER, PEERS)
+    left += engine.run(lambda: sweep(engine, plan.nodes, None if is_quoted_whole else words))
     task.end()
     updated = [to_uri(path) for path in (*plan.nodes, *cards) if path != plan.path]
-    return Change(to_uri(plan.path), PURGE, updated=updated, warnings=_remaining_copies(engine, plan.path, left))
+    return Change(
+        to_uri(plan.path), PURGE, updated=updated, warnings=remaining_copies(engine, plan.path, left, _UNSEEN)
+    )
+
+
+def sweep(engine: Engine, paths: Iterable[str], words: set[str] | None) -> list[str]:
+    """Clears temporary files, caches and the index of what is gone from the files. Returns what it could not.
+
+    `words` are those that went; if None, any frozen snapshot may hold some.
+    """
+    left = []
+    with engine.backend.locked():  # no sidecar is being written
+        for location in _leftovers(engine.home):
+            try:
+                remove_whole(location)
+            except OSError as error:
+                left.append(f"{location}, which cannot be deleted ({reason_of(error)})")
+    engine.reconcile()
+    _discard_caches(engine, PathSet(paths), words)
+    engine.index.scrub()
+    engine.backend.require_shared()
+    return left
 
 
 def _leftovers(home: Home) -> Iterator[str]:
     """What `_hide` has put away, and the copies that killed writes have left."""
-    for top in home.root, home.own("history"):
+    for top in home.root, home.own("history"), home.own("unfinished"):
         for folder, directories, files in os.walk(top):
             yield from (os.path.join(folder, name) for name in directories + files if name.startswith(TEMP_PREFIX))
             directories[:] = [
@@ -149,7 +159,7 @@ def _strike_lines(engine: Engine, plan: PurgePlan, left: list[str]) -> list[str]
                     data = in_the_form_of(read_file(copy.location).data, rest)
                     with StagedFile(copy.location, data, like=copy.location) as staged:
                         staged.replace()
-                    _drop_sidecars_above(engine.home, copy.location)
+                    drop_sidecars_above(engine.home, copy.location)
     return changed
 
 
@@ -166,29 +176,24 @@ def _erase_history(home: Home, plan: PurgePlan) -> list[str]:
             else:
                 locations.append(copy.location)
     for location in locations:
-        _drop_sidecars_above(home, location)
+        drop_sidecars_above(home, location)
         erase(home, location)
     journal.rewrite(home, (event for event in archive.timeline.events if event.id not in plan.events))
     return left
 
 
-def _drop_sidecars_above(home: Home, location: str) -> None:
+def drop_sidecars_above(home: Home, location: str) -> None:
     """A removed directory went to history with sidecars that quote its notes."""
     top = home.own("history")
     while any(map(VERSION_NAME.fullmatch, (location := os.path.dirname(location))[len(top) :].split(os.sep))):
         remove_generated(location)
 
 
-def _discard_caches(engine: Engine, plan: PurgePlan, words: set[str] | None) -> None:
-    home, reader, nodes = engine.home, engine.index.reader, PathSet(plan.nodes)
+def _discard_caches(engine: Engine, nodes: PathSet, words: set[str] | None) -> None:
+    home, reader = engine.home, engine.index.reader
     ReplyCache(home).keep_only({node.hash for node in reader.nodes(place.id for place in reader.within(""))})
     if frozen := dict(frozen_snapshots(home)):
-        is_quoted_whole = plan.cards or plan.path.partition("/")[0] in (AGENT, USER, PEERS)
-        gone = (
-            None
-            if is_quoted_whole or words is None
-            else words - words_in(snapshot(engine, None, None, (), "", ()).text)
-        )
+        gone = None if words is None else words - words_in(snapshot(engine, None, None, (), "", ()).text)
         for name, text in frozen.items():
             if gone is None or not text or gone & words_in(text):
                 home.drop_state(name)
@@ -201,7 +206,7 @@ def _discard_caches(engine: Engine, plan: PurgePlan, words: set[str] | None) -> 
                     home.write_state(f"live/{name}", json.dumps(state | {"injected": rest}).encode())
 
 
-def _remaining_copies(engine: Engine, path: str, places: list[str]) -> list[str]:
+def remaining_copies(engine: Engine, path: str, places: list[str], unseen: str) -> list[str]:
     home = engine.home
     for directory in ancestors_of(path):
         for layer, sidecar in read_sidecars(home, directory).items():
@@ -212,5 +217,5 @@ def _remaining_copies(engine: Engine, path: str, places: list[str]) -> list[str]
                 places.append(f"the history of {sidecar_uri}")
     if repository := repository_of(home.root):
         places.append(f"the git repository at {repository} and its clones")
-    places.append("backups, other notes that quote it, and the history of a name that it had before a rename by hand")
+    places.append(unseen)
     return [f"copies may remain in {place}" for place in dict.fromkeys(places)]

@@ -14,7 +14,7 @@ LEFT_OUT = "(left out)"
 _INJECTED = ("memory-context", "system-reminder")
 _OWN_TOOLS = ("vikingfs_*", "mcp_*vikingfs_*", "session_search")  # their results are memory already
 _RECALLING_COMMAND = re.compile(
-    r"vikingfs (?:-\S+ (?:\S+ )?){0,4}(?:recall|find|snapshot|recap|ask|read|session|review)\b"
+    r"vikingfs (?:-\S+ (?:\S+ )?){0,4}(?:recall|find|snapshot|recap|ask|read|session|review|forget)\b"
 )
 _SUMMARY_STARTS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:")
 _AFTER_SUMMARY = re.compile(r"--- END OF CONTEXT SUMMARY[^\n]*---")
@@ -127,5 +127,7 @@ class Cleaner:
         call_id, name = str(call.get("id") or ""), str(function.get("name") or "")
         self._names[call_id] = name
         arguments = LEFT_OUT if self._is_excluded(name) else _arguments(function.get("arguments"))
-        self._recalling |= {call_id} if _RECALLING_COMMAND.search(arguments) else set()
+        if command := _RECALLING_COMMAND.search(arguments):
+            self._recalling.add(call_id)
+            arguments = LEFT_OUT if command[0].endswith("forget") else arguments
         return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}

@@ -12,6 +12,7 @@ from ...editing.batch import Batch, entries_in, salvage, writer_mark
 from ...editing.erased import ErasedSession, text_mark
 from ...errors import InputError, NotFoundError
 from ...hashing import content_hash
+from ...layers.striking import FORGOTTEN
 from ...layout import LADDER, SESSIONS
 from ...notes.dates import spoken
 from ...notes.fields import with_fields
@@ -153,6 +154,7 @@ class SessionFiles:
     def add(self, messages: Sequence[Message], given: About) -> None:
         """Reads and writes only the last part, and only if this machine began it."""
         given = replace(given, title="") if self.erased.parts and text_mark(given.title) in self.batch.erased else given
+        given = replace(given, title=self.batch.erased.without_forgotten(given.title))
         about = replace(self.about, **{name: value for name, value in vars(given).items() if value})
         now, writer = datetime.now().astimezone(), writer_mark(self.batch.home)
         days = [day_of(moment_of(message.get("timestamp")) or now) for message in messages]
@@ -172,6 +174,7 @@ class SessionFiles:
         for message, day in zip(messages, days, strict=True):
             number += 1
             for place, piece in enumerate(render_message(number, message, now)):
+                piece = self.batch.erased.without_forgotten(piece, FORGOTTEN)
                 if part is None or day > part.day or part.size + len(piece.encode()) > _PART_BYTES:
                     part = self._next_part(part, day, about, writer)
                 part.take(piece, [] if place else [(number, fingerprint(message))])
