@@ -26,7 +26,7 @@ _CODE = lazy_regex(r"(?ms)^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|^(?:>|    |\t)[^\n
 _QUOTED = lazy_regex(r"\"[^\"]*(?:\"|\Z)|“[^”]*(?:”|\Z)|«[^»]*»|(?<!\w)['‘](?:[^'’\n]|(?<=\w)['’](?=\w))*['’](?!\w)")
 _PAPER = r"(?:e-?mail|mail|letter|message|note|text|post|ad|advert|bio|review|draft|comment|article|ticket|reply)s?"
 _INTRODUCES = lazy_regex(
-    rf":\s*$|\b(?:below|following|past(?:e|ed|ing)|forward(?:ed|ing)|proofread|summari[sz]e|(?:got|sent|sent me|at) this"
+    rf":\s*$|\b(?:this|these)(?: for me)?(?:,? please)?\W*$|\b(?:below|following|past(?:e|ed|ing)|forward(?:ed|ing)|proofread|summari[sz]e|(?:got|sent|sent me|at) this"
     rf"|here(?: is|'s|s| it is)|(?:this|her|his|their) {_PAPER}|{_PAPER} from|wrote|writes)\b",
     re.IGNORECASE,
 )
@@ -36,7 +36,7 @@ _LETTER = lazy_regex(
 )
 _REPORTS = r"(?:said|says|saying|wrote|writes|reads|goes|told me|tells me|quote|put it)"
 _REPORTED = lazy_regex(
-    rf"\b(?:{_REPORTS}|{_PAPER}|this)(?: \w+){{0,3}}:\s.*"
+    rf"[^.!?]{{0,80}}\b(?:{_REPORTS}|{_PAPER}|this)(?: \w+){{0,3}}:\s.*"
     r"|(?:\bwho )?(?<!\bi )(?<!\bwe )(?<!\byou )(?<!ve )\b(?:said|says|wrote|writes|reckons|told (?:me|her|him)|tells me"
     r"|keeps (?:saying|telling me)|to quote)\b(?:(?!\banyway\b)[^.!?])*",
     re.IGNORECASE,

@@ -66,7 +66,9 @@ def _open_ones(units: list[tuple[int, str, str]]) -> Iterator[int]:
     for place in sorted({place for place, *_ in units}, reverse=True):
         own = [n for n, unit in enumerate(units) if unit[0] == place]
         cues = [n for n in own if _OPEN.search(units[n][2])]
-        around = [n for n in own if cues and n > cues[0]] + [n for n in reversed(own) if cues and n == cues[0] - 1]
+        around = [n for n in own if cues and n > cues[0]] + [
+            n for n in own if cues and n == cues[0] - 1 and len(keys_in(units[cues[0]][2])) < 2
+        ]
         yield from (n for n in dict.fromkeys([*cues, *around]) if keys_in(units[n][2]))
 
 
