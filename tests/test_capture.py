@@ -115,3 +115,9 @@ def test_a_day_is_that_of_the_machine_that_recorded_it(make, cli, tmp_path):
     cli("hook", "claude-code", stdin=json.dumps(event), env={"TZ": "NZST-12"})
     assert ws.find("kiln shelf").hits[0].date == ws.recap().rungs[0].since == "2025-06-10"
     assert ws.session.show("s").committed
+
+
+def test_a_rule_is_learned_though_its_terminal_was_closed(make, tmp_path):
+    ws, path = make(), write(tmp_path / "s.jsonl", [turn("user", "Never push to main.")], "/code/shop")
+    on_hook(ws, {"hook_event_name": "Stop", "session_id": "s", "cwd": "/code/shop", "transcript_path": path})
+    assert "- Never push" in on_hook(ws, {"hook_event_name": "SessionStart", "session_id": "t", "cwd": "/code/shop"})

@@ -11,7 +11,7 @@ from ..importers.sources import json_lines
 from ..memory.conversations.transcripts import About
 from ..screening.findings import fenced
 from ..verbs.internals import current_config, home_of
-from ..verbs.recording import capture, commit_if_recorded, forked_from
+from ..verbs.recording import capture, commit_if_recorded, commit_left_open, forked_from, leave_open
 from ..workspace import Workspace
 from .live import LiveContext
 from .tool_table import INSTRUCTIONS
@@ -33,6 +33,7 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
     if name == "SessionStart":
         if event.get("source") == "compact":
             live.compacted()
+        commit_left_open(workspace)
         return _snapshot(workspace, session, project)
     if name == "UserPromptSubmit" and not is_notification(prompt := str(event.get("prompt") or "")):
         text, hits = live.recall(prompt, _RECALL_TOKENS, project=project)
@@ -44,8 +45,7 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
             parent = forked_from(workspace, session, [message["id"] for message in messages])
             about = About(parent=parent, relation="branch" if parent else "", project=project)
             capture(workspace, session, messages, about, source=transcript)
-        if name != "Stop":
-            commit_if_recorded(workspace, session)
+        leave_open(workspace, session) if name == "Stop" else commit_if_recorded(workspace, session)
     if name == "PreCompact":
         live.compacted()
     return ""

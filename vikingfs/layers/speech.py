@@ -42,7 +42,8 @@ _REPORTED = lazy_regex(
     re.IGNORECASE,
 )
 _MAKE_BELIEVE = lazy_regex(
-    r"\b(?:pretend|role-?play|translate|in the voice of|imagine (?:that )?(?:i|you))\b", re.IGNORECASE
+    r"(?:^|[.!?,] |\n|\b(?:let'?s|please|you|to|now) )(?:pretend|translate|imagine|suppose)\b|\brole-?play|\bin the voice of",
+    re.IGNORECASE,
 )
 _NAMED_WORDS = 4  # a shorter quotation names a word, as in: never write "utilise"
 _BREATH_CHARS = 220

@@ -14,6 +14,9 @@ from ..sync.writer import editing
 from ..tree.permissions import EVERYONE, readers_from
 from ..workspace import Workspace
 
+_OPEN = "uncommitted"
+_COMMITTED_AT_A_START = 3
+
 
 def capture(
     workspace: Workspace,
@@ -61,7 +64,23 @@ def forked_from(workspace: Workspace, session_id: str, message_ids: Sequence[obj
 
 def commit_if_recorded(workspace: Workspace, session_id: str) -> str:
     """Returns the summary. Nothing waits for a chat model; a watcher or the next sync does its part."""
+    workspace._engine.home.drop_state(f"{_OPEN}/{key_of(session_id)}")
     try:
         return workspace.session.commit(session_id, wait=False).summary
     except NotFoundError:
         return ""
+
+
+def leave_open(workspace: Workspace, session_id: str) -> None:
+    """A closed terminal sends no last event, and what was said there must still be learned."""
+    workspace._engine.home.write_state(f"{_OPEN}/{key_of(session_id)}", b"", durable=False)
+
+
+def commit_left_open(workspace: Workspace) -> None:
+    home = workspace._engine.home
+    keys = home.list_state(_OPEN)[:_COMMITTED_AT_A_START]
+    for key in keys:
+        home.drop_state(f"{_OPEN}/{key}")
+    for session in Library(Batch(home)).all() if keys else ():
+        if session.key in keys:
+            commit_if_recorded(workspace, session.id)

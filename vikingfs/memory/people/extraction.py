@@ -12,7 +12,7 @@ from ..conversations.messages import Stored
 
 FACT, EVERYWHERE, PROJECT, WITHDRAWAL = "fact", "everywhere", "project", "withdrawal"
 
-_LIKELY, _GOES_ON = 0.4, 0.1
+_LIKELY, _GOES_ON = 0.4, 0.07
 _FOR_A_RULE = 0.22  # of the doubt is set aside, since a rule that is missed is not found by search
 _WORTH_EMBEDDING = 0.04
 _AM = r"i(?:'m| am|m)"
@@ -33,6 +33,10 @@ _COMMANDS = re.compile(
     r"(?:^|, |\b(?:please|and|so) )(?:never|always|(?:don'?t|do not) ever|stop)(?! (?:mind|again|been|had|have|was|got|knew)\b)"
     r" (?!\w+(?:ed|[^s]s)\b)\w+|\bfrom (?:now|here) on\b|\bgoing forward\b|\bonly ever\b|\byou (?:must|need|are) never\b"
     r"|^(?:i|we) (?:don'?t|do not|never|won'?t) (?:fly|drive|eat|drink|travel)\b"
+)
+_TAKES_BACK = re.compile(
+    r"\b(?<!n't )(?<!not )(?<!dont )(?:forget|scrap|scratch|ignore|drop) (?:what i (?:said|told)|(?:that|the|my) (?:[\w-]+ ){0,5}(?:rule|thing))"
+    r"|\bno longer (?:applies|holds|needed)\b"
 )
 _ANY_PROJECT = re.compile(r"\b(?:(?:any|every|all(?: of)?(?: my)?) (?:project|repo)|whatever we|everywhere|globally)")
 _NOT_A_STATEMENT = re.compile(r"(?:they|he|how|what|why|where|who)\b")
@@ -75,7 +79,9 @@ def _as_rule(odds: dict[str, float]) -> float:
 
 def _in_sentence(message: Stored, sentence: str, judge: Judge) -> Iterator[Guess]:
     """Of the stretches of a sentence that runs on, the most telling ones that do not overlap."""
-    spans = {(0, len(sentence)), *(stretches_of(sentence) if len(sentence.split()) > ONE_BREATH else ())}
+    words = len(sentence.split())
+    spans = set(stretches_of(sentence) if words > ONE_BREATH else ())
+    spans.update([(0, len(sentence))] if words <= ONE_BREATH * 3 // 2 or not spans else [])
     judged = [(guess, span) for span in sorted(spans) if (guess := _judged(message, sentence[slice(*span)], judge))]
     taken: list[tuple[int, int]] = []
     for guess, (start, end) in sorted(judged, key=lambda pair: -pair[0].confidence):
@@ -89,6 +95,8 @@ def _judged(message: Stored, clause: str, judge: Judge) -> Guess | None:
     lower = text.lower().replace("’", "'")
     if len(text) > _LONGEST_CHARS or " " not in text or text.endswith("?") or _PASSING.search(lower):
         return None
+    if _TAKES_BACK.search(lower):
+        return Guess(message, text, 1, kind=WITHDRAWAL)
     if _PLAINLY.match(lower):
         return Guess(message, text, 0.95)
     commands = bool(_COMMANDS.search(lower))
