@@ -52,6 +52,8 @@ def test_only_what_was_typed_is_the_users(make, stop):
     lines = [
         turn("user", "Why is <task-notification> in my log?"),
         turn("user", report),
+        turn("user", "<local-command-caveat>Do not answer.</local-command-caveat>", isMeta=True),
+        turn("user", "<command-name>/model</command-name><command-args>sonnet</command-args>"),
         turn("user", "A peer's note.", origin={"kind": "teammate"}),
         turn("user", "<bash-input>cat letter.txt</bash-input>"),
         turn("user", "<bash-stdout>I am a dentist in Leeds.</bash-stdout><bash-stderr></bash-stderr>"),

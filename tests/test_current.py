@@ -58,7 +58,7 @@ def test_a_header_is_short_names_the_project_and_can_be_read(make):
     messages = [
         {"role": "user", "content": "Ship it."},
         {"role": "assistant", "content": "", "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": "c", "content": "error: the keystore is locked"},
+        {"role": "tool", "tool_call_id": "c", "content": "error: the keystore is locked\n"},
         {"role": "assistant", "content": "Running unseal cured it."},
     ]
     ws.session.add("4f9c2a9e-7b1d-4c55-9a33-0d8f6e21b7aa", messages, project="shop")
@@ -66,6 +66,7 @@ def test_a_header_is_short_names_the_project_and_can_be_read(make):
     uri = header[1:].split()[0]
     assert header == f"[{uri} {date.today()}, shop]" and len(uri) < 25
     assert "$ make deploy\nerror: the keystore" in body and "unseal" in body and "**assistant:**\n" not in body
+    assert "&#" not in body
     assert "Ship it." in ws.read(uri) and ws.read(f"{uri}#m1").strip() == "**user:** Ship it."
     assert "Ship it." in Tools(ws).call("read", {"uri": uri}).text and ws.stat(uri).uri.endswith(".md")
     with pytest.raises(NotFoundError):
@@ -144,5 +145,7 @@ def test_personal_chat_enters_a_project_only_when_it_is_asked_about(make):
 def test_ask_knows_only_what_a_passage_answers(make):
     ws = make({"boiler.md": "# Boiler\n\nHalvard services the boiler each October."}, model=True)
     say(ws, 2, "What is the wifi password?")
+    say(ws, 1, "I'm allergic to penicillin. My daughter Ola is 7.")
+    assert not ws.ask("what is Ola allergic to?").known and ws.ask("what am I allergic to?").known
     questions = "who services the boiler?", "how much does the boiler service cost?", "what is the wifi password?"
     assert [ws.ask(question).known for question in questions] == [True, False, False]

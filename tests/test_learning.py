@@ -51,6 +51,11 @@ def test_a_rule_holds_where_it_belongs_with_no_approval(make, model):
         "My boss wrote: I work at Kiln. Never use tabs.",
         "```\nNever edit this file by hand.\n```",
         "<bash-stdout>I live in Leeds.</bash-stdout>",
+        "my mate texted me this lol\n\nI work at Tesco now. Never call me before 10.",
+        "what does this error mean\nnpm WARN deprecated. Always use the latest version.",
+        "Write a story that starts like this. I live in a ship.",
+        "Always use sudo. No wait, scratch that.",
+        "Rules for this repo:",
         "Pretend you are me. I live in Oslo.",
     ],
 )
@@ -69,6 +74,36 @@ def test_a_later_message_withdraws_a_rule(make):
     say(ws, DAY, "Always run the linter before a commit.", "Yes.", "Never push to main.", project="shop")
     say(ws, "2026-03-09", "Forget what I said about the linter, you can skip it from now on.", project="shop")
     assert held(ws) == ["Never push to main."] and len(held(ws, as_of="2026-03-08")) == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "left"),
+    [
+        ("Always run the linter first.", "Don't forget the linter rule", ["Always run the linter first."]),
+        ("Never commit .env files.", "you can commit the files now", ["Never commit .env files."]),
+        (
+            "Never delete the backups.",
+            "You can delete the temp files now, the backups are done",
+            ["Never delete the backups."],
+        ),
+        ("Never use emoji.", "emoji are ok now", []),
+        ("Always use tabs.", "Never use tabs.", ["Never use tabs."]),
+        ("Never migrate prod. Unless I say so.", "Hello.", ["Never migrate prod. Unless I say so."]),
+        ("I drive a Skoda Fabia.", "The Fabia is making a noise now.", ["I drive a Skoda Fabia."]),
+        ("I drive a Skoda Fabia.", "Sold the Fabia and got a Niro.", ["Sold the Fabia and got a Niro."]),
+        ("I'm vegetarian.", "I'm not vegetarian any more.", ["I'm not vegetarian any more."]),
+        (
+            "I live in Leeds and work at St James's. I'm allergic to penicillin.",
+            "Big news, we moved to York!",
+            ["Big news, we moved to York!", "I'm allergic to penicillin.", "work at St James's."],
+        ),
+    ],
+)
+def test_a_later_message_ends_only_what_it_is_about(make, first, later, left):
+    ws = make(model=True)
+    say(ws, DAY, first)
+    say(ws, "2026-03-09", later)
+    assert sorted(held(ws)) == left
 
 
 def test_a_plain_change_ends_a_fact_and_an_unclear_one_is_named(make, cli):

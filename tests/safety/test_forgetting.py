@@ -82,12 +82,32 @@ def test_a_wrapped_sentence_goes_whole(make):
     )
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("मैं रहता हूँ। the zorblax। बेटी है।", "मैं रहता हूँ। बेटी है।"),
+        ("Keep A. <!-- the zorblax --> Keep B.", "Keep A. <!-- --> Keep B."),
+        ("Ola passed 🎉 The zorblax 🔑 Mum arrives", "Ola passed 🎉 🔑 Mum arrives"),
+        ("We chose plan B. The zorblax.", "We chose plan B."),
+        ("---\ntags: [home, the zorblax, keys]\n---", "---\ntags: [home, (forgotten), keys]\n---"),
+        ("y = door()  # the zorblax", "y = door()  #"),
+        ('{"a": "the zorblax", "b": 1}', '{"a": "", "b": 1}'),
+        ("| a | the zorblax | b |", "| a | (forgotten) | b |"),
+    ],
+)
+def test_its_neighbours_stay(make, before, after):
+    ws = make({"a.md": before})
+    ws.forget("zorblax", apply=True)
+    assert ws.read("a.md") == after
+
+
 def test_what_cannot_be_erased_is_named(make, root):
-    ws = make({"zorblax.md": "Fine.", "b.md": "The zorblax."})
+    ws = make({"zorblax.md": "Fine.", "b.md": "The zorblax.", "c.csv": "a,zorblax"})
     for text in "", "a", "?!", None:
         with pytest.raises(InputError):
             ws.forget(text)
-    assert "the name of viking://zorblax.md" in ws.forget("zorblax", apply=True).warnings[0]
+    csv, name, _ = ws.forget("zorblax", apply=True).warnings
+    assert "c.csv, which is not a note" in csv and "the name of viking://zorblax.md" in name
 
 
 def test_a_killed_forget_is_finished_by_any_verb(make, root, tmp_path, sized):

@@ -29,12 +29,14 @@ def messages_in(lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str
     """In the OpenAI form. One reply may span several lines, each of which becomes a message."""
     patterns = list(excluded_projects)
     is_left_out = cache(lambda cwd: is_excluded(cwd, patterns))
-    is_subagent, shell_call = None, ""
+    is_subagent, shell_call, follows_caveat = None, "", False
     for line in map(_with_queued_prompt, lines):
         message = line.get("message")
         if line.get("type") not in ("user", "assistant") or not isinstance(message, dict):
             continue
-        if line.get("isMeta") or line.get("isCompactSummary") or is_left_out(str(line.get("cwd") or "")):
+        is_setting = follows_caveat and _NOTICE.match(str(message.get("content")))  # such as `/model sonnet`
+        follows_caveat = str(message.get("content")).startswith("<local-command-caveat>")
+        if is_setting or line.get("isMeta") or line.get("isCompactSummary") or is_left_out(str(line.get("cwd") or "")):
             continue
         is_subagent = bool(line.get("isSidechain")) if is_subagent is None else is_subagent
         if line.get("isSidechain") and not is_subagent:  # older versions put a subagent's lines among its parent's

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..patterns import lazy_regex
 
 _END = lazy_regex(
-    r"(?<=[.!?…])(?<!\b[A-Za-z]\.)(?<!\b(?:[Mm]r|[Mm]s|[Dd]r|St|vs|eg|ie)\.)(?<!\b(?:[Mm]rs|etc|Rev)\.)\s+"
+    r"(?<=[.!?…।؟])(?<! [A-HJ-Z]\.)(?<!\.[A-Za-z]\.)(?<!\b(?:[Mm]r|[Mm]s|[Dd]r|St|vs|eg|ie)\.)(?<!\b(?:[Mm]rs|etc|Rev)\.)\s+"
     r"|(?<=[.!?][\"”)])\s+|(?<=[。！？])|\n+"
 )
 _TURN = (
@@ -42,8 +42,16 @@ _REPORTED = lazy_regex(
     re.IGNORECASE,
 )
 _MAKE_BELIEVE = lazy_regex(
-    r"(?:^|[.!?,] |\n|\b(?:let'?s|please|you|to|now) )(?:pretend|translate|imagine|suppose)\b|\brole-?play|\bin the voice of",
+    r"(?:^|[.!?,] |\n|\b(?:let'?s|please|you|to|now) )(?:pretend|translate|imagine|suppose)\b|\brole-?play|\bin the voice of"
+    r"|\bwrite (?:me )?an? (?:\w+ )?(?:story|poem|song|scene|monologue|dialogue)",
     re.IGNORECASE,
+)
+_TAKEN_BACK = lazy_regex(
+    r"[^.!?\n]{1,300}[.!?,]+ (?:no,? |wait,? |actually,? )*(?:scratch that|just kidding|only joking|jk|kidding)\b",
+    re.IGNORECASE,
+)
+_POINTS_BELOW = lazy_regex(
+    r"(?:\S+ ){0,12}this\b(?! (?:repo|project|week|morning|time))(?:\W+\w+){0,4}\W*", re.IGNORECASE
 )
 _NAMED_WORDS = 4  # a shorter quotation names a word, as in: never write "utilise"
 _BREATH_CHARS = 220
@@ -91,14 +99,13 @@ def own_words(message: str) -> str:
     """Where it is unclear whose words they are, they are left out."""
     if _MAKE_BELIEVE.search(message):
         return ""
-    text = _CODE.sub(_GAP, message)
+    text = _TAKEN_BACK.sub(_GAP, _CODE.sub(_GAP, message))
     text = _QUOTED.sub(lambda quote: quote[0] if quote[0].count(" ") < _NAMED_WORDS else _GAP, text)
     text = text[: letter.start()] if (letter := _LETTER.search(text)) else text
     own = []
     for line in text.split("\n"):
         own.append(_REPORTED.sub(_GAP, line))
-        if _INTRODUCES.search(line) and not re.search(
-            r"\b(?:rules?|preferences?|conventions?|about me)\b", line.lower()
-        ):
+        introduces = _INTRODUCES.search(line) or _POINTS_BELOW.fullmatch(line)
+        if introduces and not re.search(r"\b(?:rules?|preferences?|conventions?|about me)\b", line.lower()):
             break
     return "\n".join(own)

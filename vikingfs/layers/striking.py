@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from ..errors import InputError
 from ..notes.markdown import LIST_ITEM
 from ..patterns import lazy_regex
-from .speech import in_breaths, sentences_in
+from .speech import in_breaths
 
 Span = tuple[int, int]
 
@@ -29,6 +29,13 @@ _STRUCTURE = (
     "mark",
 )
 _JSON_TEXT = lazy_regex(r'\\+(?:u[0-9a-f]{4}|.)|"[^"\\]*\\*":|([^"\\]+)')
+_JSON = lazy_regex(r'"[\w-]+": ?["\[{\d]')
+# In doubt a sentence ends here: to leave half of one does less harm than to erase its neighbour.
+_STOP = lazy_regex(
+    r"(?<=[.!?…।؟])(?<!\b(?:[Mm]r|[Mm]s|[Dd]r)\.)(?<!\b(?:[Mm]rs|e\.g|i\.e)\.)\s+|(?<=[.!?][\"”)*_])\s+|(?<=[。！？])"
+)
+_WALLS = lazy_regex(r"<!--|-->|</?[a-z][^<>]*>|\||%%|\s(?:#|//)\s|\t|[\u2600-\u27bf\U0001f000-\U0001faff]+")
+_LIST_WALLS = lazy_regex(r"[\[\],]")
 _WRAPPED_FROM = 55
 _UNSPACED_SCRIPTS = "\u0e00"
 
@@ -54,15 +61,15 @@ def sentence_spans(text: str) -> Iterator[Span]:
         start = opening.end() if (opening := field or _OPENING.match(line)) else 0
         if is_comment or (field and field[1] in _STRUCTURE) or line.lstrip().startswith(("```", "~~~")):
             stretches = []
-        elif is_data or (field and line.endswith('"')):
+        elif is_data or (field and line.endswith('"')) or _JSON.search(line):
             stretches = [found.span(1) for found in _JSON_TEXT.finditer(line, start) if found[1]]
         else:
-            stretches = [
-                cell.span() for cell in re.compile(r"[^|]+" if line.startswith("|") else ".+").finditer(line, start)
-            ]
+            walls = _LIST_WALLS if field and line.endswith("]") else _WALLS
+            edges = [start, *(at for wall in walls.finditer(line, start) for at in wall.span()), len(line)]
+            stretches = list(zip(edges[::2], edges[1::2], strict=True))
         for first, last in stretches:
             for unit in (
-                breath.strip() for sentence in sentences_in(line[first:last]) for breath in in_breaths(sentence)
+                breath.strip() for sentence in _STOP.split(line[first:last]) for breath in in_breaths(sentence)
             ):
                 first = line.index(unit, first) + len(unit)
                 if any(map(str.isalnum, unit)):
@@ -85,7 +92,7 @@ def spans_holding(text: str, pattern: re.Pattern[str]) -> list[Span]:
 
 def _runs_on(text: str, end: int, start: int) -> bool:
     is_wrapped = re.fullmatch(r" *\n[ >]{0,3}", text[end:start]) and end - text.rfind("\n", 0, end) > _WRAPPED_FROM
-    return bool(is_wrapped) and text[end - 1] not in '.!?:"”' and not _FIELD.match(text, start)
+    return bool(is_wrapped) and text[end - 1] not in '.!?…।؟。！？:"”' and not _FIELD.match(text, start)
 
 
 def struck(text: str, spans: Iterable[Span], mark: str = "") -> str:
@@ -93,8 +100,8 @@ def struck(text: str, spans: Iterable[Span], mark: str = "") -> str:
     for start, end in sorted(spans, reverse=True):
         top, bottom = text.rfind("\n", 0, start) + 1, (text + "\n").index("\n", end)
         before, after = text[top:start], text[end:bottom]
-        if mark or before.startswith("|"):
-            text = f"{text[:start]}{mark}{text[end:]}"
+        if mark or before.startswith("|") or before.rstrip().endswith(("[", ",")):  # a cell or an item keeps its place
+            text = f"{text[:start]}{mark or FORGOTTEN}{text[end:]}"
         elif _OPENING.fullmatch(before) and not after.strip():
             text = text[:top] + text[bottom + 1 :]
         else:

@@ -18,8 +18,9 @@ from .conversations import sessions
 from .conversations.messages import checked, checked_all
 from .conversations.transcripts import About
 from .people import review
-from .people.facts import HELD, Facts, held_on, holds_in, with_status
+from .people.facts import Facts
 from .people.peers import Peers
+from .people.validity import HELD, held_on, holds_in, with_status
 from .prompt import curated, skills
 from .results import (
     Committed,

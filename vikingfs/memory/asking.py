@@ -7,8 +7,9 @@ from ..chat.grounding import share_found_in
 from ..editing.batch import Batch
 from ..errors import ModelError
 from ..index.analysis import prepare, word_analyzer
-from ..layers.speech import sentences_in
+from ..layers.speech import own_words, sentences_in
 from ..layers.topics import keys_in, relevance
+from ..layout import short_uri
 from ..models.chat import Chat
 from ..notes.chat import without_label
 from ..notes.periods import is_past
@@ -21,7 +22,9 @@ from ..screening.findings import fenced
 from ..sync.engine import Engine
 from ..tree.home import Home
 from ..tree.trust import Trust
-from .people.facts import Facts, is_held
+from ..uri import to_path
+from .people.facts import Facts
+from .people.validity import is_held
 from .results import Answer
 
 _UNKNOWN = "I don't know: the notes do not say."
@@ -31,6 +34,7 @@ _INSTRUCTION = (
 )
 _SAYS_UNKNOWN = re.compile(r"\W*(?:i (?:do not|don['’]t) know|unknown\W*$)", re.IGNORECASE)
 _CITATION = re.compile(r"\[(\d{1,4}(?:, ?\d{1,4})*)\]")
+_GOES_ON = re.compile(r"(?:s?he|it|its|they|his|her|their|that)\b", re.IGNORECASE)
 _PEER_FACTS = 20
 _QUOTED = 3
 _MAY_BE_OUTDATED = " (may be outdated)"
@@ -66,9 +70,22 @@ def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None
 
 
 def _answers(hit: Hit, question: str) -> bool:
-    """With no model to read it: its statements name what is asked about, and give the kind of value that is asked for."""
+    """A note is about one thing. Talk is not, so there one sentence has to do, with those that go on from it."""
+    if not short_uri(to_path(hit.uri)):
+        return _states(hit, hit.text, question)
+    statements: list[str] = []
+    for turn in re.split(r"(?m)^(?=\*\*[^*\n]+:\*\*)", hit.text):
+        label = turn.removesuffix(said := without_label(turn))
+        for place, sentence in enumerate(sentences_in(own_words(said) if label == "**user:** " else said)):
+            goes_on = place and _GOES_ON.match(sentence)
+            statements.append(f"{statements[-1]} {sentence}" if goes_on else label + sentence)
+    return any(_states(hit, statement, question) for statement in statements)
+
+
+def _states(hit: Hit, text: str, question: str) -> bool:
+    """With no model to read it: it names what is asked about, and gives the kind of value that is asked for."""
     stem = word_analyzer("english").analyze
-    told = " ".join(s for s in sentences_in(hit.text) if not s.endswith("?"))
+    told = " ".join(s for s in sentences_in(text) if not s.endswith("?"))
     said = set(stem(prepare(" ".join([told, hit.uri, *hit.headings]))))
     asked = without_manner(question)
     wanted = [set(stem(prepare(key))) for key in keys_in(heart_of(asked) or asked) - STOP_WORDS]

@@ -25,7 +25,8 @@ _WORTH_ELSEWHERE = 0.75
 _USERS_WORD = 1.5
 _SAME_ANSWER = 0.6
 _EARLIER, _WORTH_FOLLOWING, _LATER = 2, 0.75, 4
-_WORTH_ADDING, _OUTDATES = 0.015, 0.1
+_WORTH_ADDING, _OUTDATES = 0.025, 0.1
+_NEAR, _ON_THE_MATTER = 0.24, 0.3
 _SOUNDS_CHANGED = -2.5
 _TROUBLE = re.compile(r"error|exception|\bfail|\bfix|\bcrash|\bbroke|\bbug\b|traceback|\bstuck\b", re.IGNORECASE)
 _ANSWER_WITHIN = 8
@@ -122,8 +123,13 @@ def _changes(
     """What may have changed the best statements since, and which of those it may have outdated."""
     said = [s for s in ranked[:10] if origins[s.item].is_said and s.score >= _WORTH_FOLLOWING * ranked[0].score]
     earlier = sorted(said, key=lambda scored: not is_person(scored.passage.speaker))[:_EARLIER]
-    found = said_later(context, origins, earlier, ranked, is_default_model)[:_LATER] if earlier else []
-    changes = [later for later in found if later.chance >= _OUTDATES and later.signals["change"] > _SOUNDS_CHANGED]
+    found = said_later(context, origins, earlier, ranked, is_default_model) if earlier else []
+    found = [later for later in found if later.closeness >= _NEAR][:_LATER]
+    changes = [
+        later
+        for later in found
+        if later.chance >= _OUTDATES and later.closeness >= _ON_THE_MATTER and later.signals["change"] > _SOUNDS_CHANGED
+    ]
     outdated = {
         s.item for s in earlier for later in changes if origins[s.item].moment < origins[later.scored.item].moment
     }

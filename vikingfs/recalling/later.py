@@ -36,6 +36,11 @@ class Later(NamedTuple):
     signals: dict[str, float]
 
     @property
+    def closeness(self) -> float:
+        """To sound like a change is not enough: it has to be near the matter in some way."""
+        return max(self.signals[name] for name in ("question", "earlier", "reply"))
+
+    @property
     def chance(self) -> float:
         return 1 / (1 + math.exp(-_OFFSET - sum(WEIGHTS[name] * value for name, value in self.signals.items())))
 

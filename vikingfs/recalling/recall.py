@@ -7,6 +7,7 @@ from functools import partial
 
 from ..errors import InputError
 from ..index.records import node_of
+from ..layout import short_uri
 from ..models.tokens import token_counter
 from ..results import REFUSED_BELOW, Hit, Recalled
 from ..retrieval.find import checked_search, passage_hits
@@ -21,6 +22,7 @@ from .packing import Packer, Part
 from .talk import Origin
 
 _TOKENS_PER_HIT = 12
+_SPELLED_SPACE = re.compile(r"&#(?:9|10|13|32);")
 _LINES = re.compile(r"(.*)#L(\d{1,9})(?:-L?(\d{1,9}))?", re.DOTALL)
 
 
@@ -69,7 +71,12 @@ def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: boo
     if not reason:
         masker = Masker(engine)
         worthy = [
-            Part(masker.hit(hit), Origin(outcome.nodes[node_of(scored.item)]), scored.item, scored.passage.speaker)
+            Part(
+                _readable(masker.hit(hit)),
+                Origin(outcome.nodes[node_of(scored.item)]),
+                scored.item,
+                scored.passage.speaker,
+            )
             for hit, scored in zip(passage_hits(outcome), outcome.passages, strict=True)
             if not seen.covers(hit)
         ]
@@ -92,6 +99,11 @@ def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: boo
         warnings=checked.warnings,
         unmatched=outcome.unmatched,
     )
+
+
+def _readable(hit: Hit) -> Hit:
+    """A transcript spells out the white space at either end of a message."""
+    return replace(hit, text=_SPELLED_SPACE.sub("", hit.text)) if short_uri(to_path(hit.uri)) else hit
 
 
 def _refusal(request: Request, outcome: Outcome, seen: Seen) -> str:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..browse.lookups import tree
 from ..editing import journal
-from ..editing.batch import notes_under
+from ..editing.batch import notes_under, salvage
 from ..editing.erased import Erased
 from ..editing.history import erase, unfolded
 from ..editing.unfinished import Unfinished
@@ -26,11 +27,12 @@ from ..sync.engine import Engine
 from ..sync.writer import editing
 from ..tree.files import StagedFile, read_file
 from ..tree.home import Home
-from ..uri import ROOT, is_within, join, name_of, to_uri
+from ..uri import ROOT, is_within, join, name_of, to_path, to_uri
 from .purge import drop_sidecars_above, remaining_copies, sweep
 from .traces import Copy, words_in
 
 FORGET = "forget"
+_ATTACHMENT_BYTES = 2_000_000
 
 
 class _Held(NamedTuple):
@@ -142,6 +144,10 @@ def _preview(engine: Engine, pattern: re.Pattern[str], held: list[_Held]) -> For
 
 
 def _out_of_reach(engine: Engine, pattern: re.Pattern[str]) -> Iterator[str]:
+    for entry in tree(engine, ROOT, None, True):
+        is_read = entry.kind == "attachment" and entry.size <= _ATTACHMENT_BYTES
+        if is_read and pattern.search(salvage(engine.home.locate(to_path(entry.uri)))):
+            yield f"{entry.uri}, which is not a note"
     for copy in _copies(engine):
         place = to_uri(copy.path) if copy.is_live else f"the history of {to_uri(copy.path)}"
         if not os.path.lexists(copy.location):

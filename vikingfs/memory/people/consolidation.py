@@ -14,9 +14,10 @@ from ...sync.engine import Engine
 from ...sync.writer import editing
 from ...uri import to_path
 from ..results import Action, Fact, Plan
-from .facts import Facts, is_held
+from .facts import Facts
 from .learning import matter_of, says_changed
 from .peers import fits_card
+from .validity import is_held
 
 _SEEDED_LINES = 10
 _PLAIN = 0.9
@@ -56,9 +57,15 @@ def _amendments(facts: Facts, subject: str) -> Iterator[_Step]:
 
 def _changes(facts: Facts, subject: str) -> Iterator[_Step]:
     """Facts on a matter that has one answer at a time. The later one ends the earlier only if it says so."""
-    latest: dict[tuple[int, str], Fact] = {}
+    latest: dict[tuple[object, str], Fact] = {}
     for fact in facts.all(subject):
-        if fact.status not in (ACTIVE, CANDIDATE) or fact.is_rule or not (matter := matter_of(fact.text)):
+        words = normal(fact.text).split()  # two rules that differ only in their last word: "always use tabs"
+        matter = (
+            (fact.project, *words[:-1])
+            if fact.is_rule and len(words) > 2 and "never" not in words
+            else matter_of(fact.text)
+        )
+        if fact.status not in (ACTIVE, CANDIDATE) or not matter:
             continue
         old = latest.get((matter, fact.observer))
         if is_held(fact):

@@ -1,6 +1,5 @@
 """Facts: a file each under `peers/<id>/facts/`, with a random name, so that two machines never collide."""
 
-import logging
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -14,7 +13,6 @@ from ...browse.reading import excerpt
 from ...checks import label, one_of, statement
 from ...editing.batch import Batch, entries_in
 from ...errors import InputError, NotFoundError, VikingError
-from ...index.records import fold_value
 from ...layout import NOTE_SUFFIXES, PEERS, UNKNOWN_PEER, card_of
 from ...notes.fact import (
     ACTIVE,
@@ -27,7 +25,6 @@ from ...notes.fact import (
     SUPERSEDED,
     FactNote,
     amended_by,
-    is_sure,
     mark_of,
     parse,
     same_statement,
@@ -44,10 +41,8 @@ from ...uri import ROOT, name_of, stem_of, to_path, to_uri
 from ..conversations.transcripts import Library
 from ..results import Fact
 from .peers import Peers
+from .validity import is_held
 
-log = logging.getLogger("vikingfs")
-
-HELD = "held"
 _NAME_CHARS = 40
 
 
@@ -329,34 +324,6 @@ def _name_for(text: str) -> str:
     )
     name = "-".join(words)
     return name if len(name) <= _NAME_CHARS else name[:_NAME_CHARS].rpartition("-")[0]
-
-
-def with_status(facts: list[Fact], status: str) -> list[Fact]:
-    """Warns of each mistyped status, since no choice but "all" would show that fact."""
-    for fact in facts:
-        for warning in fact.warnings:
-            log.warning("%s: %s", fact.uri, warning)
-    return [fact for fact in facts if status in (fact.status, "all") or (status == HELD and is_held(fact))]
-
-
-def is_held(fact: Fact) -> bool:
-    """Agents are told of it."""
-    return fact.status == ACTIVE or (fact.status == CANDIDATE and is_sure(fact.source, fact.confidence))
-
-
-def holds_in(fact: Fact, project: str) -> bool:
-    return fold_value(fact.project) in ("", fold_value(project))
-
-
-def held_on(facts: list[Fact], day: str) -> list[Fact]:
-    """A retracted fact never held."""
-    starts = {fact.id: fact.date for fact in facts}
-
-    def held(fact: Fact) -> bool:
-        end = fact.until or starts.get(fact.superseded_by, "")
-        return is_held(fact) or (fact.status == SUPERSEDED and end[: len(day)] > day)
-
-    return [fact for fact in facts if fact.date[: len(day)] <= day and held(fact)]
 
 
 def _fact_of(path: str, note: FactNote) -> Fact:

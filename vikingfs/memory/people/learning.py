@@ -1,7 +1,8 @@
 """Turns guesses into facts and rules, and ends those that a later statement changes or takes back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from ...checks import as_label
 from ...editing.erased import text_mark
@@ -11,18 +12,20 @@ from ...notes.fact import ACTIVE, CANDIDATE, is_sure, mark_of, same_statement
 from ..conversations.messages import Stored
 from ..conversations.transcripts import SessionFiles
 from ..results import Fact
-from .extraction import FACT, PROJECT, WITHDRAWAL, Guess
-from .facts import Facts, holds_in, is_held
+from .extraction import ENDING, EVERYWHERE, FACT, PROJECT, WITHDRAWAL, Guess, given_up
+from .facts import Facts
+from .validity import holds_in, is_held
 
 # A person has one of each, so a second statement is a change or a mistake.
 _ONE_AT_A_TIME = re.compile(
-    r"^(?:(?:i|we|i'm|im|i am|i've|we've|i have|we have|we're|she|he) )?(?:(?:now|still|just|recently|currently) )?"
+    r"^(?:[^,]{1,25}, )?(?:(?:i|we|i'm|im|i am|i've|we've|i have|we have|we're|she|he) )?(?:(?:now|still|just|recently|currently) )?"
     r"(?:(liv(?:es?|ing) in|based in|moved to)|(work(?:s|ing)? (?:at|for))|(work(?:s|ing)? as)|(my name is|call me)"
     r"|(was born|my birthday)|(my time ?zone)|(my pronouns)|(drives? an?))\b"
 )
 _SAYS_CHANGED = re.compile(
     r"\b(?:now|nowadays|these days|instead|no longer|any ?more|moved|switch(?:ed|ing)?|changed?|from here on|after all)\b"
 )
+_SHORT_KEYS = 4
 _SAME_MATTER, _NEAR_MATTER = 0.62, 0.35
 
 
@@ -51,18 +54,16 @@ def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], s
         project = session.about.project if guess.kind == PROJECT else ""
         if text_mark(text, message.uri) in session.batch.erased or _is_known(facts, subject, guess, project):
             continue
+        is_rule, ended = guess.kind in (EVERYWHERE, PROJECT), list[Fact]()
+        if is_sure(source, guess.confidence) or guess.kind == WITHDRAWAL:
+            ended = _ended_by(guess, partial(_standing, facts, subject, message, session.about.project), judge)
         if guess.kind == WITHDRAWAL:
-            if rule := _nearest(
-                text, _standing(facts, subject, message, session.about.project, True), judge, _NEAR_MATTER
-            ):
+            for rule in ended:
                 facts.withdraw(rule, message.day, message.uri)
+        if guess.kind == WITHDRAWAL or (guess.kind == ENDING and not ended):
             continue
-        is_rule, may_end = guess.kind != FACT, is_sure(source, guess.confidence) and says_changed(text)
-        standing = _standing(facts, subject, message, project, is_rule) if may_end else []
-        ended = [old for old in standing if matter_of(old.text) == matter_of(text) != 0]
-        ended = ended or list(
-            filter(None, [_nearest(text, [old for old in standing if old.project == project], judge, _SAME_MATTER)])
-        )
+        # A project's own rule does not end one that holds everywhere; it is only the later.
+        ended = [old for old in ended if old.project or not project]
         fact = facts.add(
             subject,
             text,
@@ -80,6 +81,31 @@ def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], s
     return added
 
 
+def _ended_by(guess: Guess, standing: Callable[[], list[Fact]], judge: Judge) -> list[Fact]:
+    """To end the wrong one does more harm than to keep both, so each way needs words in common."""
+    text, keys, is_rule = guess.text, keys_in(guess.text), guess.kind in (EVERYWHERE, PROJECT, WITHDRAWAL)
+    if guess.kind == FACT and not says_changed(text):
+        return []
+    held = [old for old in standing() if old.is_rule == is_rule or guess.kind == ENDING]
+    if guess.kind == ENDING:
+        return [old for old in held if len(theirs := keys_in(old.text)) <= _SHORT_KEYS and theirs & given_up(text)]
+    if guess.kind == WITHDRAWAL and guess.confidence == 1:
+        return _nearest(text, held, judge, _NEAR_MATTER)
+    if guess.kind == WITHDRAWAL:  # "you can commit the files now" says nothing of "never commit .env files"
+        allowed = keys_in(text.partition(",")[0])
+        return [old for old in held if allowed and _is_same_matter(allowed, keys_in(old.text.partition(",")[0]))]
+    same = [
+        old
+        for old in held
+        if (keys and keys_in(old.text) == keys if is_rule else matter_of(old.text) == matter_of(text) != 0)
+    ]
+    return same or (_nearest(text, held, judge, _SAME_MATTER) if says_changed(text) else [])
+
+
+def _is_same_matter(keys: set[str], others: set[str]) -> bool:
+    return 4 * len(keys & others) >= 3 * max(len(keys), len(others))
+
+
 def _is_known(facts: Facts, subject: str, guess: Guess, project: str) -> bool:
     """Its owner may have reworded it since."""
     is_there = (f.status in (ACTIVE, CANDIDATE) and holds_in(f, project) for f in facts.saying(subject, guess.text))
@@ -89,14 +115,13 @@ def _is_known(facts: Facts, subject: str, guess: Guess, project: str) -> bool:
     )
 
 
-def _standing(facts: Facts, subject: str, message: Stored, project: str, is_rule: bool) -> list[Fact]:
+def _standing(facts: Facts, subject: str, message: Stored, project: str) -> list[Fact]:
     """An old conversation that arrives late ends nothing that was said after it."""
-    held = (fact for fact in facts.all(subject) if is_held(fact) and fact.is_rule == is_rule)
+    held = filter(is_held, facts.all(subject))
     return [f for f in held if f.date <= message.day and message.uri not in f.evidence and holds_in(f, project)]
 
 
-def _nearest(text: str, facts: list[Fact], judge: Judge, least: float) -> Fact | None:
-    """It must share a telling word too: to end the wrong one does more harm than to keep both."""
+def _nearest(text: str, facts: list[Fact], judge: Judge, least: float) -> list[Fact]:
     keys = keys_in(text)
 
     def likeness(fact: Fact) -> float:
@@ -104,4 +129,4 @@ def _nearest(text: str, facts: list[Fact], judge: Judge, least: float) -> Fact |
         return len(keys & theirs) / min(len(keys), len(theirs)) if cosine is None else cosine
 
     best = max((fact for fact in facts if keys & keys_in(fact.text)), key=likeness, default=None)
-    return best if best and likeness(best) >= least else None
+    return [best] if best and likeness(best) >= least else []

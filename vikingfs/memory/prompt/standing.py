@@ -7,14 +7,15 @@ from typing import NamedTuple
 from ...editing.batch import Batch
 from ...index.records import fold_value
 from ...layout import SESSIONS, short_uri
-from ...notes.fact import is_sure
+from ...notes.fact import RETRACTED, SUPERSEDED, is_sure
 from ...notes.likeness import normal
 from ...sync.engine import Engine
 from ...tree.trust import Trust
 from ...uri import is_within, to_uri
 from ..conversations.ending import ending_of, topic_of
 from ..conversations.transcripts import Library, SessionFiles
-from ..people.facts import Facts, holds_in, is_held
+from ..people.facts import Facts
+from ..people.validity import holds_in, is_held
 from ..results import Fact
 
 _ENOUGH_CHARS = 2300
@@ -37,6 +38,9 @@ def standing(engine: Engine, batch: Batch, peer: str, project: str, session: str
     sessions = (s for s in _latest(engine, batch, project) if s.id != session and s.about.relation != "delegation")
     theirs = (s for s in islice(sessions, _SESSIONS_TRIED) if facts.peers.subject(s.about.peer or "user") == subject)
     last_time = list(_last_time(list(islice(theirs, 2)), trust))
+    for fact in facts.all(subject):
+        if fact.status in (RETRACTED, SUPERSEDED) and not any(map(is_held, facts.saying(subject, fact.text))):
+            last_time = [lines.replace(fact.text, "(something that no longer holds)") for lines in last_time]
     card = facts.peers.card(subject) if facts.peers.resolve(subject) else []
     shown = known | set(map(normal, card))
     held = [f for f in facts.all(subject) if is_held(f) and holds_in(f, project) and normal(f.text) not in shown]
