@@ -19,18 +19,18 @@ from .days import on_those_days
 from .later import said_later
 from .talk import Origins
 
-_WORTH_TOKENS = 0.45  # of the best hit's score
-_WORTH_IN_TALK, _OWN_SHARE = 0.5, 0.4
-_WORTH_ELSEWHERE = 0.75
-_USERS_WORD = 1.5
-_SAME_ANSWER = 0.6
-_EARLIER, _WORTH_FOLLOWING, _LATER = 2, 0.75, 4
+# Shares of the best hit's score that make a passage worth its tokens, and worth following into later talk.
+_WORTH_TOKENS, _WORTH_IN_TALK, _WORTH_ELSEWHERE, _WORTH_FOLLOWING = 0.45, 0.5, 0.75, 0.75
+_OWN_SHARE = 0.4
+_USERS_WORD, _SAME_ANSWER = 1.5, 0.6
+_EARLIER, _LATER = 2, 4
+# What a later message needs to be added, and to mark the earlier one: its chance, and its closeness.
 _WORTH_ADDING, _OUTDATES = 0.025, 0.1
 _NEAR, _ON_THE_MATTER = 0.24, 0.3
 _SOUNDS_CHANGED = -2.5
 _TROUBLE = re.compile(r"error|exception|\bfail|\bfix|\bcrash|\bbroke|\bbug\b|traceback|\bstuck\b", re.IGNORECASE)
 _ANSWER_WITHIN = 8
-_SURE_OF_A_DAY = 0.99
+_SURE_OF_A_DAY = 0.995
 
 
 def choose(engine: Engine, context: Context, ranked: list[Scored], sure: float) -> tuple[list[Scored], float]:
@@ -51,8 +51,9 @@ def _chosen(
     if is_about_then and (told := [replace(scored, score=SCALE / 2) for scored in on_those_days(context, origins)]):
         found = ranked if question.has_subject and sure >= REFUSED_BELOW else []
         on_the_day = [scored for scored in found if scored.on_the_day]
+        notes = [scored for scored in found if not origins[scored.item].is_said]  # their dates say less
         # Of a calendar day people often tell long afterwards, in ways that only the words find.
-        first, last = (on_the_day[:3], on_the_day) if question.periods else (found, [])
+        first, last = (on_the_day[:3] or notes[:2], on_the_day) if question.periods else (found, [])
         return _once_each([*first, *told, *last]), max(sure, _SURE_OF_A_DAY)
     if question.is_dated and not question.has_subject and question.asks:
         return [], 0.0

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ...editing.batch import Batch
+from ...browse.entries import is_catalogued
+from ...editing.batch import Batch, entries_in
 from ...index.records import fold_value
 from ...layout import SESSIONS, short_uri
 from ...notes.fact import RETRACTED, SUPERSEDED, is_sure
@@ -21,7 +22,7 @@ from ..results import Fact
 _ENOUGH_CHARS = 2300
 """What is less sure is given only while the three together are shorter. It stays searchable."""
 _CERTAIN = 0.9
-_PROFILE_CHARS = 300
+_PROFILE_CHARS, _DATE_CHARS = 300, 16
 _SESSIONS_TRIED = 40
 
 
@@ -49,9 +50,9 @@ def standing(engine: Engine, batch: Batch, peer: str, project: str, session: str
     for is_rule, spare in (True, _PROFILE_CHARS), (False, 0):
         for fact in (fact for fact in held if fact.is_rule == is_rule):
             is_due = _sureness(facts, fact) >= (_CERTAIN if is_rule else 1)
-            if is_due or len(fact.text) + 16 <= room - spare:
+            if is_due or len(fact.text) + _DATE_CHARS <= room - spare:
                 chosen.append(fact)
-                room -= len(fact.text) + (3 if is_rule else 16)
+                room -= len(fact.text) + (3 if is_rule else _DATE_CHARS)
     chosen.sort(key=lambda fact: fact.date, reverse=True)
     lines = [(fact, f"- {trust.for_prompt(' '.join(fact.text.split()))}") for fact in chosen]
     profile = [] if peer else [f"- {trust.for_prompt(line)}" for line in card if normal(line) not in known]
@@ -68,6 +69,10 @@ def _sureness(facts: Facts, fact: Fact) -> float:
 
 def _latest(engine: Engine, batch: Batch, project: str) -> Iterator[SessionFiles]:
     """By the index, so that only those are read."""
+    if not entries_in(engine.home, SESSIONS)[0]:
+        return
+    if not is_catalogued(engine):
+        engine.catch_up()
     reader, field = engine.index.reader, ("project", fold_value(project))
     paths = reader.holders([field]).get(field, []) if project else [place.path for place in reader.within(SESSIONS)]
     nodes = reader.nodes_at(path for path in paths if is_within(path, SESSIONS))
