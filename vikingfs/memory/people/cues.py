@@ -37,3 +37,4 @@ QUALIFIES = re.compile(r"(?:unless|except|otherwise|not even|only if)\b", re.IGN
 SECOND_FACT = re.compile(r",? and (?=(?:I )?(?:work|live|drive|speak|have|am)\b|I['’]m\b|my\b)", re.IGNORECASE)
 ANY_PROJECT = re.compile(r"\b(?:(?:any|every|all(?: of)?(?: my)?) (?:project|repo)|whatever we|everywhere|globally)")
 NOT_A_STATEMENT = re.compile(r"(?:they|he|how|what|why|where|who)\b")
+FOR_GOOD = re.compile(r"(?<!he )(?<!they )\b(?:never|always|ever|whenever|every time)\b")

@@ -17,6 +17,7 @@ _LIKELY, _GOES_ON = 0.4, 0.07
 _FOR_A_RULE = 0.22  # of the doubt is set aside, since a rule that is missed is not found by search
 _PLAIN = 0.95
 _WORTH_EMBEDDING = 0.04
+_AMONG_MANY = 0.86
 _A_PLACE = 0.15
 _LONGEST_CHARS = 320
 _PASTED_CHARS = 3000
@@ -71,11 +72,18 @@ def _in_sentence(message: Stored, sentence: str, judge: Judge) -> Iterator[Guess
     spans = set(stretches_of(sentence) if words > ONE_BREATH else ())
     spans.update([(0, len(sentence))] if words <= ONE_BREATH * 3 // 2 or not spans else [])
     judged = [(guess, span) for span in sorted(spans) if (guess := _judged(message, sentence[slice(*span)], judge))]
+    if len(spans) > 1:  # among so many, one is apt to look like a rule by chance
+        judged = [pair for pair in judged if _stands_out(pair[0])]
     taken: list[tuple[int, int]] = []
     for guess, (start, end) in sorted(judged, key=lambda pair: -pair[0].confidence):
         if all(end <= first or last <= start for first, last in taken):
             taken.append((start, end))
             yield guess
+
+
+def _stands_out(guess: Guess) -> bool:
+    is_rule = guess.kind in (EVERYWHERE, PROJECT)
+    return not is_rule or guess.confidence >= _AMONG_MANY or bool(cues.FOR_GOOD.search(guess.text.lower()))
 
 
 def _judged(message: Stored, clause: str, judge: Judge) -> Guess | None:
