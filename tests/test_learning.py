@@ -69,6 +69,12 @@ def test_nothing_is_learned_from_other_roles_or_a_subagents_task(make):
     assert say(ws, DAY, rule, parent="s", relation="delegation") == [] == ws.fact.list(status="all")
 
 
+def test_what_people_tell_each_other_is_no_rule(make):
+    said = {"Ann": "Never use tabs.", "Bo": "I live in Oslo."}
+    done = make().session.commit("s", [{"role": "user", "name": name, "content": text} for name, text in said.items()])
+    assert [(fact.subject, fact.is_rule) for fact in done.candidates] == [("bo", False)]
+
+
 def test_a_later_message_withdraws_a_rule(make):
     ws = make(model=True)
     say(ws, DAY, "Always run the linter before a commit.", "Yes.", "Never push to main.", project="shop")

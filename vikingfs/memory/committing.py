@@ -17,7 +17,7 @@ from .conversations.messages import Message
 from .conversations.sessions import record
 from .conversations.summaries import best_summary, progress_of, repair_summaries, was_edited, write_summary
 from .conversations.transcripts import About, Library, SessionFiles
-from .people.extraction import Guess, guesses_in
+from .people.extraction import ENDING, FACT, Guess, guesses_in
 from .people.facts import Facts
 from .people.learning import add_guesses
 from .results import Committed
@@ -68,9 +68,13 @@ def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: 
 
 
 def _guesses(session: SessionFiles, judge: Judge) -> list[Guess]:
-    """What an agent tells its subagent is not the user's word."""
-    unread = session.messages[progress_of(session, "extracted") :]
-    return [] if session.about.relation == "delegation" else list(guesses_in(unread, judge))
+    """What an agent tells its subagent is not the user's word, and what people tell each other is no rule for an agent."""
+    if session.about.relation == "delegation":
+        return []
+    speakers = {(message.role, message.speaker) for message in session.messages if message.is_speech}
+    is_among_people = len(speakers) > 1 and all(role != "assistant" for role, _ in speakers)
+    guesses = guesses_in(session.messages[progress_of(session, "extracted") :], judge)
+    return [guess for guess in guesses if guess.kind in (FACT, ENDING) or not is_among_people]
 
 
 def refresh(engine: Engine, *, extend: bool) -> list[str]:
