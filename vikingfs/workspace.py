@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Self
 
 from .browse import lookups
 from .browse.reading import Lines
-from .editing.edits import Editor
 from .editing.unfinished import Unfinished
 from .results import (
     Change,
@@ -37,6 +36,7 @@ from .uri import ROOT, to_path, to_uri
 
 if TYPE_CHECKING:
     from .browse.upper_layers import UpperLayers
+    from .editing.edits import Editor
     from .importers.documents import Paths
     from .importers.items import Imported
     from .memory.api import FactVerbs, MemoryVerbs, PeerVerbs, ReviewVerbs, SessionVerbs, SkillVerbs
@@ -392,7 +392,7 @@ class Workspace:
 
     # Writing
 
-    def _change(self, edit: Callable[[Editor], Change]) -> Change:
+    def _change(self, edit: Callable[["Editor"], Change]) -> Change:
         from .background.syncing import change
 
         return change(self._engine, edit)

@@ -8,7 +8,6 @@ from fnmatch import fnmatchcase
 from ..errors import InputError, UnreadableError
 from ..hashing import content_hash
 from ..layers.sidecars import read_sidecars
-from ..notes.links import tags_in
 from ..notes.markdown import parse
 from ..notes.text import decode
 from ..results import Entry, Stat
@@ -102,6 +101,8 @@ def stat(engine: Engine, uri: str) -> Stat:
         with suppress(UnreadableError):
             data = read_file(target.location).data
             fields["hash"] = content_hash(data)
+            from ..notes.links import tags_in  # `ls` need not load it
+
             document = parse(decode(data).text, target.path)
             fields |= {"lines": len(document.lines), "tags": sorted(tags_in(document))}
     indexed = stored is not None and (target.is_dir or stored.hash == fields.get("hash"))
