@@ -98,6 +98,16 @@ def test_a_later_message_withdraws_a_rule(make):
         ("I drive a Skoda Fabia.", "The Fabia is making a noise now.", ["I drive a Skoda Fabia."]),
         ("I drive a Skoda Fabia.", "Sold the Fabia and got a Niro.", ["Sold the Fabia and got a Niro."]),
         ("I live in Leeds.", "We moved to Postgres.", ["I live in Leeds."]),
+        (
+            "Never delete the backups.",
+            "Always check the backups.",
+            ["Always check the backups.", "Never delete the backups."],
+        ),
+        (
+            "I live in Leeds.",
+            "My sister, now living in York, is a vet.",
+            ["I live in Leeds.", "My sister, now living in York, is a vet."],
+        ),
         ("I'm vegetarian.", "I'm not vegetarian any more.", ["I'm not vegetarian any more."]),
         (
             "I live in Leeds and work at St James's. I'm allergic to penicillin.",

@@ -9,6 +9,7 @@ from ...editing.erased import text_mark
 from ...layers.topics import keys_in
 from ...models.judges import Judge
 from ...notes.fact import ACTIVE, CANDIDATE, is_sure, mark_of, same_statement
+from ...notes.likeness import normal
 from ..conversations.messages import Stored
 from ..conversations.transcripts import SessionFiles
 from ..results import Fact
@@ -18,13 +19,15 @@ from .validity import holds_in, is_held
 
 # A person has one of each, so a second statement is a change or a mistake.
 _ONE_AT_A_TIME = re.compile(
-    r"^(?:[^,]{1,25}, )?(?:(?:i|we|i'm|im|i am|i've|we've|i have|we have|we're|she|he) )?(?:(?:now|still|just|recently|currently) )?"
+    r"^(?:(?:[^,]{1,25}, )?(?:i|we|i'm|im|i am|i've|we've|i have|we have|we're) )?"
+    r"(?:(?:now|still|just|recently|currently) )?"
     r"(?:(liv(?:es?|ing) in|based in|moved to)|(work(?:s|ing)? (?:at|for))|(work(?:s|ing)? as)|(my name is|call me)"
     r"|(was born|my birthday)|(my time ?zone)|(my pronouns)|(drives? an?))\b"
 )
 _SAYS_CHANGED = re.compile(
-    r"\b(?:now|nowadays|these days|instead|no longer|any ?more|moved|switch(?:ed|ing)?|changed?|from here on|after all)\b"
+    r"\b(?:(?<!from )now|nowadays|these days|instead|no longer|any ?more|moved|switch(?:ed|ing)?|changed?|after all)\b"
 )
+_POLARITY = ("always", "never", "ever", "do", "not", "don't", "dont", "please")
 _SHORT_KEYS = 4
 _SAME_MATTER, _NEAR_MATTER = 0.62, 0.35
 
@@ -83,7 +86,7 @@ def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], s
 
 def _ended_by(guess: Guess, standing: Callable[[], list[Fact]], judge: Judge) -> list[Fact]:
     """To end the wrong one does more harm than to keep both, so each way needs words in common."""
-    text, keys, is_rule = guess.text, keys_in(guess.text), guess.kind in (EVERYWHERE, PROJECT, WITHDRAWAL)
+    text, is_rule = guess.text, guess.kind in (EVERYWHERE, PROJECT, WITHDRAWAL)
     if guess.kind == FACT and not says_changed(text):
         return []
     held = [old for old in standing() if old.is_rule == is_rule or guess.kind == ENDING]
@@ -94,12 +97,15 @@ def _ended_by(guess: Guess, standing: Callable[[], list[Fact]], judge: Judge) ->
     if guess.kind == WITHDRAWAL:  # "you can commit the files now" says nothing of "never commit .env files"
         allowed = keys_in(text.partition(",")[0])
         return [old for old in held if allowed and _is_same_matter(allowed, keys_in(old.text.partition(",")[0]))]
-    same = [
-        old
-        for old in held
-        if (keys and keys_in(old.text) == keys if is_rule else matter_of(old.text) == matter_of(text) != 0)
-    ]
+    if is_rule:
+        same = [old for old in held if _without_polarity(old.text) == _without_polarity(text)]
+    else:
+        same = [old for old in held if matter_of(old.text) == matter_of(text) != 0]
     return same or (_nearest(text, held, judge, _SAME_MATTER) if says_changed(text) else [])
+
+
+def _without_polarity(rule: str) -> list[str]:
+    return [word for word in normal(rule).split() if word not in _POLARITY]
 
 
 def _is_same_matter(keys: set[str], others: set[str]) -> bool:
