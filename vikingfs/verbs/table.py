@@ -133,7 +133,7 @@ _TABLE = [
     Verb("peer.alias", needs=PEERS, writes=True),
     Verb("peer.merge", needs=PEERS, writes=True),
     Verb("peer.card", needs=PEERS, writes=True),
-    Verb("fact.list", needs=PEERS, not_in_tools="status as_of rules project"),
+    Verb("fact.list", needs=PEERS, not_in_tools="as_of rules project"),
     Verb("fact.show", needs=PEERS),
     Verb("fact.add", reads="evidence", needs=PEERS, writes=True, not_in_tools="observer evidence date rule project"),
     Verb("fact.correct", needs=PEERS, writes=True),
