@@ -31,8 +31,6 @@ _NEAREST = 50
 
 class Later(NamedTuple):
     scored: Scored
-    earlier: Scored
-    """The statement before it that it is most like."""
     signals: dict[str, float]
 
     @property
@@ -75,7 +73,7 @@ def said_later(
                         float(vector @ vectors[old.item]),
                     )
                     signals["reply"] = float(vectors.get(reply, vector) @ asked.vector)
-                options.append(Later(Scored(item, old.score, passage), old, signals))
+                options.append(Later(Scored(item, old.score, passage), signals))
         if options:
             best = max(options, key=lambda option: option.chance)
             change = chances("change", text, vector if is_default_model else None)["change"]

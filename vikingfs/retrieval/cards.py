@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..browse.people import Roster
-from ..browse.upper_layers import live_card
 from ..editing.batch import Batch
 from ..index.records import node_of
 from ..layers.topics import keys_in
@@ -34,8 +33,9 @@ def _is_amended(roster: Roster, path: str, scored: Scored) -> bool:
 def _live_passages(home: Home, query: str, outcome: Outcome) -> list[Scored]:
     """One that only a retired line made a hit is dropped."""
     ranked = [(outcome.nodes[node_of(scored.item)].path, scored) for scored in outcome.passages]
-    cards = {path: live_card(home, path).split("\n") for path in dict(ranked) if CARD_PATH.fullmatch(path)}
-    roster, kept = Roster(Batch(home)), []
+    roster = Roster(Batch(home))
+    cards = {path: roster.live_card(path).split("\n") for path in dict(ranked) if CARD_PATH.fullmatch(path)}
+    kept = []
     for path, scored in ranked:
         if outcome.nodes[node_of(scored.item)].details.get("on_card") and _is_amended(roster, path, scored):
             continue

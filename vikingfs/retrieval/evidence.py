@@ -61,8 +61,8 @@ class Probe:
 def probed_scopes(context: Context) -> list[Scope]:
     """Notes that their date or project favours are probed apart, so that the rest cannot crowd them out."""
     scopes, scope, question = [context.scope], context.scope, context.question
-    days = context.view.dates() if question.dates or question.periods or context.recent else []
-    if question.dates or question.periods:
+    days = context.view.dates() if question.names_a_time or context.recent else []
+    if question.names_a_time:
         scopes.append(replace(scope, days=tuple(day for day in days if question.date_match(day) > 0.3)))
     if context.recent:
         scopes.append(replace(scope, days=tuple(days[-_NEWEST_DAYS:])))
@@ -145,7 +145,7 @@ def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals
     for place in places:
         own = signals[place.id]
         own.setdefault("meaning", 0.3 * min(own.get("name", 0), 1))  # a guess, until it is embedded
-        if (context.question.dates or context.question.periods) and not place.is_dir:
+        if context.question.names_a_time and not place.is_dir:
             own["date"] = context.question.date_match(place.date)
         if place.id in context.favoured and not place.is_dir:
             own["project"] = 1

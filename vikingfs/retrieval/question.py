@@ -20,7 +20,7 @@ _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|m|d|ll|re|ve)\b", re.IGNORECASE)
 _ANY_DOING = re.compile(
     r"(?:work|talk|discuss|ask|happen|chat|chang|add|finish|start|cover|look|us|mention|decid|writ|wrot|sa[yi]d?|tell|told"
     r"|get|got|go|went|mak|made|thing|stuff|summar[iy][sz]?|recap|show|list|note|day|night|morning|evening|afternoon|busy"
-    r"|anything|everything|exactly|together|site|project)(?:e|e?[ds]|t?ing|ted)?"
+    r"|anything|everything|exactly|together|project)(?:e|e?[ds]|t?ing|ted)?"
 )
 _IN_A_DATE = 0.3  # of the weight of "yesterday", which stands in notes of any day
 _ASKS_WHEN = re.compile(
@@ -58,7 +58,12 @@ class Question:
     """Counted from today."""
 
     @property
+    def names_a_time(self) -> bool:
+        return bool(self.dates or self.periods)
+
+    @property
     def is_dated(self) -> bool:
+        """It names days, and not only a month or a year."""
         return bool(self.periods or any(mention.day for mention in self.dates))
 
     @property

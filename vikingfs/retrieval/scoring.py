@@ -246,7 +246,7 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
     roles = np.array([passages[item].role for item in items.tolist()])
     has_evidence &= (roles == "") | ((roles == ASIDE) & sheet.matches_exactly[chosen])
     on_the_day = np.zeros(len(items), np.float32)
-    if in_context and (context.question.dates or context.question.periods):
+    if in_context and context.question.names_a_time:
         of_file, on_the_day = np.array([_date_matches(context, item, passages[item]) for item in items.tolist()]).T
         scores += weights.NODE["date"] * (on_the_day - of_file)
     if in_context:

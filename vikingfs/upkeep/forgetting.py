@@ -71,7 +71,7 @@ class _Held(NamedTuple):
 def forget(engine: Engine, text: str, apply: bool) -> Forgotten:
     pattern = pattern_for(text)
     if not apply:
-        return engine.run(lambda: _preview(engine, pattern, _held(engine, pattern)))
+        return engine.run(lambda: _preview(engine, pattern))
     with engine.changing("generated", "files"):
         engine.backend.require_shared()
         held = engine.run(lambda: _held(engine, pattern))
@@ -79,12 +79,11 @@ def forget(engine: Engine, text: str, apply: bool) -> Forgotten:
             each.copy.path for each in held if each.copy.is_live and not os.access(each.copy.location, os.W_OK)
         ]:
             raise StorageError(f"{to_uri(locked[0])} holds the text but is read-only; nothing was erased")
-        found = _preview(engine, pattern, held)
-        task = Unfinished.begin(
-            engine.home, FORGET, {"text": text}
-        )  # one more copy, until the last of the others is gone
+        places = _places(engine, pattern, held)
+        # The plan is one more copy of the text, until the last of the others is gone.
+        task = Unfinished.begin(engine.home, FORGET, {"text": text})
         try:
-            return Forgotten(found.places, True, _erase(engine, task, text, held))
+            return Forgotten(places, True, _erase(engine, task, text, held))
         except (VikingError, OSError) as error:
             raise StorageError(f"the text is not yet erased everywhere; the next command goes on: {error}") from None
 
@@ -130,7 +129,7 @@ def _held(engine: Engine, pattern: re.Pattern[str]) -> list[_Held]:
     return held
 
 
-def _preview(engine: Engine, pattern: re.Pattern[str], held: list[_Held]) -> Forgotten:
+def _places(engine: Engine, pattern: re.Pattern[str], held: list[_Held]) -> list[Holder]:
     places = [
         Holder(each.kind, to_uri(each.copy.path), each.text.count("\n", 0, start) + 1, each.text[start:end])
         for each in held
@@ -139,7 +138,11 @@ def _preview(engine: Engine, pattern: re.Pattern[str], held: list[_Held]) -> For
     for _, text in frozen_snapshots(engine.home):
         places += [Holder("snapshot", "", 0, text[start:end]) for start, end in spans_holding(text, pattern)]
     indexed = engine.index.reader.nodes_at({each.copy.path for each in held if each.copy.is_live})
-    places += [Holder("index", to_uri(node.path), 0, "") for node in sorted(indexed)]
+    return places + [Holder("index", to_uri(node.path), 0, "") for node in sorted(indexed)]
+
+
+def _preview(engine: Engine, pattern: re.Pattern[str]) -> Forgotten:
+    places = _places(engine, pattern, _held(engine, pattern))
     return Forgotten(places, False, [f"it cannot be erased from {place}" for place in _out_of_reach(engine, pattern)])
 
 
@@ -154,9 +157,9 @@ def _out_of_reach(engine: Engine, pattern: re.Pattern[str]) -> Iterator[str]:
             continue
         if pattern.search(copy.path) and not FACT_PATH.fullmatch(copy.path):
             yield f"the name of {place}; `rm --purge` erases that"
-        elif copy.text is None and pattern.search(copy.remains):
+        elif (text := copy.text) is None and pattern.search(copy.remains):
             yield f"{place}, which is not readable text"
-        elif pattern.search(struck(text := copy.text or "", spans_holding(text, pattern), FORGOTTEN)):
+        elif text and pattern.search(struck(text, spans_holding(text, pattern), FORGOTTEN)):
             yield f"the labels or fields of {place}"
 
 

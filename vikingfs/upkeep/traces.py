@@ -28,7 +28,7 @@ from ..layout import (
 )
 from ..memory.conversations.messages import Message, Stored
 from ..memory.conversations.transcripts import key_in, key_of, roll_of, session_folders
-from ..notes.fact import ACTIVE, CANDIDATE, FactNote, parse
+from ..notes.fact import ACTIVE, CANDIDATE, EXTRACTED, FactNote, parse
 from ..notes.frontmatter import Frontmatter, split_note
 from ..notes.item_list import ItemList
 from ..notes.likeness import normal
@@ -236,12 +236,12 @@ class Traces:
         cited = list(map(self._cites, fact.evidence))
         if fact.status == ACTIVE and copy.is_live:
             return (
-                fact.source == "extracted"
+                fact.source == EXTRACTED
                 and any(cited)
                 and all(cited)
                 and any(normal(fact.text) in s for s in self._said)
             )
-        return any(cited) and (fact.status == CANDIDATE or fact.source in ("extracted", "model"))
+        return any(cited) and (fact.status == CANDIDATE or fact.source in (EXTRACTED, "model"))
 
     def _take_card_lines(self) -> None:
         """A merge has copied lines to the other peer's card."""
