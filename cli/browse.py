@@ -3,15 +3,16 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 import typer
 
-from vikingfs.results import Entry, Stat
-from vikingfs.uri import ROOT
+from vikingfs.results import NOTHING_ON_IT, Entry, Ranked, Stat, folded_line
+from vikingfs.uri import ROOT, to_path, to_uri
 
-from .common import Json, Under, Uri, command, open_workspace
-from .output import cut, one_line, paint, paint_node, print_text, safe, say, shortened, show, wants_json, wrapped
+from .common import Json, Under, Uri, command, home_of, open_workspace
+from .output import cut, one_line, paint, paint_node, print_text, safe, say, shortened, show, wants_json, warn, wrapped
 
 _LISTED = 200
 _NAME_COLUMN = 36
@@ -22,14 +23,58 @@ Limit = Annotated[
 ]
 Offset = Annotated[int, typer.Option("--offset", min=0, help="Skip this many first.")]
 Attachments = Annotated[bool, typer.Option("--attachments", "-a", help="Also list files that are not notes.")]
+About = Annotated[
+    str, typer.Option("--about", metavar="QUESTION", help="Only what bears on this, best first, with quotes and lines.")
+]
+Budget = Annotated[
+    int | None, typer.Option("--budget", min=1, help="With --about: at most this many tokens. Default: 1000.")
+]
 Long = Annotated[bool, typer.Option("--long", "-l", help="Add size, tokens and date.")]
+
+
+def ask(context: typer.Context, verb: str, /, **arguments: Any) -> Any:
+    """Ask a running watcher if there is one, as it has the model loaded. Otherwise open the workspace here."""
+    from .handoff import result_from_watcher
+
+    result = result_from_watcher(home_of(context), verb, arguments)
+    return getattr(open_workspace(context), verb)(**arguments) if result is None else result
+
+
+def _show_ranked(entries: Sequence[Ranked]) -> None:
+    def as_text(_: object) -> None:
+        rows: list[Ranked | str] = []
+        depths: list[int] = []
+        unclosed: list[Ranked] = []
+        for entry in [*entries, None]:  # each directory's count follows its last entry
+            while unclosed and (entry is None or entry.depth < unclosed[-1].depth):
+                if (last := unclosed.pop()).folded:
+                    rows.append(folded_line(last.folded))
+                    depths.append(last.depth)
+            if entry:
+                unclosed += [entry] if not unclosed or entry.depth > unclosed[-1].depth else []
+                rows.append(entry)
+                depths.append(entry.depth)
+        for row, depth in zip(rows, depths, strict=True):
+            indent = "  " * (depth - 1)
+            if isinstance(row, str):
+                print(paint(indent + row, "quiet"))
+            else:
+                print(
+                    f"{indent}{paint_node(row.name + '/' * row.is_dir, row.is_dir)}  {paint(f'{row.score:.2f}', 'quiet')}"
+                )
+                print(f"{indent}    {wrapped(row.abstract, len(indent) + 4)}")
+
+    show(entries, as_text)
+    warn([entry.warning for entry in entries[:1] if entry.warning])
+    if not entries:
+        say(NOTHING_ON_IT)
 
 
 def default_limit(limit: int | None) -> int:
     return (0 if wants_json() else _LISTED) if limit is None else limit
 
 
-def _show_listing(entries: list[Entry], limit: int | None, offset: int, long: bool, as_uris: bool) -> None:
+def _show_listing(entries: Sequence[Entry], limit: int | None, offset: int, long: bool, as_uris: bool) -> None:
     shown = cut(entries, default_limit(limit), offset)
     show(shown, lambda _: _print_entries(shown, long, as_uris))
     if (left := len(entries) - offset - len(shown)) > 0:
@@ -58,7 +103,7 @@ def size_text(size: int) -> str:
     return f"{size} B" if size < 1000 else f"{size / 1e3:.1f} kB" if size < 1e6 else f"{size / 1e6:.1f} MB"
 
 
-@command("ls", "ls", "ls -l viking://projects")
+@command("ls", "ls", "ls -l viking://projects", "ls --about 'why were customers billed twice'")
 def ls(
     context: typer.Context,
     uri: Uri = ROOT,
@@ -66,10 +111,21 @@ def ls(
     attachments: Attachments = False,
     limit: Limit = None,
     offset: Offset = 0,
+    about: About = "",
+    budget: Budget = None,
     json: Json = False,
 ) -> None:
     """List a directory, with each entry's abstract."""
-    _show_listing(open_workspace(context).ls(uri, attachments=attachments), limit, offset, long, as_uris=False)
+    if about.strip():
+        return _show_ranked(_first(ask(context, "tree", uri=uri, depth=1, about=about, budget=budget), limit, offset))
+    entries = open_workspace(context).ls(uri, attachments=attachments, budget=budget)
+    return _show_listing(entries, limit, offset, long, as_uris=False)
+
+
+def _first(entries: list[Ranked], limit: int | None, offset: int = 0) -> list[Ranked]:
+    kept = cut(entries, limit, offset)
+    dropped = Counter(entry.uri.rpartition("/")[0] for entry in entries if entry not in kept)
+    return [replace(entry, folded=entry.folded + dropped[entry.uri.rpartition("/")[0]]) for entry in kept]
 
 
 @command("glob", "glob '**/SKILL.md'", "glob 'sessions/2026/*/*'")
@@ -95,18 +151,22 @@ def tree(
     depth: Annotated[int | None, typer.Option("--depth", "-L", min=1, help="Go down this many levels.")] = None,
     attachments: Attachments = False,
     limit: Limit = None,
+    about: About = "",
+    budget: Budget = None,
     json: Json = False,
 ) -> None:
     """Draw the tree, with abstracts. A large one is cut from the bottom up."""
+    if about.strip():
+        _show_ranked(_first(ask(context, "tree", uri=uri, depth=depth, about=about, budget=budget), limit))
+        return
     workspace, most = open_workspace(context), default_limit(limit)
     level = 1 if most else depth
-    entries = workspace.tree(uri, depth=level, attachments=attachments)
+    entries = workspace.tree(uri, depth=level, attachments=attachments, budget=budget)
     while level and level != depth and len(entries) < most and any(e.is_dir and e.depth == level for e in entries):
         level += 1
         entries = workspace.tree(uri, depth=level, attachments=attachments)
     shown = _fairly_cut(entries, most) if most else entries
-    top = workspace.stat(uri)
-    show(shown, lambda _: _print_tree(top, shown))
+    show(shown, lambda _: _print_tree(to_uri(to_path(uri)), shown))
     has_deeper = level != depth and any(entry.is_dir and entry.depth == level for entry in entries)
     if len(shown) < len(entries) or has_deeper:
         (say if wants_json() else print)(
@@ -114,7 +174,7 @@ def tree(
         )
 
 
-def _fairly_cut(entries: list[Entry], most: int) -> list[Entry]:
+def _fairly_cut(entries: Sequence[Entry], most: int) -> list[Entry]:
     """Upper levels first, and within a level the first few of every directory."""
     seen: Counter[str] = Counter()
     rank = {}
@@ -136,8 +196,8 @@ def branches(depths: Sequence[int]) -> list[str]:
     return drawn[::-1]
 
 
-def _print_tree(top: Stat, entries: list[Entry]) -> None:
-    print(paint_node(top.uri, top.is_dir))
+def _print_tree(top: str, entries: Sequence[Entry]) -> None:
+    print(paint_node(top, top not in [entry.uri for entry in entries[:1]]))
     for entry, branch in zip(entries, branches([entry.depth for entry in entries]), strict=True):
         name = entry.name + ("/" if entry.is_dir else "")
         abstract = shortened(entry.abstract, len(branch) + len(name) + 2)
@@ -167,10 +227,16 @@ def abstract(context: typer.Context, uri: Uri = ROOT, json: Json = False) -> Non
     show({"uri": uri, "text": open_workspace(context).abstract(uri)}, lambda layer: print_text(layer["text"]))
 
 
-@command("overview", "overview projects", "overview projects/billing/runbook.md")
-def overview(context: typer.Context, uri: Uri = ROOT, json: Json = False) -> None:
+@command("overview", "overview projects", "overview 'projects/#billing'", "overview runbook.md --about 'who to call'")
+def overview(
+    context: typer.Context, uri: Uri = ROOT, about: About = "", budget: Budget = None, json: Json = False
+) -> None:
     """Print a directory's children, or a file's outline with line ranges."""
-    show({"uri": uri, "text": open_workspace(context).overview(uri)}, lambda layer: print_text(layer["text"]))
+    if about.strip():
+        text = ask(context, "overview", uri=uri, about=about, budget=budget)
+    else:
+        text = open_workspace(context).overview(uri, budget=budget)
+    show({"uri": uri, "text": text}, lambda layer: print_text(layer["text"]))
 
 
 @command("cat", "cat user/USER.md", hidden=True)

@@ -13,11 +13,12 @@ from typing import Any, get_args, get_origin
 
 from vikingfs import VikingError, Workspace
 from vikingfs.hashing import content_hash
+from vikingfs.results import Ranked
 from vikingfs.tree.home import Home
 from vikingfs.tree.presence import suspension
 from vikingfs.verbs.table import VERBS
 
-_PROTOCOL = 3
+_PROTOCOL = 4
 _GREETING_SECONDS = 0.5
 _PATIENCE_SECONDS = 20
 _LARGEST_REQUEST = 1 << 20
@@ -65,7 +66,8 @@ def ask_watcher(home: Home, verb: str, arguments: dict[str, Any]) -> Any:
 def result_from_watcher(home: Home, verb: str, arguments: dict[str, Any]) -> Any:
     """As the verb's method would return it, or None."""
     fields = ask_watcher(home, verb, arguments)
-    return None if fields is None else _rebuilt(getattr(Workspace, verb).__annotations__["return"], fields)
+    kind = list[Ranked] if verb == "tree" else getattr(Workspace, verb).__annotations__["return"]
+    return None if fields is None else _rebuilt(kind, fields)
 
 
 def _rebuilt(kind: Any, value: Any) -> Any:

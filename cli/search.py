@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from vikingfs.results import REFUSED_BELOW, Evaluation, Found, Hit, Links, Match, Recalled, Step
-from vikingfs.uri import ROOT, depth_of, name_of, to_path
+from vikingfs.results import REFUSED_BELOW, Evaluation, Found, Hit, Links, Match, Recalled
+from vikingfs.uri import ROOT
 
-from .browse import Limit, branches, default_limit
-from .common import Json, Under, Uri, command, home_of, open_workspace, uri_argument, with_filters
-from .handoff import result_from_watcher
-from .output import cut, one_line, paint, paint_node, print_text, safe, say, show, wants_json, warn
+from .browse import Limit, ask, default_limit
+from .common import Json, Under, Uri, command, open_workspace, uri_argument, with_filters
+from .output import cut, paint, paint_node, print_text, safe, say, show, wants_json, warn
+from .trace import print_trace
 
 _LINE_CHARS = 2000
 
@@ -24,16 +24,12 @@ Recent = Annotated[bool, typer.Option("--recent", help="Prefer newer notes.")]
 Project = Annotated[str, typer.Option("--project", metavar="NAME", help="Prefer notes of this project.")]
 
 
-def _ask(context: typer.Context, verb: str, /, **arguments: Any) -> Any:
-    """Ask a running watcher if there is one, and otherwise open the workspace here."""
-    result = result_from_watcher(home_of(context), verb, arguments)
-    return getattr(open_workspace(context), verb)(**arguments) if result is None else result
-
-
 def _search(context: typer.Context, verb: str, query: list[str]) -> Any:
     """Each option that is not about printing goes to the verb under its own name."""
-    options = {name: value for name, value in context.params.items() if name not in ("query", "trace", "json")}
-    result = _ask(context, verb, query=" ".join(query), **options)
+    options = {
+        name: value for name, value in context.params.items() if name not in ("query", "trace", "full_trace", "json")
+    }
+    result = ask(context, verb, query=" ".join(query), **options)
     warn(result.warnings)
     return result
 
@@ -57,20 +53,19 @@ def find(
     mode: Mode = "tree",
     recent: Recent = False,
     project: Project = "",
-    trace: Annotated[
-        bool, typer.Option("--trace", help="Draw the walk: what was opened or passed over, and why.")
-    ] = False,
+    trace: Annotated[bool, typer.Option("--trace", help="Draw the way to the hits, and what matched on it.")] = False,
+    full_trace: Annotated[bool, typer.Option("--full-trace", help="Draw all that was opened or passed over.")] = False,
     json: Json = False,
     **filters: Any,
 ) -> None:
     """Search by keywords and meaning, from the top directory down."""
     found = _search(context, "find", query)
-    show(found, lambda _: _print_found(found, trace))
+    show(found, lambda _: _print_found(found, trace or full_trace, full_trace))
 
 
-def _print_found(found: Found, trace: bool) -> None:
+def _print_found(found: Found, trace: bool, is_full: bool) -> None:
     if trace and found.trace:
-        _print_trace(found.trace)
+        print_trace(found, is_full)
         print()
     for hit in found.hits:
         _print_hit(hit)
@@ -92,26 +87,6 @@ def _print_hit(hit: Hit) -> None:
     print(f"{paint_node(hit.uri, not hit.start_line)}  {paint(details, 'quiet')}")
     print_text(hit.text, indent="    ")
     print()
-
-
-def _print_trace(trace: list[Step]) -> None:
-    """The steps come in visiting order; here each is drawn below its parent."""
-    order = {to_path(step.uri): position for position, step in reversed(list(enumerate(trace)))}
-    base = depth_of(to_path(trace[0].uri))
-
-    def lineage(step: Step) -> list[int]:
-        parts = to_path(step.uri).split("/")
-        return [order.get("/".join(parts[:depth]), len(trace)) for depth in range(base + 1, len(parts) + 1)]
-
-    steps = sorted(trace[1:], key=lineage)
-    depths = [1 if step.action == "followed" else depth_of(to_path(step.uri)) - base for step in steps]
-    for step, branch in zip([trace[0], *steps], ["", *branches(depths)], strict=True):
-        name = name_of(step.uri) + ("/" if step.is_dir else "") if branch and step.action != "followed" else step.uri
-        passed = step.action == "passed"
-        verdict = paint(f"{step.action} {step.score:.2f}", "quiet" if passed else "good")
-        print(
-            f"{branch}{paint(name, 'quiet') if passed else paint_node(name, step.is_dir)}  {verdict}  {paint(one_line(step.why), 'quiet')}"
-        )
 
 
 @command(
@@ -204,7 +179,7 @@ def grep(
     """Print the lines that match a pattern."""
     most = default_limit(limit)
     options = {"ignore_case": ignore_case, "fixed": fixed, "context": around, "limit": most + 1 if most else None}
-    matches = _ask(context, "grep", pattern=pattern, under=uri or under, **options)
+    matches = ask(context, "grep", pattern=pattern, under=uri or under, **options)
     show(matches[: most or None], lambda shown: _print_matches(shown, around))
     if most and len(matches) > most:
         (say if wants_json() else print)(

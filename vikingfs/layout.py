@@ -2,6 +2,7 @@
 
 from .patterns import lazy_regex
 
+GROUP_MARK = "#"
 NOTE_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".txt", ".text")
 SIDECAR_NAMES = {"abstract": ".abstract.md", "overview": ".overview.md"}
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 REFUSED_BELOW = 0.5
 """The confidence that `recall` needs."""
+NOTHING_ON_IT = "Nothing here seems to bear on the question."
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,20 @@ class Entry:
     notes: int = 0
     date: str = ""
     depth: int = 1
+
+
+@dataclass(frozen=True)
+class Ranked(Entry):
+    """An entry of a listing for a question. Its abstract quotes what bears on that, each quotation after its lines."""
+
+    score: float = 0.0
+    folded: int = 0
+    """How many entries beside it are left out, having little or nothing on the question."""
+    warning: str = ""
+
+
+def folded_line(count: int) -> str:
+    return f"… {count:,} more with little or nothing on it" if count else ""
 
 
 @dataclass(frozen=True)
@@ -73,6 +88,9 @@ class Step:
     """`opened`, `passed`, or `followed` for a file reached by a link."""
     why: str
     is_dir: bool = False
+    words: list[str] = field(default_factory=list)
+    """Those of the query that it holds. For a node that was not opened, only its name is looked at."""
+    linked_from: str = ""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from .browse import lookups
 from .browse.reading import Lines
 from .editing.unfinished import Unfinished
+from .errors import InputError
 from .results import (
     Change,
     Cleaned,
@@ -22,6 +23,7 @@ from .results import (
     Links,
     Match,
     Pruned,
+    Ranked,
     Recalled,
     Stat,
     Status,
@@ -48,6 +50,14 @@ def _finish(engine: Engine, task: Unfinished) -> Change | None:
     from .upkeep.finishing import finish
 
     return finish(engine, task)
+
+
+def _is_question(about: str | None, budget: int | None) -> bool:
+    if not isinstance(about, str | None):
+        raise InputError(f"about must be a question in words, not {type(about).__name__}")
+    if budget is not None and not (about and about.strip()):
+        raise InputError("budget limits a listing for a question; give `about` too")
+    return bool(about and about.strip())
 
 
 class Workspace:
@@ -148,12 +158,30 @@ class Workspace:
 
     # Browsing
 
-    def ls(self, uri: str = ROOT, *, attachments: bool = False) -> list[Entry]:
-        """A directory's children, with their abstracts."""
-        return self.tree(uri, depth=1, attachments=attachments)
+    def ls(
+        self, uri: str = ROOT, *, attachments: bool = False, about: str = "", budget: int | None = None
+    ) -> list[Entry] | list[Ranked]:
+        """A directory's children, with their abstracts.
 
-    def tree(self, uri: str = ROOT, *, depth: int | None = None, attachments: bool = False) -> list[Entry]:
-        """Everything below a directory, each directory followed by its contents."""
+        With a question as `about`, only those that bear on it, best first, within `budget` tokens (1,000). Each
+        abstract then quotes the notes, with line ranges.
+        """
+        return self.tree(uri, depth=1, attachments=attachments, about=about, budget=budget)
+
+    def tree(
+        self,
+        uri: str = ROOT,
+        *,
+        depth: int | None = None,
+        attachments: bool = False,
+        about: str = "",
+        budget: int | None = None,
+    ) -> list[Entry] | list[Ranked]:
+        """Everything below a directory, each directory followed by its contents. `about` works as in `ls`."""
+        if _is_question(about, budget):
+            from .navigating.verbs import tree
+
+            return self._engine.run(lambda: tree(self._engine, uri, about, depth, budget))
         return self._engine.run(lambda: lookups.tree(self._engine, uri, depth, attachments))
 
     def glob(self, pattern: str, *, under: str = ROOT, attachments: bool = False) -> list[Entry]:
@@ -168,8 +196,16 @@ class Workspace:
         """A node in up to about 100 tokens."""
         return self._layers.get("abstract", uri)
 
-    def overview(self, uri: str = ROOT) -> str:
-        """A node in up to about 2,000 tokens."""
+    def overview(self, uri: str = ROOT, *, about: str = "", budget: int | None = None) -> str:
+        """A node in up to about 2,000 tokens.
+
+        With a question as `about`, a directory's children as `ls` ranks them, or a file's outline with the parts that
+        bear on it opened, within `budget` tokens (1,000).
+        """
+        if _is_question(about, budget):
+            from .navigating.verbs import overview
+
+            return self._engine.run(lambda: overview(self._engine, uri, about, budget))
         return self._layers.get("overview", uri)
 
     def read(self, uri: str, *, lines: Lines | None = None) -> str:

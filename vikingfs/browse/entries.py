@@ -77,10 +77,14 @@ def _provisional_abstract(home: Home, path: str, catalogued: bool) -> str:
 
 
 def entry_fields(item: DiskEntry, node: Node) -> dict[str, Any]:
+    return node_fields(node) | {"kind": _KINDS.get(item.kind, item.kind)}
+
+
+def node_fields(node: Node) -> dict[str, Any]:
     return {
-        "uri": to_uri(item.path),
-        "name": name_of(item.path),
-        "kind": _KINDS.get(item.kind, item.kind),
+        "uri": to_uri(node.path),
+        "name": name_of(node.path),
+        "kind": "directory" if node.is_dir else "file",
         "is_dir": bool(node.is_dir),
         "abstract": node.abstract,
         "title": node.title,

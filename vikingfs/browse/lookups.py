@@ -15,29 +15,38 @@ from ..sync.engine import Engine
 from ..tree.contents import read_text
 from ..tree.files import read_file
 from ..tree.home import Home
-from ..tree.paths import Target, existing, spelled_out, split_heading
+from ..tree.paths import Target, existing, spelled_out, split_groups, split_heading
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import composed, depth_of, name_of, to_path
 from .entries import current_nodes, entry_fields, in_order
 from .reading import Lines, excerpt
 
 
-def tree(engine: Engine, uri: str, depth: int | None, attachments: bool) -> list[Entry]:
-    """Everything below a directory, each directory followed by its contents."""
+def check_depth(depth: int | None) -> None:
     if depth is not None and (not isinstance(depth, int) or depth < 1):
         raise InputError(f"depth must be 1 or more, not {depth!r}")
-    target = existing(engine.home, uri)
-    scanner = Scanner(engine.home)
 
-    def below(directory: str, level: int) -> Iterator[DiskEntry]:
-        for item in in_order(scanner.children(directory)):
+
+def tree(engine: Engine, uri: str, depth: int | None, attachments: bool) -> list[Entry]:
+    """Everything below a directory, each directory followed by its contents."""
+    check_depth(depth)
+    scanner, group = Scanner(engine.home), split_groups(engine.home, uri)
+    target = group[0] if group else existing(engine.home, uri)
+
+    def below(children: list[DiskEntry], level: int) -> Iterator[DiskEntry]:
+        for item in in_order(children):
             if attachments or item.kind in ("note", "directory"):
                 yield item
             if item.kind == "directory" and level != depth:
                 with suppress(OSError):  # `status` names a directory that cannot be listed
-                    yield from below(item.path, level + 1)
+                    yield from below(scanner.children(item.path), level + 1)
 
-    items = list(below(target.path, 1)) if target.is_dir else [item_of(engine.home, target)]
+    if group:
+        from .groups import open_group  # slow to import
+
+        items = list(below(open_group(engine, *group).items, 1))
+    else:
+        items = list(below(scanner.children(target.path), 1)) if target.is_dir else [item_of(engine.home, target)]
     return _entries(engine, items, depth_of(target.path) - (not target.is_dir))
 
 
@@ -110,7 +119,8 @@ def stat(engine: Engine, uri: str) -> Stat:
 
 
 def read(engine: Engine, uri: str, lines: Lines | None) -> str:
-    target, heading = split_heading(engine.home, uri)
+    group = split_groups(engine.home, uri)
+    target, heading = (group[0], None) if group else split_heading(engine.home, uri)
     if target.is_dir:
         text = "".join(f"{entry.uri}  {' '.join(entry.abstract.split())}\n" for entry in tree(engine, uri, 1, False))
     else:

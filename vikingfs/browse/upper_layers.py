@@ -6,19 +6,22 @@ from dataclasses import dataclass
 
 from ..hashing import content_hash
 from ..index.backend import Index
+from ..layers.directory import Siblings, profile_of
 from ..layers.listing import directory_overview
 from ..layers.outline import file_overview
 from ..layers.replies import ReplyCache
 from ..layers.sidecars import read_sidecar, sidecar_path
 from ..layout import CARD_PATH
+from ..models.estimate import clip
 from ..sync.engine import Engine
 from ..sync.reading import as_child
 from ..tree.contents import read_content, text_source
 from ..tree.files import UNTRUSTED, stamp_at, trusted_stamp, trusted_stamp_at
 from ..tree.home import Home
-from ..tree.paths import Target, existing, spelled_out
+from ..tree.paths import Target, existing, spelled_out, split_groups
 from ..tree.scan import Scanner
 from .entries import current_nodes, is_catalogued
+from .groups import open_group
 from .lookups import item_of
 
 _REMEMBERED = 4096
@@ -53,6 +56,8 @@ class UpperLayers:
             if _unchanged(answer.note_stamps):
                 answer.checked = time.monotonic()
                 return answer.text
+        if group := self._engine.run(lambda: split_groups(self._engine.home, uri)):
+            return self._engine.run(lambda: _layer_of_group(self._engine, layer, *group))
         answer = self._engine.run(
             lambda: self._answer(layer, existing(self._engine.home, spelled_out(self._engine.home, uri)))
         )
@@ -109,14 +114,27 @@ def live_card(home: Home, path: str) -> str:
     return Roster(Batch(home)).live_card(path)
 
 
+def overview_source(engine: Engine, target: Target) -> tuple[str, str]:
+    """A file's text, and what a model has written of it."""
+    data = read_content(target).data
+    if CARD_PATH.fullmatch(target.path):
+        return live_card(engine.home, target.path), ""
+    by_model = ReplyCache(engine.home).layers(content_hash(data))
+    return text_source(target, data).text, " ".join(by_model or ()).strip()
+
+
+def _layer_of_group(engine: Engine, layer: str, directory: Target, names: list[str]) -> str:
+    title, children, _ = open_group(engine, directory, names)
+    profile = profile_of("", children)
+    abstract = f"{title[:1].upper()}{title[1:]}. {Siblings([profile]).abstract(profile)}"
+    return clip(abstract, 100) if layer == "abstract" else directory_overview(abstract, children)
+
+
 def layer_of(engine: Engine, layer: str, target: Target, *, check_all: bool = False) -> str:
     """A large directory is checked against its own entries only, unless `check_all` is set."""
     if layer == "overview" and not target.is_dir:
-        data = read_content(target).data
-        if CARD_PATH.fullmatch(target.path):
-            return file_overview(live_card(engine.home, target.path), target.path)
-        by_model = ReplyCache(engine.home).layers(content_hash(data))
-        return file_overview(text_source(target, data).text, target.path, " ".join(by_model or ()).strip())
+        text, by_model = overview_source(engine, target)
+        return file_overview(text, target.path, by_model)
     if target.is_dir and is_catalogued(engine):
         engine.reconcile([target.path], levels=None if check_all or _is_small(engine, target.path) else 1)
     [node] = current_nodes(engine, [item_of(engine.home, target)])

@@ -1,68 +1,209 @@
-"""What a stretch of chat is about."""
+"""What a stretch of chat asked, decided, told and left open, in its own clauses."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from math import sqrt
+from typing import NamedTuple
 
-from ..models.estimate import estimate_tokens
-from ..notes.chat import ChatTurn, spoken_text
-from ..notes.markdown import Document
-from ..notes.plain import plain
+from ..models.estimate import clip, estimate_tokens
+from ..notes.chat import ASSISTANTS, ChatTurn, spoken_text
+from ..notes.markdown import LIST_ITEM, Document
 from ..patterns import lazy_regex
-from .sentences import closed, split_sentences
+from .languages import is_english
+from .sentences import closed, joined, readable, split_sentences
+from .shown import without_hidden
+from .speech import ONE_BREATH, own_words, sentences_in, stretches_of, trimmed
 from .topics import keys_in, topics_of
-from .words import phrase_keys
 
-_ASIDE = lazy_regex(r"\[[^\[\]]{0,400}\]|https?://\S+|\(masked [\w ]{1,20}\)|&#\d{1,7};")
-_OWN_NEWS = lazy_regex(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b")
-_EVENT = lazy_regex(r"\b(?:\w{3,}ed|went|got|took|made|won|lost|had|met|began|yesterday|last|recently|next)\b")
-_TURNS_READ = 600
-_TURN_CHARS = 1500
-_QUOTE_TOKENS = 42
+ASKED, ANSWER, DECIDED, OPEN, SAID = "Asked", "Answer", "Decided", "Left open", "Said"
+LEFT_OPEN = lazy_regex(
+    r"\b(?:to-?dos?|next (?:time|session|step|up|week)|tomorrow|tmrw|later|remain(?:s|ing)?|outstanding|pending|unfinished"
+    r"|still (?:\w+ ){0,2}(?:to|needs?|open|missing|fail\w*|broken|un\w+|waiting|have|has)|yet|left (?:to|open|for|off)"
+    r"|leav(?:e|ing) (?:it|that|both|the rest)|park(?:ed)?|stop(?:ping|ped)? (?:here|there)|pick (?:\w+ )?up|blocked"
+    r"|waiting (?:on|for)|come back to|half[- ]done|not (?:been )?(?:done|finished|started|wired|tested)|another (?:day|time)"
+    r"|open (?:items?|points?|questions?)|(?:is|are) left|left:|next:|leave it|until (?:i|we|you)|(?:once|when) (?:i|we|you) (?:have|hear|get|know))",
+    re.IGNORECASE,
+)
+_DECIDES = lazy_regex(
+    r"\b(?:(?:i|we)(?:['’]ve| have)? (?:\w+ly )?(?:decided|agreed|chose|chosen|settled on|opted|went with|switched)"
+    r"|(?:let['’]?s|(?:i|we)['’]ll|(?:i|we) will) (?:just )?(?:go (?:with|for)|use|keep|stick|switch|drop|take|stay|do|make)"
+    r"|going with|from now on|decision:|it is[,.!]|^go with|^stick with)",
+    re.IGNORECASE,
+)
+_ASKS = lazy_regex(
+    r"[?？؟]$|^(?:please |pls |now |just )?(?:(?:can|could|would|will) (?:you|u|we)|how (?:do|can|should|to)|wh(?:at|y|ich)\b"
+    r"|i(?: need| want| would like|['’]d like|['’]m trying| am trying)|(?:help|write|add|fix|make|explain|draft|find|check|give|show"
+    r"|create|build|update|review|remove|rename|run|set up|look|compare|summari[sz]e|list|plan|suggest|implement|refactor)\b)",
+    re.IGNORECASE,
+)
+_ASIDE = lazy_regex(
+    r"\[[^\[\]]{0,400}\]|https?://\S+|\(masked [\w ]{1,20}\)|&#\d{1,7};|<[\w ]{1,30} omitted>|\(edited\)|(?<!\S):[a-z_]+:"
+    r"|This message was deleted|^\d+ replies$|^Last reply .*|[\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]"
+)
+_CODE = lazy_regex(r"(?s)```.*?(?:```|\Z)")
+_CHATTER = lazy_regex(
+    r"^(?:(?:wow|whoa|woah|nah|hey|hi|hello|thanks|thank you|thx|haha|lol|hmm+|um+|uh|yep|yup|sure|right|great|cool|nice|awesome|perfect|certainly"
+    r"|of course|absolutely|definitely|totally|honestly|actually|luckily|sorry|good news|guess what|speaking of which|plus|got it"
+    r"|(?:since|ever since) we (?:last )?(?:\w+ ){0,2}(?:spoke|talked|chatted)(?: last)?)(?: [A-Z]\w+)?(?:[,:!]| [-–—]) ?)+",
+    re.IGNORECASE,
+)
+_EXCLAIMS = lazy_regex(r"So (?:\w+(?:ing|ed|ful)|cool|glad|good|happy|much|many|far|proud|true)\b")
+_AFTERTHOUGHT = lazy_regex(
+    r"(?:,? and|,| ?[-–—;]) (?=(?:it|that|they)(?:['’](?:s|re|ll|d)| (?:was|is|were|are|has|really|felt|made|makes))\b)"
+    r"|, (?=which (?:is|was|has|made|makes)\b)| [-–—] (?=I\b|so |such |what )"
+)
+_POINTS_BACK = lazy_regex(
+    r"(?i)(?:it|its|that|they|this|these|those|s?he|which|here|there['’]s|so|such|what a|glad|sounds|looks|hope|can['’]t wait|good|great)\b"
+)
+_OWN_NEWS = lazy_regex(r"(?i)\b(?:i|we|my|our)\b|^(?:just|went|got|had|been|took)\b")
+_OF_THE_OTHER = lazy_regex(r"(?i)\byour?\b")
+_EVENT = lazy_regex(
+    r"\b(?:(?:[Ii]|[Ww]e)(?:['’]ve)? (?:\w+ly |just |also |even )?(?:\w{2,}[^e]ed|went|got|took|made|won|lost|met|began|bought|found|ran|wrote|saw|read|had an?)"
+    r"|yesterday|ago|recently|(?:[Ll]ast|[Nn]ext|[Tt]his) (?:week|month|year|night|summer|\w+day)\w*)\b"
+)
+_NAME_OR_NUMBER = lazy_regex(r"(?<=[a-z,] )(?:[A-Z][a-zA-Z]+|\d)|[\"“]\w")
+_TURNS_READ = 300
+_TURN_CHARS, _REPLY_CHARS = 1500, 400
+_CLAUSE_TOKENS = 36
+_CLOSING_TURNS = 4
+_MOST_COMPARED = 40
+_WORTH = {ASKED: 1.6, DECIDED: 2.0, OPEN: 1.7, ANSWER: 0.9, SAID: 0.9}
+_TOO_SLIGHT = 0.1  # of the best point's weight
+
+
+class Point(NamedTuple):
+    label: str
+    """What it does in a talk with an assistant, and otherwise who says it. It may be empty."""
+    text: str
+    turn: int = 0
+    weight: float = 0.0
+
+    @property
+    def line(self) -> str:
+        return f"{self.label}: {self.text}" if self.label else self.text
+
+
+def in_one_line(points: Iterable[Point]) -> str:
+    """A label stands once for the points that follow it."""
+    runs = groupby(points, lambda point: point.label)
+    return joined(Point(label, joined(point.text for point in run)).line for label, run in runs)
 
 
 class Conversation:
-    def __init__(self, said: list[tuple[str, str]]):
+    def __init__(self, said: list[tuple[str, str]], assistants: Collection[str] = ()):
         """Each turn as its speaker and its markdown."""
         self.speakers = list(dict.fromkeys(speaker for speaker, _ in said))
+        self._assistants = {name for name in self.speakers if name in assistants or name.lower() in ASSISTANTS}
+        if len(said) > _TURNS_READ:
+            said = said[: -_CLOSING_TURNS : len(said) // _TURNS_READ + 1] + said[-_CLOSING_TURNS:]
         self._said = [
-            (speaker, _ASIDE.sub("", plain(text[:_TURN_CHARS].partition("```")[0])))
-            for speaker, text in said[:: len(said) // _TURNS_READ + 1]
+            (speaker, _prose(text, speaker in self._assistants and turn < len(said) - _CLOSING_TURNS))
+            for turn, (speaker, text) in enumerate(said)
         ]
 
     @classmethod
     def of_turns(cls, document: Document, turns: list[ChatTurn]) -> "Conversation":
-        def text_of(turn: ChatTurn) -> str:
-            lines = document.lines[turn.start - 1 : min(turn.end, turn.start + 30)]
-            return spoken_text("\n".join(line for line in lines if not line.startswith("#")))
-
-        return cls([(turn.speaker, text_of(turn)) for turn in turns])
+        texts = (document.text(turn.start, min(turn.end, turn.start + 30)) for turn in turns)
+        return cls([(turn.speaker, spoken_text(text)) for turn, text in zip(turns, texts, strict=True)])
 
     def topics(self, count: int, names: list[str]) -> list[str]:
         return topics_of(((text, 1) for _, text in self._said), count, leave_out=names)
 
-    def key_line(self, topics: list[str]) -> str:
-        return next(iter(key_lines(self.statements(), topics, 1)), "")
+    def points(self, tokens: int, said: str = "") -> list[Point]:
+        """In the order of the talk. `said` is what the reader knows already."""
+        has_roles = bool(self._assistants) and is_english(" ".join(text for _, text in self._said[:4]))
+        points = []
+        for turn, (speaker, text) in enumerate(self._said):
+            for place, clause in enumerate(_clauses(text, self.speakers)):
+                label = self._role(turn, clause) if has_roles else speaker
+                # An assistant answers first and then explains, and the first request sets the subject.
+                weight = 1 / (1 + place) if speaker in self._assistants and label != OPEN else 1
+                points.append(Point(label, clause, turn, 1.8 if label == ASKED and turn < 2 else weight))
+        return best_points(points, tokens, keys_in(" ".join([said, *self.speakers])))
 
-    def statements(self, least_words: int = 6) -> Iterator[str]:
-        for speaker, text in self._said:
-            for sentence in split_sentences(text):
-                is_quotable = least_words <= sentence.count(" ") + 1 and estimate_tokens(sentence) <= _QUOTE_TOKENS
-                if is_quotable and not sentence.endswith("?"):
-                    yield f"{speaker}: “{closed(sentence)}”"
+    def _role(self, turn: int, clause: str) -> str:
+        speaker, text = self._said[turn]
+        if turn >= len(self._said) - _CLOSING_TURNS and LEFT_OPEN.search(clause) and not _ASKS.search(clause):
+            return OPEN
+        if speaker in self._assistants:
+            return ANSWER
+        if _DECIDES.search(clause) and not clause.endswith("?") and clause[1:20] in own_words(text):
+            return DECIDED
+        is_request = turn == 0 and len(text) < 120 and "?" not in text
+        return ASKED if is_request or _ASKS.search(clause) else SAID
 
 
-def key_lines(lines: Iterable[str], topics: list[str], count: int) -> list[str]:
-    """Those that cover the topics best, preferring someone's own news. The best comes first."""
-    weights = {key: 1 / (rank + 3) for rank, topic in enumerate(topics) for key in phrase_keys(topic)}
-    candidates = {}
-    for line in lines:
-        sentence = line.partition(": “")[2] or line
-        boost = (2 if _OWN_NEWS.search(sentence) else 1) * (1.7 if _EVENT.search(sentence) else 1)
-        if keys := sorted(keys_in(sentence)):
-            candidates[line] = keys, boost
-    chosen: list[str] = []
-    while candidates and len(chosen) < count:
-        chosen.append(
-            max(candidates, key=lambda at: sum(weights.get(k, 0.02) for k in candidates[at][0]) * candidates[at][1])
-        )
-        weights |= dict.fromkeys(candidates.pop(chosen[-1])[0], 0.0)
-    return chosen
+def _prose(markdown: str, only_opening: bool) -> str:
+    text = _CODE.sub("\n", without_hidden(markdown[: _REPLY_CHARS * 2 if only_opening else _TURN_CHARS * 2]))
+    lines = (line.lstrip("> ") for line in text.split("\n") if not line.startswith(("#", "|", "<!--")))
+    bare = (_ASIDE.sub("", readable(line[item.end() :] if (item := LIST_ITEM.match(line)) else line)) for line in lines)
+    prose = "\n".join(filter(None, bare))
+    limit = _REPLY_CHARS if only_opening else _TURN_CHARS
+    return prose if len(prose) <= limit else clip(prose, limit // 4)
+
+
+def _clauses(text: str, speakers: list[str]) -> Iterator[str]:
+    """Without greetings, afterthoughts and the name of who is spoken to."""
+    for line in text.split("\n"):
+        for sentence in sentences_in(line) if line.isascii() else split_sentences(line):
+            runs_on = sentence.count(" ") > ONE_BREATH + 5
+            stretches = [sentence[start:end] for start, end in stretches_of(sentence)][:30] if runs_on else []
+            for clause in (part for stretch in stretches or [sentence] for part in _AFTERTHOUGHT.split(stretch)):
+                if not _EXCLAIMS.match(clause):
+                    clause = trimmed(_CHATTER.sub("", trimmed(clause)))
+                head, _, name = clause.rstrip(".!?").rpartition(", ")
+                if head and len(name) > 1 and any(speaker.startswith(name) for speaker in speakers):
+                    clause = head + clause[len(head) + 2 + len(name) :]
+                if any(map(str.isalpha, clause)) and not sentence.endswith(":"):
+                    clause = closed(clip(" ".join(clause.rstrip("!").split()), _CLAUSE_TOKENS))
+                    yield (
+                        clause[0].upper() + clause[1:]
+                        if sentence[0].isupper() and clause.split()[0].islower()
+                        else clause
+                    )
+
+
+def best_points(points: Sequence[Point], tokens: int, known: Collection[str] = ()) -> list[Point]:
+    """Those that say the most for their size, each adding something new. At least one, cut if it must be."""
+    keys = {point: sorted(keys_in(point.text).difference(known)) for point in points}
+    counts = Counter(key for _, key in {(point.turn, key) for point in points for key in keys[point]})
+    worth = {key: 1 + min(count - 1, 3) / 3 for key, count in counts.items()}
+    cost = {point: estimate_tokens(point.line) for point in points}
+    manner = {point: point.weight * _manner(point) / sqrt(cost[point] + 4) for point in points}
+    chosen: list[Point] = []
+
+    def weight(point: Point) -> float:
+        alike = sum(other.label == point.label for other in chosen)
+        follows = point.label == ANSWER and any(p.label == ASKED and p.turn == point.turn - 1 for p in chosen)
+        fresh = sum(worth[key] for key in keys[point]) + 0.01
+        repeats = 2 * sum(worth[key] < 1 for key in keys[point]) > len(keys[point]) and not follows
+        return manner[point] * fresh * (2.2 if follows else 0.3 if repeats else 1) / (1 + alike * 0.3)
+
+    left = sorted(points, key=weight, reverse=True)[:_MOST_COMPARED]
+    first = left[:1]
+    while left := [point for point in left if cost[point] < tokens]:
+        best = max(left, key=weight)
+        if weight(best) < (_TOO_SLIGHT * chosen[0].weight if chosen else 0.6 * weight(first[0])):
+            break
+        left.remove(best)
+        if all(best.text not in other.text and other.text not in best.text for other in chosen):
+            chosen.append(best._replace(weight=weight(best)))
+            tokens -= cost[best]
+            worth |= dict.fromkeys(keys[best], 0.3)
+    order = {(point.turn, point.text): place for place, point in enumerate(points)}
+    cut = [point._replace(text=clip(point.text, max(tokens - 3, 4))) for point in first]
+    return sorted(chosen, key=lambda point: order[point.turn, point.text]) or cut
+
+
+def _manner(point: Point) -> float:
+    """A clause must stand alone. Between people, someone's own news matters most, and compliments least."""
+    text = point.text
+    weight = (0.3 if _POINTS_BACK.match(text) else 1) * (0.4 if text.count(" ") < 3 and text.isascii() else 1)
+    weight *= 1.25 if _NAME_OR_NUMBER.search(text) else 1
+    if point.label in _WORTH:
+        is_offer = point.label in (ANSWER, OPEN) and text.endswith("?")
+        return weight * _WORTH[point.label] * (0.2 if is_offer else 1)
+    weight *= (1.5 if _OWN_NEWS.search(text) else 1) * (1.7 if _EVENT.search(text) or _DECIDES.search(text) else 1)
+    return weight * (0.5 if text.endswith("?") or _OF_THE_OTHER.search(text) else 1)

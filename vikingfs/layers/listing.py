@@ -1,15 +1,12 @@
 """A directory's overview: its children, in as much detail as fits."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 from ..models.estimate import clip, estimate_tokens
 from .directory import Child
+from .groups import Group, groups_of
 from .outline import OVERVIEW_TOKENS
 from .sentences import split_sentences
-from .words import counted, phrase_keys
-
-_MOST_GROUPS = 24
 
 
 def directory_overview(abstract: str, children: list[Child]) -> str:
@@ -25,7 +22,7 @@ def directory_overview(abstract: str, children: list[Child]) -> str:
     for detail in details:
         if (lines := _fitting((f"- {_name(child)}: {detail(child)}" for child in children), room)) is not None:
             return "\n".join([head, "", *lines]).strip()
-    return "\n".join([head, "", *_by_topic(children, room)])
+    return "\n".join([head, "", *_in_groups(children, room)])
 
 
 def _fitting(lines: Iterable[str], room: int) -> list[str] | None:
@@ -58,61 +55,28 @@ def _opening(child: Child, tokens: int) -> str:
     return " ".join(kept) if kept else clip(text, tokens)
 
 
-def _by_topic(children: list[Child], room: int) -> list[str]:
-    """Groups take turns to name a member, so that a small topic is not crowded out by a large one."""
-    groups = _grouped(children)
-    heads = {label: f"- {label} ({len(members):,}): " for label, members in groups.items()}
-    room -= 45 + sum(estimate_tokens(head) + 3 for head in heads.values())
-    named: dict[str, list[str]] = defaultdict(list)
+def _in_groups(children: list[Child], room: int) -> list[str]:
+    """Groups take turns to name a member, so that a small one is not crowded out by a large one."""
+    groups = groups_of(children)
+    lines = [f"{len(children):,} entries in groups. Open one as a subdirectory, with `ls` or `overview`:"]
+    heads = [_head(group) for group in groups]
+    room -= sum(estimate_tokens(line) + 3 for line in lines + heads)
+    named: list[list[str]] = [[] for _ in groups]
     for position in range(room):
-        for label, members in groups.items():
-            if position < len(members) and (cost := estimate_tokens(_name(members[position])) + 1) <= room:
-                named[label].append(_name(members[position]))
+        for group, names in zip(groups, named, strict=True):
+            if (
+                position < len(group.members)
+                and (cost := estimate_tokens(f"{_name(group.members[position])}, ")) <= room
+            ):
+                names.append(_name(group.members[position]))
                 room -= cost
-    left_out = len(children) - sum(map(len, named.values()))
-    lines = [f"{len(children):,} entries, by topic:"]
-    for label, members in groups.items():
-        lines.append(heads[label] + ", ".join(named[label] + (["…"] if len(named[label]) < len(members) else [])))
-    if left_out:
-        lines += ["", f"{counted(left_out, 'name')} left out; `ls` lists them all, and `find` searches them."]
+    for group, head, names in zip(groups, heads, named, strict=True):
+        lines.append(head + ", ".join(names + (["…"] if len(names) < len(group.members) else [])))
     return lines
 
 
-def _grouped(children: list[Child]) -> dict[str, list[Child]]:
-    """Repeatedly split off the children that share the most telling topic."""
-    members: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    spellings: dict[tuple[str, ...], str] = {}
-    topics_of: list[list[tuple[str, ...]]] = []
-    for position, child in enumerate(children):
-        topics = {phrase_keys(topic): topic for topic in _labels(child)}
-        topics.pop((), None)
-        topics_of.append(list(topics))
-        for keys, topic in topics.items():
-            members[keys].append(position)
-            spellings.setdefault(keys, topic)
-    counts = Counter({keys: len(found) for keys, found in members.items() if 1 < len(found) <= len(children) / 5})
-    groups: dict[str, list[Child]] = {}
-    placed: set[int] = set()
-    while counts and len(groups) < _MOST_GROUPS:
-        keys = max(counts, key=counts.__getitem__)
-        if counts[keys] < 2:
-            break
-        chosen = [position for position in members[keys] if position not in placed]
-        placed.update(chosen)
-        for position in chosen:
-            counts.subtract(other for other in topics_of[position] if other in counts)
-        groups[spellings[keys]] = [children[position] for position in chosen]
-    if rest := [child for position, child in enumerate(children) if position not in placed]:
-        groups["Other topics" if groups else "All"] = rest
-    return {label: sorted(group, key=_prominence) for label, group in groups.items()}
-
-
-def _labels(child: Child) -> list[str]:
-    """Its main topics, and the words of its title, which often sort a large directory best."""
-    topics = list(child.profile.topics if child.profile else child.topics)[:3]
-    return topics + [word for word in _title(child).split()[:8] if word[0].isalpha() and word.isalnum()]
-
-
-def _prominence(child: Child) -> tuple[int, int, str]:
-    """Large directories first, then short names, which tend to be the general pages."""
-    return -child.notes, len(child.name), child.name
+def _head(group: Group) -> str:
+    """With its size, so that an edit to a note that is not quoted still shows."""
+    tokens = sum(member.tokens for member in group.members)
+    span = group.title.partition(": ")[2]
+    return f"- `{group.name}` ({', '.join(filter(None, [f'{len(group.members):,}', span, f'{tokens} tokens' if tokens else '']))}): "

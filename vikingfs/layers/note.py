@@ -1,23 +1,32 @@
 """A file's abstract, and the facts about it that its directory's layers are made from."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass, field
 
 from ..models.estimate import clip, estimate_tokens
 from ..notes.chat import ChatTurn
-from ..notes.markdown import Block, Document
-from ..notes.plain import plain
-from .conversation import Conversation
-from .sentences import closed, fragments, is_contents_heading, link_labels, prose_sentences, table_gist, take
+from ..notes.markdown import Block, Document, parse
+from ..uri import stem_of
+from .conversation import Conversation, in_one_line
+from .languages import is_english
+from .parts.gathered import gathered_by, links_listed
+from .parts.properties import Properties, properties_of
+from .parts.tasks import tasks_of
+from .sentences import PACKED, SMALL_PRINT, closed, digest, is_contents_heading, joined, prose_sentences, readable, take
+from .shown import Shown
 from .topics import keys_in, topics_of
-from .words import listed
+from .words import listed, some_of
 
 ABSTRACT_TOKENS = 95
 ABSTRACT_KEYS = ("abstract", "summary", "description")
+CONVERSATION = "conversation"
 _ENOUGH_TOKENS = 28
+_DIGEST_TOKENS = 50
+_SHORT_CHARS = 400
 _TOPICS = 10
 _OPENING_BLOCKS = 40
 _TOPIC_CHARS = 1200
+_SHARED_PROPERTIES = 6
 
 
 @dataclass(frozen=True)
@@ -26,33 +35,84 @@ class Summary:
     abstract: str
     topics: list[str] = field(default_factory=list)
     speakers: list[str] = field(default_factory=list)
+    kind: str = ""
+    """A noun, if it is more than a note: "movie", "task list"."""
+    properties: list[str] = field(default_factory=list)
+    """Some of them as `key: value`, which its siblings may share."""
+    gists: list[str] = field(default_factory=list)
+    """A conversation's main points, the foremost first."""
+    rating: int = 0
 
 
-def summarise(document: Document, turns: list[ChatTurn]) -> Summary:
-    title = document.title
+def summarise(seen: Shown, turns: list[ChatTurn], path: str) -> Summary:
+    document, title = seen.document, _title(seen.document)
+    given = " ".join(document.frontmatter.first(*ABSTRACT_KEYS).split())
     if turns:
         chat = Conversation.of_turns(document, turns)
-        topics = chat.topics(_TOPICS, chat.speakers)
-        speakers = sorted(chat.speakers)[:8]
-        written = _chat_abstract(title, chat, topics)
-    else:
-        topics, speakers = _topics(document, title), []
-        written = _prose_abstract(document, title)
-    given = " ".join(document.frontmatter.first(*ABSTRACT_KEYS).split())
-    return Summary(title, clip(given or written, ABSTRACT_TOKENS + 5), topics, speakers)
+        heading = closed(clip(title, 25))
+        points = chat.points(ABSTRACT_TOKENS - estimate_tokens(heading), said=title)
+        written = joined([heading, in_one_line(points)]) or f"{listed(chat.speakers[:4])} talk briefly."
+        gists = [point.line for point in sorted(points, key=lambda point: -point.weight)[:3]]
+        topics, speakers = chat.topics(_TOPICS, chat.speakers), sorted(chat.speakers)[:8]
+        return Summary(title, clip(given or written, ABSTRACT_TOKENS + 5), topics, speakers, CONVERSATION, [], gists)
+    if "excalidraw-plugin" in document.frontmatter.fields:
+        return Summary("", clip(given or _drawing(document), ABSTRACT_TOKENS), kind="drawing")
+    if _is_template(seen, path):
+        return Summary("", clip(given or _template(document, path), ABSTRACT_TOKENS), kind="template")
+    properties = properties_of(document)
+    written, kind = _abstract(document, title, properties, stem_of(path))
+    pairs = [f"{key}: {value}" for key, values in properties.values.items() for value in values[:2] if len(value) < 30]
+    return Summary(
+        title,
+        clip(given or written, ABSTRACT_TOKENS + 5),
+        _topics(document, title) if is_english(written) else [],
+        kind=properties.kind or kind,
+        properties=pairs[:_SHARED_PROPERTIES],
+        rating=properties.rating,
+    )
 
 
-def _chat_abstract(title: str, chat: Conversation, topics: list[str]) -> str:
-    named = all(speaker in title for speaker in chat.speakers)
-    opening = f"{closed(clip(title, 25))} " if title else ""
-    opening += "They talk" if named else f"{listed(chat.speakers[:4])} talk"
-    sentence = f"{opening} about {listed(topics[:6])}." if topics else f"{opening} briefly."
-    return take(filter(None, [sentence, chat.key_line(topics)]), ABSTRACT_TOKENS, ABSTRACT_TOKENS)
+def _title(document: Document) -> str:
+    """A lower heading that opens a note may only be the first of its sections, such as "Ingredients"."""
+    block = document.title_block
+    if block is None or block.level == 1 or document.frontmatter.first("title"):
+        return document.title
+    is_section = document.frontmatter.fields or sum(other.level == block.level for other in document.blocks) > 1
+    return "" if is_section else block.title
+
+
+def _drawing(document: Document) -> str:
+    ends = (block.start for block in document.blocks if block.title.lower() in ("drawing", "embedded files"))
+    lines = document.lines[document.frontmatter.line_count : next(ends, len(document.lines))][:400]
+    labels = [readable(line) for line in lines if re.search(r" \^[\w-]+$", line)]
+    return closed(f"A drawing, labelled {some_of([*filter(None, labels)], 60)}" if any(labels) else "A drawing")
+
+
+def _is_template(seen: Shown, path: str) -> bool:
+    """It is kept as one, or it has blanks to fill in and little else."""
+    if re.search(r"(?i)(?:^|/)[\W\d_]*templates?/|\btemplate\.md$", path):
+        return _size(seen.document, seen.document.blocks) < (3000 if seen.placeholders else _SHORT_CHARS)
+    return seen.placeholders > 2 and _size(seen.document, seen.document.blocks) < 40 * seen.placeholders
+
+
+def _template(document: Document, path: str) -> str:
+    document = parse("\n".join(document.lines).lstrip())  # a script may have stood above the frontmatter
+    properties, name = properties_of(document), re.sub(r"(?i)[ _-]*\b(?:template|tpl)\b[ _-]*", "", stem_of(path))
+    fields = [key for key in (*properties.blank, *properties.values) if key != "tags"]
+    sections = [block.title.strip(" :-–—") for block in document.blocks if block.level > 1 and keys_in(block.title)]
+    parts = [f"{label}: {some_of(names, 30)}" for label, names in (("Fields", fields), ("Sections", sections)) if names]
+    opening = f"Template for {properties.kind or name} notes" if properties.kind or name else "A template"
+    return joined(map(closed, [opening, *parts]))
+
+
+def _size(document: Document, blocks: list[Block]) -> int:
+    texts = (document.lines[block.start - 1 : block.end] for block in blocks if block.kind == "text")
+    return sum(len(line if len(line) < 2000 else PACKED.sub("", line)) for lines in texts for line in lines)
 
 
 def _body(document: Document) -> list[Block]:
     """The opening blocks, without banners above the title and without a table of contents or a licence."""
-    title = document.title_block
+    title = document.title_block if _title(document) else None
     blocks = document.blocks[:_OPENING_BLOCKS]
     below = [block for block in blocks if title is None or block.start > title.start] or blocks
     kept, skipping = [], False
@@ -71,26 +131,60 @@ def _subheadings(document: Document, title: str) -> list[str]:
     return list(dict.fromkeys(block.title for block in headings if block.level == level))
 
 
-def _prose_abstract(document: Document, title: str) -> str:
-    blocks = _body(document)
+def _abstract(document: Document, title: str, properties: Properties, name: str) -> tuple[str, str]:
+    """Also the kind of note that its contents make it."""
+    blocks, tasks = _body(document), tasks_of(document)
+    is_short = _size(document, blocks) <= _SHORT_CHARS
     heading = closed(clip(title, 30))
     room = ABSTRACT_TOKENS - estimate_tokens(heading) - 1
-    lead = take(prose_sentences(document, blocks), _ENOUGH_TOKENS, room)
-    parts = _subheadings(document, title) or link_labels(document, document.blocks[:4])
+    facts = _facts(properties, is_short, room // 2)
+    room -= estimate_tokens(facts) + (min(35, 8 + 8 * len(tasks.open)) if tasks.open else 0)
+    lead = "" if is_short else take(prose_sentences(document, blocks), _ENOUGH_TOKENS, max(room, 12))
     if estimate_tokens(lead) < _ENOUGH_TOKENS / 3:
-        lead = take(fragments(document, blocks), _ENOUGH_TOKENS + 10, room) or lead
-        if (table := table_gist(document, blocks)) and not parts:
-            lead = take(filter(None, [lead, table]), room, room)
-    if title and lead.casefold().startswith(title.casefold()):
+        lead = digest(document, blocks, _DIGEST_TOKENS, max(room, 12)) or lead
+    in_english = is_english(" ".join([title, lead, *tasks.open[:5], *tasks.done[:5]]) if lead or any(tasks) else facts)
+    if facts and not (lead and in_english):
+        facts = _facts(properties, is_short, room // 2 if lead else ABSTRACT_TOKENS - 25, in_english=in_english)
+    if title and not facts and lead.casefold().startswith(title.casefold()):
         heading = ""
-    abstract = " ".join(filter(None, [heading, lead]))
-    covers = _covers(
-        parts, keys_in(abstract), min(30 if lead else 50, ABSTRACT_TOKENS - 20 - estimate_tokens(abstract))
+    sentences, kind = [heading, facts, lead], ""
+
+    def left() -> int:
+        return ABSTRACT_TOKENS - estimate_tokens(" ".join(sentences))
+
+    if tasks.open or (tasks.done and left() > 25 and is_short + (not lead)):
+        sentences.append(tasks.sentence(left(), in_english=in_english))
+        kind = "task list" if len(tasks.open) + len(tasks.done) > max(estimate_tokens(lead) / 8, 1) else ""
+    elif estimate_tokens(lead) < _ENOUGH_TOKENS / 2:
+        gathered, links = (
+            gathered_by(document, name),
+            links_listed(document, blocks if lead else document.blocks[:_OPENING_BLOCKS]),
+        )
+        listing = [closed(f"Links to {some_of(links, 45, in_english=in_english)}")] if links else []
+        sentences.append(take([*listing, *gathered], left(), left()) if left() > 15 else "")
+        is_index = len(links) > 2 or any(sentence.startswith("Gathers") for sentence in gathered)
+        kind = "index note" if is_index and not lead else ""
+    if not is_short or not any(sentences[1:]):
+        parts = _subheadings(document, title) or (
+            links_listed(document, document.blocks[:4]) if len(sentences) < 4 else []
+        )
+        sentences.append(_covers(parts, keys_in(" ".join(sentences)), min(30 if lead else 50, left() - 20), in_english))
+    if not any(sentences[1:]):
+        sentences.append(_last_resort(document, properties))
+    return joined(sentences), kind
+
+
+def _facts(properties: Properties, is_short: bool, tokens: int, *, in_english: bool = True) -> str:
+    """A long note has more to say than its properties."""
+    clauses = (
+        properties.headline() + (properties.details() if is_short else []) if in_english else properties.as_written()
     )
-    return " ".join(filter(None, [abstract, covers])) or _last_resort(document)
+    kept = [clause for clause in clauses if (tokens := tokens - estimate_tokens(clause) - 1) >= 0] or clauses[:1]
+    text = "; ".join(kept)
+    return closed(text[:1].upper() + text[1:])
 
 
-def _covers(parts: list[str], said: set[str], room: int) -> str:
+def _covers(parts: list[str], said: set[str], room: int, in_english: bool) -> str:
     chosen: list[str] = []
     for part in parts[:30]:
         if keys_in(part) - said and estimate_tokens(part) < room:
@@ -98,28 +192,26 @@ def _covers(parts: list[str], said: set[str], room: int) -> str:
             room -= estimate_tokens(part) + 1
     if len(chosen) < 2:
         return ""
+    if not in_english:
+        return closed(" · ".join(chosen))
     return closed(f"Covers {listed([*chosen, 'more'] if len(chosen) < len(parts) else chosen)}")
 
 
-def _last_resort(document: Document) -> str:
+def _last_resort(document: Document, properties: Properties) -> str:
     for block in document.blocks[:_OPENING_BLOCKS]:
         opening = document.text(block.start + (block.kind == "code"), min(block.end, block.start + 5))
-        if words := plain(opening[:600]).strip(" :,;"):
+        words = readable(opening).strip(" :,;~") if block.kind in ("code", "text") else ""
+        if any(map(str.isalnum, words)) and not words.startswith("#") and not SMALL_PRINT.search(words):
             return closed(clip(f"Code: {words}" if block.kind == "code" else words, 40))
-    if document.frontmatter.fields:
-        return f"Only frontmatter: {listed(list(document.frontmatter.fields)[:8])}."
-    return "A note with no readable text." if document.blocks else "An empty note."
+    tags = properties.values.get("tags", [])
+    what = "Nothing else is written yet" if _title(document) else "An empty note"
+    return closed(f"{what}, tagged {some_of(tags, 15)}" if tags else what)
 
 
 def _topics(document: Document, title: str) -> list[str]:
-    def texts() -> Iterator[tuple[str, float]]:
-        yield f"about {title}", 3
-        yield "\n".join([f"about {block.title}" for block in document.blocks if block.title][1:12]), 0.5
-        left = _TOPIC_CHARS
-        for block in _body(document):
-            if block.kind == "text" and left > 0:
-                text = plain(document.text(block.start, min(block.end, block.start + 30))[: 2 * left])[:left]
-                left -= len(text) + 40
-                yield text, 1
-
-    return topics_of(texts(), _TOPICS)
+    """A title's phrases are real ones. Those of running text are wanted only where there is no title."""
+    if keys_in(title):
+        return topics_of([("about " + re.sub(r"(?i)(?:^|(?<=and )|(?<=: ))\w{2,}ing\b", "about", title), 1)], _TOPICS)
+    blocks = (block for block in _body(document)[:8] if block.kind == "text")
+    text = "\n".join(readable(document.text(block.start, min(block.end, block.start + 30))) for block in blocks)
+    return topics_of([(text[:_TOPIC_CHARS], 1)], _TOPICS)

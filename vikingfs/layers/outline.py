@@ -1,19 +1,23 @@
 """A file's overview: its outline, with each part's line range and gist."""
 
 from bisect import bisect_left, bisect_right
+from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from ..models.estimate import clip, estimate_tokens
 from ..notes.chat import ChatTurn, turns_of
 from ..notes.markdown import Block, Document, Section, parse
-from ..notes.plain import plain
-from .conversation import Conversation
+from .conversation import Conversation, in_one_line
 from .note import summarise
-from .sentences import fragments, link_labels, prose_sentences, table_gist, take
+from .parts.gathered import links_listed
+from .parts.tasks import tasks_of
+from .sentences import digest, prose_sentences, readable, table_gist, take
+from .shown import shown
 from .words import counted, listed
 
 OVERVIEW_TOKENS = 1900
-_SHORT_TOKENS = 400
+SHORT_TOKENS = 400
 _STRETCH_CHARS = 1500
 _MOST_ROWS = 90
 
@@ -30,22 +34,52 @@ def file_overview(text: str, path: str, by_model: str = "") -> str:
     document = parse(text, path)
     if given := document.frontmatter.first("overview"):
         return clip(given, OVERVIEW_TOKENS)
-    tokens = estimate_tokens(text)
-    if tokens <= _SHORT_TOKENS:
-        return text
-    turns = turns_of(document)
-    opening = by_model or summarise(document, turns).abstract
-    head = f"{opening}\n\n{counted(len(document.lines), 'line')}, about {tokens:,} tokens:\n"
-    rows = _chat_rows(document, turns) if turns else _section_rows(document)
-    room = min(OVERVIEW_TOKENS, max(tokens // 2, 250)) - estimate_tokens(head)
-    for gist_tokens in 60, 40, 25, 15, 0:
-        body = "\n".join(_line(row, gist_tokens) for row in rows)
-        if estimate_tokens(body) <= room:
-            break
-    while estimate_tokens(body) > OVERVIEW_TOKENS - estimate_tokens(head):
-        rows = [_merged(rows[position : position + 2]) for position in range(0, len(rows), 2)]
-        body = "\n".join(_line(row, 0) for row in rows)
-    return head + body
+    return text if estimate_tokens(text) <= SHORT_TOKENS else Outline(text, document, path).whole(by_model)
+
+
+class Outline:
+    def __init__(self, text: str, document: Document, path: str):
+        seen, self._tokens = shown(document, path), estimate_tokens(text)
+        self._document, self._turns = seen.document, turns_of(seen.document)
+        self._seen, self._path = seen, path
+        self._size = f"{counted(len(document.lines), 'line')}, about {self._tokens:,} tokens:\n"
+
+    def _rows(self, *, with_gists: bool) -> list[_Row]:
+        if self._turns:
+            return _chat_rows(self._document, self._turns, with_gists)
+        return _section_rows(self._document, with_gists)
+
+    def whole(self, by_model: str) -> str:
+        opening = by_model or summarise(self._seen, self._turns, self._path).abstract
+        head, rows = f"{opening}\n\n{self._size}", self._rows(with_gists=True)
+        room = min(OVERVIEW_TOKENS, max(self._tokens // 2, 250)) - estimate_tokens(head)
+        for gist_tokens in 60, 40, 25, 15, 0:
+            body = "\n".join(_line(row, gist_tokens) for row in rows)
+            if estimate_tokens(body) <= room:
+                break
+        while estimate_tokens(body) > OVERVIEW_TOKENS - estimate_tokens(head):
+            rows = [_merged(rows[position : position + 2]) for position in range(0, len(rows), 2)]
+            body = "\n".join(_line(row, 0) for row in rows)
+        return head + body
+
+    def with_opened(self, parts: list[tuple[int, int, str]], tokens: int) -> str:
+        """Each part, given with its lines, stands below its row. The other rows are merged until all of it fits."""
+        rows = self._rows(with_gists=False)
+        below: dict[_Row, list[str]] = {}
+        for start, end, text in parts:
+            row = next((row for row in reversed(rows) if row.start <= start), rows[0])
+            indent = "  " * (row.indent + 1)
+            below.setdefault(row, []).extend(
+                [f"{indent}[lines {start}:{end}]", *(f"{indent}> {line}" for line in text.split("\n"))]
+            )
+        while True:
+            body = self._size + "\n".join(line for row in rows for line in (_line(row, 0), *below.get(row, ())))
+            runs = [[*run] for _, run in groupby(rows, lambda row: row if row in below else None)]
+            if estimate_tokens(body) <= tokens or len(runs) == len(rows):
+                return body
+            rows = [
+                run[0] if run[0] in below else _merged(run[at : at + 2]) for run in runs for at in range(0, len(run), 2)
+            ]
 
 
 def _line(row: _Row, gist_tokens: int) -> str:
@@ -62,21 +96,19 @@ def _merged(rows: list[_Row]) -> _Row:
     return _Row(0, rows[0].start, max(row.end for row in rows), title, "")
 
 
-def _chat_rows(document: Document, turns: list[ChatTurn]) -> list[_Row]:
+def _chat_rows(document: Document, turns: list[ChatTurn], with_gists: bool) -> list[_Row]:
     size = max(6, len(turns) // 30 + 1)
     names = list(dict.fromkeys(turn.speaker for turn in turns))
     starts = range(0, max(len(turns) - size // 2, 1), size)
     rows = []
     for start, end in zip(starts, [*starts[1:], len(turns)], strict=True):
         chat = Conversation.of_turns(document, turns[start:end])
-        topics = chat.topics(4, names)
-        rows.append(
-            _Row(0, turns[start].start, turns[end - 1].end, listed(topics) or "small talk", chat.key_line(topics))
-        )
+        title, gist = listed(chat.topics(4, names)) or "small talk", in_one_line(chat.points(40) if with_gists else ())
+        rows.append(_Row(0, turns[start].start, turns[end - 1].end, title, gist))
     return rows
 
 
-def _section_rows(document: Document) -> list[_Row]:
+def _section_rows(document: Document, with_gists: bool) -> list[_Row]:
     sections = _shown_sections(document)
     if not document.blocks:
         return [_Row(0, 1, len(document.lines), "Frontmatter", "")]
@@ -96,7 +128,8 @@ def _section_rows(document: Document) -> list[_Row]:
         indent = levels.index(section.level)
         parts = _stretches(document, [block for block in blocks if block.kind != "heading"], stretch)
         if section.title or len(parts) < 2:
-            rows.append(_Row(indent, section.start, section.end, section.title, _gist(document, blocks)))
+            gist = _gist(document, blocks) if with_gists or not section.title else ""
+            rows.append(_Row(indent, section.start, section.end, section.title, gist))
             parts, indent = parts[1:], indent + 1
         rows += [_Row(indent, part[0].start, part[-1].end, "", _gist(document, part)) for part in parts]
     return rows
@@ -141,10 +174,12 @@ def _stretches(document: Document, blocks: list[Block], chars: int) -> list[list
 def _gist(document: Document, blocks: list[Block]) -> str:
     blocks = blocks[:10]
     gist = take(prose_sentences(document, blocks), 15, 60) or table_gist(document, blocks)
-    gist = gist or take(fragments(document, blocks), 20, 60)
-    if not gist and (labels := link_labels(document, blocks)):
+    gist = gist or digest(document, [block for block in blocks if block.kind != "heading"], 20, 60)
+    if not gist and blocks and any(tasks := tasks_of(replace(document, blocks=blocks))):
+        return tasks.sentence(50, in_english=True)
+    if not gist and (labels := links_listed(document, blocks)):
         return f"Links to {listed(labels[:5])}."
     first = next((block for block in blocks if block.kind in ("text", "code")), None)
     if gist or first is None:
         return gist
-    return "Code." if first.kind == "code" else clip(plain(document.lines[first.start - 1][:300]), 25)
+    return "Code." if first.kind == "code" else clip(readable(document.lines[first.start - 1]), 25)

@@ -2,69 +2,140 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from ..models.estimate import clip, estimate_tokens
 from ..notes.markdown import LIST_ITEM, Block, Document
 from ..notes.plain import LINK, WIKILINK, plain
 from ..patterns import lazy_regex
+from .languages import is_english
 
-_BREAK = lazy_regex(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\.[a-z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs|No)\.)(?<!\b(?:Mrs|Inc)\.) (?=[^a-z])|(?<=[。！？])"
+TASK = lazy_regex(
+    r"[\s>]{0,40}(?:[-+*]|\d{1,4}[.)])\s+(?:\[([ xX/>!?-])\](?:\s+|$)|(TODO|DOING|NOW|LATER|WAITING|DONE|CANCELL?ED)\s+)"
 )
-_SMALL_PRINT = lazy_regex(
+FIELD_LINE = lazy_regex(r"[\s>]{0,40}(?:[-*] )?\**([^\W\d][\w -]{0,40})\**::(?:\s+|$)(.*)")
+PACKED = lazy_regex(
+    r"!?\[[^\[\]]{0,200}\]\(<?data:\S*|data:[\w/+.-]+;base64,\S*"
+    r"|(?<![\w+/=])(?=(?:[A-Za-z+/]{0,40}\d){3})[A-Za-z\d+/]{40,}=*"
+)
+
+_STOP = lazy_regex(
+    r"(?:[.!?…]+[\"”’“»)\]]* ?»?(?= )|[।॥؟۔։።။។]+[\"”»)]*|[。！？]+(?![。！？」』”）]))\s*|(?<=[。！？]”)"
+)
+_WIDE_STOP = lazy_regex("(?<=[。！？]) ")
+_THAI_CLAUSES = lazy_regex("(.{70,}?(?<=[\u0e01-\u0e4e]{12})(?= [\u0e01-\u0e4e]{12})|.+) ?")
+_SHORT_FORMS = """mr mrs ms dr prof st vs no inc approx rd ave fig vol pp cf ca nr hr fr bzw ggf evtl inkl vgl str mind std mme mlle
+    sr sra dra avda av sig dott ing ul tel ул пр им стр каб ст вул див डॉ श्री रु मि"""
+_ABBREVIATIONS = frozenset(_SHORT_FORMS.split())
+SMALL_PRINT = lazy_regex(
     r"^(?:for (?:more|additional|further|detailed) |for (?:information|details|instructions|a (?:\w+ )?list)\b|to learn more|see |"
     r"click here|learn more|read more|last (?:updated|modified)|published on|table of contents|\[?toc\b|copyright\b|"
     r"(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening)|cheers)\b.{0,50}$|thanks?\b(?! to)|"
-    r"welcome(?:\W*$| to\b.{0,90}$)|"
+    r"welcome(?:\W*$| to\b.{0,90}$)|(?:advertisement|share(?: this\b.*)?|subscribe\b.*|sent from my .*|page \d+ of \d+)$|"
     r"(?:i )?hope (?:you|this|all)\b)"
     r"|©|all rights reserved|trademarks?\b.{0,80}\b(?:may not|property of)|(?:available|licensed) under\b|\blicense file"
-    r"|\b(?:submit|open|send)\w* .{0,40}(?:pull request|feedback)|https?://\S{40}",
+    r"|\b(?:submit|open|send)\w* .{0,40}(?:pull request|feedback)|https?://\S{40}|\bmin(?:ute)? read\b|\bwe use cookies",
     re.IGNORECASE,
 )
-_CALLOUT = lazy_regex(r"\s*(?:>\s*)?(?:\*\*|\[!|!!! |:::)(?:note|important|warning|tip|caution|info)\b", re.IGNORECASE)
+_NOTICE = lazy_regex(r"\s*(?:>\s*)?(?:\*\*|\[!|!!! |:::)(?:note|important|warning|tip|caution|info)\b", re.IGNORECASE)
 _CONTENTS = lazy_regex(
     r"(?:table of )?contents|toc|topics|on this page|in this \w+|see also|licen[sc]e.*", re.IGNORECASE
 )
 _POINTS_AHEAD = lazy_regex(r"\bfollow(?:ing|s)(?: \w+)?:$")
-_LINK_DEFINITION = lazy_regex(r"\s*\[[^\]]{1,200}\]:\s")
-_ONLY_TAGS = lazy_regex(r"(?:#[\w/-]+ ?)+")
+_NO_TEXT = lazy_regex(
+    r"\[[^\]]{1,200}\]:\s|:(?:LOGBOOK|END|PROPERTIES):|(?:CLOCK|SCHEDULED|DEADLINE): |#\+[A-Z]|\$\$|\+\+\+"
+)
+_APP_MARKUP = lazy_regex(
+    r"\[![\w-]+\][+-]?|\s\^[\w-]{1,40}$|\(\([\da-f-]{36}\)\)|\{:[^{}]{0,100}\}|`\$?=[^`]{1,300}`|^#{1,6} |^: |^・|#\+(?:BEGIN|END)_\w+"
+)
+_INLINE_FIELD = lazy_regex(r"\[([\w -]{1,40})::([^\[\]]{0,200})\]")
+_ONLY_TAGS = lazy_regex(r"(?:#[^\s#]+ ?)+")
+_ADDRESS = lazy_regex(r"https?://\S+")
 _TABLE_RULE = lazy_regex(r"[\s|:-]+")
+_ENDS = (*".!?…。！？।॥؟۔։።။។",)
 _CHARS_READ = 1500
 _LINES_READ = 30
+_WRAPPED_FROM = 55
 
 
 def split_sentences(text: str) -> list[str]:
-    return [sentence.strip() for sentence in _BREAK.split(text) if sentence.strip()]
+    """Of one line of plain text, in any script. Thai has no stops, and parts its clauses with a space."""
+    starts = [0, *(stop.end() for stop in _STOP.finditer(text) if _ends_sentence(text, *stop.span())), len(text)]
+    sentences = [text[start:end].strip() for start, end in pairwise(starts)]
+    if not text.isascii():
+        sentences = [clause for sentence in sentences for clause in _THAI_CLAUSES.findall(sentence)]
+    return [*filter(None, sentences)]
+
+
+def _ends_sentence(text: str, start: int, end: int) -> bool:
+    if text[start : start + 1] not in (".", "!", "?", "…"):
+        return True
+    if (following := text[end : end + 1]).islower() or following in ",;:":
+        return False
+    if text[start:end] != ". ":
+        return True
+    word = text[max(start - 12, 0) : start].rpartition(" ")[2].lstrip('("“„«')
+    if word.isdigit():  # "am 3. Mai"
+        return len(word) > 2 or is_english(text)
+    is_initial = word[-1:].isalpha() and (len(word) == 1 or word[-2] == "." or "\u0e00" < word[-1] < "\u0e80")
+    is_short_form = word.lower() in _ABBREVIATIONS and (word.lower() != "no" or following.isdigit())
+    is_unit = len(word) < 5 and following.isdigit() and not is_english(text)  # "стр. 2"
+    return not (is_initial or is_short_form or is_unit)
 
 
 def closed(sentence: str) -> str:
-    sentence = sentence.rstrip(" :,;")
-    return sentence if not sentence or sentence.rstrip("\"”')").endswith((*".!?…。！？",)) else sentence + "."
+    sentence = sentence.rstrip(" :,;：，；、")
+    if not sentence or sentence.rstrip("\"”“»' )」』）").endswith(_ENDS) or "\u0e00" < sentence[-1] < "\u0f00":
+        return sentence
+    return sentence + (
+        "。" if "\u3040" < sentence[-1] < "\ua000" else "।" if "\u0900" < sentence[-1] < "\u0a00" else "."
+    )
+
+
+def joined(sentences: Iterable[str]) -> str:
+    return _WIDE_STOP.sub("", " ".join(filter(None, sentences)))
+
+
+def readable(markdown: str) -> str:
+    """Like `plain`, but also without packed data and what only an app reads."""
+    if len(markdown) >= 40:
+        markdown = PACKED.sub("", markdown)[:_CHARS_READ]
+    if "::" in markdown:
+        markdown = _INLINE_FIELD.sub(r"\1:\2", markdown)
+    return plain(_APP_MARKUP.sub("", markdown).replace(":: ", ": "))
 
 
 def is_contents_heading(title: str) -> bool:
     return bool(_CONTENTS.fullmatch(title.strip(" :")))
 
 
-def _parts(document: Document, block: Block) -> tuple[str, list[str]]:
-    """A block's opening prose and its list items, still as markdown."""
+def _parts(document: Document, block: Block) -> tuple[list[str], list[str]]:
+    """A block's opening lines, joined where they were wrapped, and its list items. Tasks and fields are in neither."""
     prose: list[str] = []
     items: list[str] = []
-    for line in document.lines[block.start - 1 : min(block.end, block.start + _LINES_READ)]:
-        line = line[:_CHARS_READ].lstrip("> \t")
-        if marker := LIST_ITEM.match(line):
-            items.append(line[marker.end() :])
-        elif items:
-            items[-1] += " " + line
-        elif line.startswith("|") or _LINK_DEFINITION.match(line):
+    going_on: list[str] | None = None
+    for whole in document.lines[block.start - 1 : min(block.end, block.start + _LINES_READ)]:
+        line = (whole if len(whole) < _CHARS_READ else PACKED.sub("", whole[:1_000_000])[:_CHARS_READ]).lstrip("> \t")
+        if line.startswith("|"):
             break
-        elif _is_label(line) and not prose:
+        if TASK.match(line):
+            going_on = []
+        elif _NO_TEXT.match(line) or ("::" in line and FIELD_LINE.match(line)) or (not prose and _is_label(line)):
             continue
-        else:
-            prose.append(
-                line + ("." if prose and line[:1].isupper() and ": " in line[:30] and line[-1].isalnum() else "")
-            )
-    return " ".join(prose)[:_CHARS_READ], items
+        elif line.startswith("[!"):  # a callout's title
+            prose += [title if closed(title) == title else f"{title}:"] if (title := readable(line)) else []
+        elif marker := LIST_ITEM.match(line):
+            (going_on := items).append(line[marker.end() :])
+        elif going_on is not None and (going_on is not prose or _was_wrapped(prose[-1], line)):
+            going_on[-1:] = [" ".join([*going_on[-1:], line])]
+        elif line:
+            (going_on := prose).append(line)
+    return prose, items
+
+
+def _was_wrapped(line: str, following: str) -> bool:
+    is_labelled = following[:1].isupper() and ": " in following[:30]
+    return not is_labelled and (len(line) > _WRAPPED_FROM or (following[:1].islower() and len(line) > 42))
 
 
 def _is_label(line: str) -> bool:
@@ -73,61 +144,76 @@ def _is_label(line: str) -> bool:
     return len(line) < 60 and line.startswith("**") and line.endswith("**") and line.count("**") == 2
 
 
-def _is_navigation(markdown: str) -> bool:
-    return "[" in markdown and sum(map(str.isalpha, plain(WIKILINK.sub("", LINK.sub("", markdown))))) < 4
+def is_navigation(markdown: str) -> bool:
+    if "[" not in markdown and "://" not in markdown:
+        return False
+    return sum(map(str.isalpha, plain(_ADDRESS.sub("", WIKILINK.sub("", LINK.sub("", markdown)))))) < 3
 
 
 def _useful(markdown: str) -> Iterator[str]:
-    if not _is_navigation(markdown):
-        for sentence in split_sentences(plain(markdown)):
-            if (
-                any(map(str.isalpha, sentence))
-                and not _SMALL_PRINT.search(sentence)
-                and not _ONLY_TAGS.fullmatch(sentence)
-            ):
+    if not is_navigation(markdown):
+        for sentence in split_sentences(readable(markdown)):
+            if any(map(str.isalnum, sentence)) and not (SMALL_PRINT.search(sentence) or _ONLY_TAGS.fullmatch(sentence)):
                 yield sentence
 
 
 def prose_sentences(document: Document, blocks: Iterable[Block]) -> Iterator[str]:
-    """Whole sentences of running text, without callouts, notices and the lead-ins of lists."""
+    """Whole sentences of running text, without notices and the lead-ins of lists."""
     started = False
     for block in blocks:
         if block.kind == "heading" and started:
             return  # the next section is about something narrower
-        if block.kind == "text" and not _CALLOUT.match(document.lines[block.start - 1]):
-            for sentence in _useful(_parts(document, block)[0]):
+        if block.kind == "text" and not _NOTICE.match(document.lines[block.start - 1]):
+            for sentence in (sentence for line in _parts(document, block)[0] for sentence in _useful(line)):
                 words = sentence.count(" ") + 1
                 is_lead_in = sentence.endswith(":") and (started or words < 9 or _POINTS_AHEAD.search(sentence))
-                if (words >= 4 or not sentence.isascii()) and not is_lead_in:
+                if (words >= 4 or len(sentence.encode(errors="replace")) > 2 * len(sentence)) and not is_lead_in:
                     started = True
                     yield closed(sentence)
 
 
-def fragments(document: Document, blocks: Iterable[Block]) -> Iterator[str]:
-    """Whatever can be read, list items included, for a note that has little running text."""
+def digest(document: Document, blocks: Iterable[Block], enough: int, most: int) -> str:
+    """Whatever can be read, in order, for a note that has little running text. Headings become labels."""
+    text = label = ""
     for block in blocks:
-        if block.kind == "text":
-            prose, items = _parts(document, block)
-            for part in prose, *items:
-                yield from (closed(sentence) for sentence in _useful(part) if not is_contents_heading(sentence))
+        label = "" if is_contents_heading(block.title) else block.title or label
+        prose, items = _parts(document, block) if block.kind == "text" else ([], [])
+        pieces = [piece for part in (*prose, *items) for piece in _useful(part) if not _is_aside(piece)]
+        for place, piece in enumerate([*pieces, *filter(None, [table_gist(document, [block])])]):
+            if text.endswith((":", "：")) and not label:
+                before = f"{text} "
+            else:
+                before = f"{text.rstrip(',;')}; " if place and not text.endswith(_ENDS) else f"{closed(text)} ".lstrip()
+            longer = before + (f"{label.rstrip(':')}: {piece}" if label else piece)
+            if estimate_tokens(longer) >= most:
+                return closed(text if estimate_tokens(text) > enough / 2 else clip(longer, most))
+            text, label = longer, ""
+            if estimate_tokens(text) >= enough:
+                return closed(text)
+    return closed(text)
 
 
-def link_labels(document: Document, blocks: Iterable[Block]) -> list[str]:
-    """The entries of a list of links to other pages."""
-    items = (item for block in blocks if block.kind == "text" for item in _parts(document, block)[1])
-    return [label for item in items if _is_navigation(item) and "](#" not in item and (label := plain(item))]
+def _is_aside(piece: str) -> bool:
+    return is_contents_heading(piece) or (piece.startswith("(") and piece.endswith(")"))
 
 
 def table_gist(document: Document, blocks: Iterable[Block]) -> str:
     for block in blocks:
         rows = document.lines[block.start - 1 : block.end] if block.kind == "text" else []
         for position, row in enumerate(rows[1:4], 1):
-            if "|" in row and "--" in row and _TABLE_RULE.fullmatch(row):
-                columns = [cell for cell in map(plain, rows[position - 1][:500].split("|")) if cell]
-                firsts = [plain(line[:300].strip(" |").partition("|")[0]) for line in rows[position + 1 : position + 5]]
+            if "|" in row and "-" in row and _TABLE_RULE.fullmatch(row):
+                columns = ", ".join([cell for cell in map(readable, rows[position - 1][:500].split("|")) if cell][:5])
+                firsts = [
+                    readable(line[:300].strip().removeprefix("|").partition("|")[0])
+                    for line in rows[position + 1 :][:4]
+                ]
                 examples = ", ".join(clip(cell, 10) for cell in dict.fromkeys(firsts) if cell)
-                more = " and more" if len(rows) > position + 5 else ""
-                return f"A table ({', '.join(columns[:5])})" + (f" for {examples}{more}." if examples else ".")
+                is_cut = len(rows) > position + 5
+                if not is_english(" ".join(rows[:5])):
+                    return closed(f"{columns}: {examples}{'…' if is_cut else ''}")
+                return f"A table ({columns})" + (
+                    f" for {examples}{' and more' if is_cut else ''}." if examples else "."
+                )
     return ""
 
 

@@ -18,7 +18,9 @@ from ..uri import join
 _HASH_LINE = lazy_regex(r"<!--\s*vikingfs\s+body=([0-9a-f]{16})\s+inputs=([0-9a-f]{16})\s*-->")
 _CONFLICT = lazy_regex(r"^<{7}(?: .*)?$", re.MULTILINE)
 _HUNK = lazy_regex(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
-_GENERATED_LINE = lazy_regex(r"\s*$|- `|- .* \([\d,]+\): |[\d,]+ (?:entries, by topic|names? left out)|<!--")
+_GENERATED_LINE = lazy_regex(
+    r"\s*$|- `|- .* \([\d,]+\): |[\d,]+ (?:entries in groups|entries, by topic|names? left out)|<!--"
+)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import os
 from functools import lru_cache
 
+from ..models.estimate import clip, estimate_tokens
+
 
 def _read(name: str) -> frozenset[str]:
     with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as file:
@@ -42,8 +44,44 @@ def phrase_keys(phrase: str) -> tuple[str, ...]:
 def listed(items: list[str]) -> str:
     if len(items) < 2:
         return "".join(items)
-    return "; ".join(items) if any("," in item for item in items) else f"{', '.join(items[:-1])} and {items[-1]}"
+    return (
+        "; ".join(items)
+        if any("," in item.partition("(")[0] for item in items)
+        else f"{', '.join(items[:-1])} and {items[-1]}"
+    )
+
+
+def some_of(items: list[str], tokens: int, total: int = 0, *, in_english: bool = True) -> str:
+    """As many as fit, and how many more there are of `total`."""
+    named: list[str] = []
+    for item in items:
+        tokens -= estimate_tokens(item := clip(item, 28)) + 1
+        if tokens < 3 and named:
+            break
+        named.append(item)
+    left = max(total, len(items)) - len(named)
+    if not in_english:
+        return ("; " if any("," in item for item in named) else ", ").join(named) + ("…" if left else "")
+    return listed([*named, f"{left:,} more"] if left and named else named)
+
+
+def singular(noun: str) -> str:
+    if noun.lower().endswith("people"):
+        return noun[:-5] + "erson"
+    if not noun.endswith("s") or noun.lower().endswith(("ss", "us", "is", "ics", "series", "species", "news", "lens")):
+        return noun
+    if noun.endswith("ies") and not noun.lower().endswith(("movies", "cookies", "pies")):
+        return noun[:-3] + "y"
+    return noun[:-2] if noun.endswith(("sses", "shes", "ches", "xes")) else noun[:-1]
+
+
+def plural(noun: str) -> str:
+    if noun.endswith(("person", "series", "species", "news", "ics", "gear")):
+        return noun.replace("person", "people")
+    if noun.endswith("y") and not noun.endswith(("ay", "ey", "oy")):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "sh", "ch", "x")) else "s")
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun[:-1] + 'ie' if noun.endswith('ry') else noun}s"
+    return f"{number:,} {noun if number == 1 else plural(noun)}"

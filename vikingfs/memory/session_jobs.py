@@ -46,11 +46,9 @@ def _transcript(messages: Sequence[Stored]) -> str:
         text = "\n".join([messages[0].day, *filter(None, (_line(message, tokens) for message in messages))])
         if estimate_tokens(text) <= SOURCE_TOKENS:
             return text
-    size = len(messages) // _STRETCHES + 1
+    size, room = len(messages) // _STRETCHES + 1, SOURCE_TOKENS // _STRETCHES
     stretches = (messages[start : start + size] for start in range(0, len(messages), size))
-    return "\n".join(
-        f"{part[0].day}: {gist_of_messages(part, 3).within(SOURCE_TOKENS // _STRETCHES)}" for part in stretches
-    )
+    return "\n".join(f"{part[0].day}: {gist_of_messages(part, room).within(room)}" for part in stretches)
 
 
 def _size(messages: Sequence[Stored]) -> int:

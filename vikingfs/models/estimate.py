@@ -1,25 +1,43 @@
 """A token estimate that needs no vocabulary, so layers come out the same on every machine."""
 
+import unicodedata
 from string import ascii_letters
 
+from ..patterns import lazy_regex
+
+# Hundredths of a token for each byte of UTF-8. Beyond ASCII, a character's first byte tells its script.
+_COSTS = bytes(
+    [22 if chr(byte) in f"{ascii_letters} " else 70 for byte in range(0x80)]
+    + [0] * 0x40
+    + [70] * 0x0E  # accents
+    + [40] * 0x12  # Greek, Cyrillic, Hebrew, Arabic
+    + [45]  # the scripts of India, and Thai
+    + [95] * 0x0F  # Chinese, Japanese, Korean, punctuation
+    + [200] * 0x10  # emoji
+)
 _WORD_BYTES = (ascii_letters + " ").encode()
+_PAUSE = lazy_regex(r"[,;:](?= )|[，、；：،؛]| [-–—](?= )| \(")
 
 
 def estimate_tokens(text: str) -> int:
     data = text.encode(errors="replace")
-    symbols = len(data.translate(None, _WORD_BYTES))
-    return ((len(data) - symbols) * 22 + symbols * 70 + 99) // 100
+    others = data.translate(None, _WORD_BYTES)
+    cost = 70 * len(others) if others.isascii() else sum(others.translate(_COSTS))
+    return ((len(data) - len(others)) * 22 + cost + 99) // 100
 
 
 def clip(text: str, tokens: int) -> str:
-    """The text, or as many of its words as fit, followed by an ellipsis."""
+    """The text, or as much as fits and an ellipsis. It is cut at a late pause, or else between words."""
     if len(text) <= tokens * 5 and estimate_tokens(text) <= tokens:
         return text
-    text = text[: tokens * 5]
+    whole, text = text, text[: tokens * 5]
     while text and (cost := estimate_tokens(text)) > tokens - 2:
         text = text[: min(len(text) - 1, len(text) * (tokens - 2) // cost)] if tokens > 2 else ""
-    whole_words = text.rpartition(" ")[0]
-    return (whole_words if len(whole_words) > len(text) / 2 else text).rstrip(" ,;:.") + "…"
+    while text and len(text) < len(whole) and unicodedata.category(whole[len(text)])[0] == "M":
+        text = text[:-1]
+    pauses = [pause.start() for pause in _PAUSE.finditer(text, len(text) * 7 // 10)]
+    cut = pauses[-1] if pauses else text.rfind(" ")
+    return (text[:cut] if cut > len(text) / 2 else text).rstrip(" ,;:.") + "…"
 
 
 def clip_lines(text: str, tokens: int) -> str:

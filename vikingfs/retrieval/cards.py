@@ -35,9 +35,10 @@ def _live_passages(home: Home, query: str, outcome: Outcome) -> list[Scored]:
     ranked = [(outcome.nodes[node_of(scored.item)].path, scored) for scored in outcome.passages]
     roster = Roster(Batch(home))
     cards = {path: roster.live_card(path).split("\n") for path in dict(ranked) if CARD_PATH.fullmatch(path)}
+    on_cards = {node.id for node in outcome.nodes.values() if node.details.get("on_card")}
     kept = []
     for path, scored in ranked:
-        if outcome.nodes[node_of(scored.item)].details.get("on_card") and _is_amended(roster, path, scored):
+        if node_of(scored.item) in on_cards and _is_amended(roster, path, scored):
             continue
         passage = scored.passage
         text = "\n".join(cards[path][passage.start - 1 : passage.end]) if path in cards else passage.text

@@ -23,6 +23,7 @@ from . import weights
 from .cards import live_search
 from .evidence import total
 from .request import Request
+from .scoring import Scored
 from .search import Chooser, Outcome, search
 from .wording import without_manner
 
@@ -53,9 +54,9 @@ def checked_search(engine: Engine, request: Request, choose: Chooser | None = No
     request = replace(request, query=without_manner(request.query))
     engine.catch_up()
     model = _Model(engine)
-    if engine.index.reader.node(target.path) is None:
+    if (top := engine.index.reader.node(target.path)) is None:
         engine.reconcile([target.path])
-    model.embed_pending()
+    model.embed_pending(top)
     embedding = engine.models.in_background(model.embed_query, request.query)
     model.check_width(embedding)
     if request.mode == "deep":
@@ -103,10 +104,10 @@ class _Model:
             self._fail(error)
             return None
 
-    def embed_pending(self) -> None:
+    def embed_pending(self, scope: Node | None = None) -> None:
         try:
             if self._embedder:
-                embed_if_quick(self._engine.index, self._embedder)
+                embed_if_quick(self._engine.index, self._embedder, scope)
         except ModelError as error:
             self._fail(error)
 
@@ -147,26 +148,24 @@ def _changed_on_disk(home: Home, nodes: list[Node]) -> list[Node]:
     return [node for node in nodes if not is_current(node)]
 
 
+def passage_hit(node: Node, scored: Scored) -> Hit:
+    passage = scored.passage
+    return Hit(
+        to_uri(node.path),
+        passage.start,
+        passage.end,
+        round(scored.score / weights.SCALE, 4),
+        passage.text,
+        [*passage.headings],
+        "full",
+        node.date,
+        node.details.get("talk", {}).get("project", "") if passage.speaker else "",
+        scored.outdated,
+    )
+
+
 def passage_hits(outcome: Outcome) -> list[Hit]:
-    hits = []
-    for scored in outcome.passages:
-        node, passage = outcome.nodes[node_of(scored.item)], scored.passage
-        score = round(scored.score / weights.SCALE, 4)
-        hits.append(
-            Hit(
-                to_uri(node.path),
-                passage.start,
-                passage.end,
-                score,
-                passage.text,
-                [*passage.headings],
-                "full",
-                node.date,
-                node.details.get("talk", {}).get("project", "") if passage.speaker else "",
-                scored.outdated,
-            )
-        )
-    return hits
+    return [passage_hit(outcome.nodes[node_of(scored.item)], scored) for scored in outcome.passages]
 
 
 def _node_hits(engine: Engine, request: Request, outcome: Outcome) -> list[Hit]:

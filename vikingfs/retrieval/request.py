@@ -22,6 +22,8 @@ class Request:
     filters: Scope = field(default_factory=Scope)
     recent: bool = False
     project: str = ""
+    is_listing: bool = False
+    """It needs no trace, and fewer files, as each takes more room in the answer."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.query, str):

@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,8 @@ class Ranking:
     coverage: float = 0.0
     """The largest share of the question's words that one passage and its neighbours match."""
     cosine: float = 0.0
+    words: dict[int, list[str]] = field(default_factory=dict)
+    """By node, the question's words that its passages hold."""
 
 
 class Sheet:
@@ -174,6 +177,12 @@ class Sheet:
         )
         return covered
 
+    def words_by_node(self) -> dict[int, list[str]]:
+        nodes, starts = np.unique(self._nodes, return_index=True)
+        words = [term.word for term in self._context.question.terms]
+        held = (np.maximum.reduceat(self._keywords, starts, axis=1) > 0).T.tolist()
+        return {node: [*compress(words, flags)] for node, flags in zip(nodes.tolist(), held, strict=True)}
+
     def _from(self, values: Floats, distance: int, otherwise: Floats | float = 0) -> Floats:
         """Each passage's view of the one `distance` before it in its file."""
         if distance not in self._neighbours:
@@ -258,7 +267,7 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
         for item, score, *rest in zip(*(column[has_evidence].tolist() for column in columns), strict=True)
     ]
     ranked.sort(key=lambda scored: -scored.score)
-    return Ranking(ranked, float(covered.max()), sheet.best_cosine)
+    return Ranking(ranked, float(covered.max()), sheet.best_cosine, sheet.words_by_node())
 
 
 def _date_matches(context: Context, item: int, passage: Passage) -> tuple[float, float]:

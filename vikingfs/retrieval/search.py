@@ -10,9 +10,10 @@ from ..models.embedders import Embedding
 from ..results import Step
 from .confidence import confidence
 from .evidence import Context, match_nodes, places_on_the_way, probe_keywords, probe_meaning, probed_scopes
-from .question import parse_question
+from .question import Question, parse_question
 from .request import Request
 from .scoring import Scored, rank_files, rank_flat
+from .trace import trace_of
 from .walk import Visit, Walker
 
 
@@ -23,6 +24,7 @@ class Effort(NamedTuple):
 
 
 _SHORTLIST_FLOOR = 80
+_LISTING = Effort(70, 12, 80)
 _EFFORT = {"tree": Effort(100, 20, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
 
 
@@ -34,6 +36,8 @@ class Outcome:
     confidence: float
     unmatched: list[str]
     """The question's words that occur nowhere in the scope."""
+    question: Question | None = None
+    has_model: bool = False
     trace: list[Step] = field(default_factory=list)
     files: list[Visit] = field(default_factory=list)
     directories: list[Visit] = field(default_factory=list)
@@ -56,7 +60,13 @@ def search(
     wanted_files = request.limit // 6 if request.layer == "full" else request.limit
     depth = max(effort.probe, request.limit, 2 * wanted_files)
     shortlist = max(effort.shortlist, 2 * request.limit)
-    if request.mode == "tree" and request.layer == "full":
+    if request.is_listing:
+        effort, depth, shortlist = (
+            _LISTING,
+            max(_LISTING.probe, request.limit),
+            max(_LISTING.shortlist, 2 * request.limit),
+        )
+    elif request.mode == "tree" and request.layer == "full":
         shortlist = min(shortlist, _SHORTLIST_FLOOR + 5 * request.limit)
     scope = replace(request.filters, path=path)
     with index.read() as view:
@@ -81,7 +91,9 @@ def search(
             passages, sure = choose(context, passages, sure)
         passages = passages[: request.limit] if request.layer == "full" else passages
         nodes = {node.id: node for node in view.nodes({node_of(scored.item) for scored in passages})}
-    outcome = Outcome(passages, nodes, sure, [term.word for term in question.terms if not term.matches])
+    unmatched = [term.word for term in question.terms if not term.matches]
+    outcome = Outcome(passages, nodes, sure, unmatched, question, context.embedding is not None)
     if walk:
-        outcome.trace, outcome.files, outcome.directories = walk.trace, walk.files, walk.directories
+        outcome.files, outcome.directories = walk.files, walk.directories
+        outcome.trace = [] if request.is_listing or choose else trace_of(context, walk, ranking.words)
     return outcome

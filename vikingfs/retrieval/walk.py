@@ -10,27 +10,15 @@ from dataclasses import dataclass, field, replace
 
 from ..index.linking import LinkResolver
 from ..index.records import Place, node_of
-from ..results import Step
-from ..uri import parent_of, to_path, to_uri
+from ..uri import parent_of
 from . import weights
 from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, node_signals, places_on_the_way, total
 
 _WORTH_OPENING = 0.3  # of the best score
-_UNOPENED_FILE = weights.NODE | weights.PROBE
+UNOPENED_FILE = weights.NODE | weights.PROBE
 _PASSED_SHOWN = 3
 _STRONG_PASSAGES = 3
 _MOST_FOLLOWED = 4
-_REASONS = {
-    "text": "words in its text",
-    "name": "words in its name or abstract",
-    "meaning": "its abstract's meaning",
-    "date": "its date",
-    "recent": "being recent",
-    "project": "its project",
-    "directory": "its directory",
-    "passage words": "words in a passage",
-    "passage meaning": "a passage's meaning",
-}
 
 
 @dataclass
@@ -38,13 +26,16 @@ class Visit:
     place: Place
     signals: Signals
     score: float = 0.0
+    best_below: str = ""
+    linked_from: str = ""
 
 
 @dataclass
 class Walk:
     files: list[Visit] = field(default_factory=list)
     directories: list[Visit] = field(default_factory=list)
-    trace: list[Step] = field(default_factory=list)
+    steps: list[tuple[Visit, str]] = field(default_factory=list)
+    """In order, each with `opened`, `followed`, or the reason why it was passed."""
 
 
 class Walker:
@@ -69,7 +60,7 @@ class Walker:
                 visit.signals["passage words"] = words.get(place.id, 0) / best_words
                 guess = UNRELATED_COSINE + 0.3 * visit.signals["passage words"]
                 visit.signals["passage meaning"] = meaning.get(place.id, guess) - UNRELATED_COSINE
-                self._best_below[place.path] = total(visit.signals, _UNOPENED_FILE), place.path
+                self._best_below[place.path] = total(visit.signals, UNOPENED_FILE), place.path
             if place.path == self._top:
                 start = visit
                 continue
@@ -82,7 +73,6 @@ class Walker:
     def walk(self, most_files: int, least_passages: int) -> Walk:
         """Open `most_files`, or more if they hold too few passages to fill the list."""
         if self._start is None:
-            self._walk.trace.append(Step(to_uri(self._top), 0, "opened", "nothing in it matches", is_dir=True))
             return self._walk
         frontier = [self._scored(self._start, 0)]
         best, passages = 0.0, 0
@@ -92,7 +82,7 @@ class Walker:
         ):
             visit = heapq.heappop(frontier)[-1]
             best = max(best, visit.score)
-            self._record(visit, "opened")
+            self._walk.steps.append((visit, "opened"))
             if visit.place.is_dir:
                 self._walk.directories.append(visit)
                 for child in self._children[visit.place.path]:
@@ -106,28 +96,16 @@ class Walker:
             shown[parent := parent_of(visit.place.path)] += 1
             if shown[parent] <= _PASSED_SHOWN and visit.place.id not in followed:
                 cause = "enough better files are open" if visit.score > best * _WORTH_OPENING else "far below the best"
-                self._record(visit, "passed", f"{cause}; ")
+                self._walk.steps.append((visit, cause))
         return self._walk
 
     def _scored(self, visit: Visit, inherited: float) -> tuple[float, str, Visit]:
         """A node inherits the score of its best-matching ancestor. The top one sets nothing apart."""
         counts = visit.place.is_dir and visit is not self._start
         visit.signals["directory"] = max(inherited, total(visit.signals, weights.DIRECTORY) if counts else 0)
-        below = self._best_below.get(visit.place.path, (0, ""))[0]
+        below, visit.best_below = self._best_below.get(visit.place.path, (0, ""))
         visit.score = below + weights.NODE["directory"] * visit.signals["directory"]
         return -visit.score, visit.place.path, visit
-
-    def _record(self, visit: Visit, action: str, opening: str = "") -> None:
-        place = visit.place
-        table = weights.DIRECTORY if place.is_dir else _UNOPENED_FILE
-        parts = sorted(((value * table.get(name, 0), name) for name, value in visit.signals.items()), reverse=True)
-        reasons = [f"{_REASONS[name]} {part / weights.SCALE:.2f}" for part, name in parts[:3] if part > 0.1]
-        if place.is_dir and place.path in self._best_below:
-            reasons.insert(0, f"best below is {self._best_below[place.path][1][len(place.path) :].lstrip('/')}")
-        why = opening + (", ".join(reasons) or "a faint match")
-        self._walk.trace.append(
-            Step(to_uri(place.path), round(visit.score / weights.SCALE, 4), action, why, bool(place.is_dir))
-        )
 
     def _follow_links(self) -> set[int]:
         """One hop, by the links that stand in the strongest passages."""
@@ -153,15 +131,10 @@ class Walker:
             source = sources[place.path]
             opened[place.id] = Visit(place, known.get(place.id, {}), source.score / 2)
             self._walk.files.append(opened[place.id])
-            score = round(source.score / 2 / weights.SCALE, 4)
-            self._walk.trace.append(
-                Step(to_uri(place.path), score, "followed", f"linked from {to_uri(source.place.path)}")
-            )
+            self._walk.steps.append((opened[place.id], "followed"))
         for place in places:
             opened[place.id].signals["link"] = 1
-        for position, step in enumerate(self._walk.trace):
-            if step.action == "opened" and (linker := sources.get(to_path(step.uri))):
-                self._walk.trace[position] = replace(step, why=f"{step.why}; linked from {to_uri(linker.place.path)}")
+            opened[place.id].linked_from = sources[place.path].place.path
         return {place.id for place in unopened}
 
     def _linked_from(self, items: list[int], opened: dict[int, Visit]) -> dict[str, Visit]:

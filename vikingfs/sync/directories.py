@@ -109,6 +109,7 @@ class _Describer:
         details = {
             "profile": vars(profile),
             "siblings": siblings.digest,
+            "entries": len(nodes),
             "privacy": privacy_of(self._home, path, found),
         }
         node = node._replace(

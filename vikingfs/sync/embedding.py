@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError, ModelError
 from ..index.backend import Index, Reader
-from ..index.records import Unembedded, number_of
+from ..index.records import Node, Unembedded, number_of, passage_items
 from ..models.estimate import estimate_tokens
 from .progress import Progress, silent
 
@@ -58,18 +58,27 @@ def embed_some(index: Index, embedder: "Embedder", embed: str, count: int) -> in
     return 0
 
 
-def embed_if_quick(index: Index, embedder: "Embedder") -> None:
+def embed_if_quick(index: Index, embedder: "Embedder", scope: Node | None = None) -> None:
+    """All that is pending, or failing that the passages in the scope of a search."""
     adopt_model(index, embedder)
     room = _QUICK_TOKENS
     for kind, count in index.reader.backlog()._asdict().items():
-        if count > _QUICK_TEXTS:
-            return
-        jobs = index.reader.unembedded(kind, count) if count else []
-        room -= sum(estimate_tokens(job.text) for job in jobs)
-        if room < 0:
-            return
+        jobs = index.reader.unembedded(kind, count) if 0 < count <= _QUICK_TEXTS else []
+        room -= _tokens(jobs)
+        if count > _QUICK_TEXTS or room < 0:
+            break
         if jobs:
             embed_jobs(index, embedder, jobs)
+    else:
+        return
+    if scope and scope.path and scope.tokens <= 2 * _QUICK_TOKENS:
+        items = [item for place in index.reader.within(scope.path) for item in passage_items(place)]
+        if (jobs := index.reader.unembedded_among(items)) and _tokens(jobs) <= _QUICK_TOKENS:
+            embed_jobs(index, embedder, jobs)
+
+
+def _tokens(jobs: list[Unembedded]) -> int:
+    return sum(estimate_tokens(job.text) for job in jobs)
 
 
 def embed_jobs(index: Index, embedder: "Embedder", jobs: list[Unembedded]) -> int:

@@ -32,7 +32,9 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
     text, digest = decode(content.data).text, content_hash(content.data)
     document = parse(text, path)
     findings = screen_note(path, text, document.frontmatter)
-    summary, passages, warning = shape_of(path, text, document, [finding for finding in findings if finding.end])
+    summary, passages, warning, hidden_lines = shape_of(
+        path, text, document, [finding for finding in findings if finding.end]
+    )
     title, abstract = summary.title, summary.abstract
     if screen(f"{title}\n\n{abstract}"):  # once markup and escapes are gone, the words may say more
         title, abstract = without_flagged(title), without_flagged(abstract)
@@ -46,6 +48,11 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
     details = {
         "topics": summary.topics,
         "speakers": summary.speakers,
+        "kind": summary.kind,
+        "properties": summary.properties,
+        "gists": [without_flagged(gist) for gist in summary.gists],
+        "rating": summary.rating,
+        "hidden_lines": hidden_lines,
         "date": written_date,
         "is_name_flagged": bool(findings and screen_path(name_of(path))),
         "draft": abstract if by_model or is_given else "",  # set when there is nothing for a model to write
@@ -105,8 +112,13 @@ def as_child(node: Node) -> Child:
     if node.is_dir:
         name, profile = name_of(node.path), Profile(**node.details.get("profile", {}))
         return Child(name, node.title, node.abstract, profile=profile, is_name_flagged=bool(screen_path(name)))
-    details = {key: value for key, value in node.details.items() if key not in ("talk", "on_card")}
+    details = {key: value for key, value in node.details.items() if key not in ("talk", "on_card", "hidden_lines")}
     # With the extractive abstract, so that a machine with no model makes the same sidecars.
     return Child(
-        name_of(node.path), node.title, details.pop("draft", node.abstract), dormant=bool(node.dormant), **details
+        name_of(node.path),
+        node.title,
+        details.pop("draft", node.abstract),
+        dormant=bool(node.dormant),
+        tokens=node.tokens,
+        **details,
     )

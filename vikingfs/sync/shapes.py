@@ -1,11 +1,12 @@
 """How each kind of note is summarised and cut. Those of the memory layer hold text that must not compete in a search."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 from ..layers.note import Summary, summarise
+from ..layers.shown import shown
 from ..layers.speech import in_breaths
 from ..layout import CARD_PATH
 from ..models.estimate import clip
@@ -24,31 +25,33 @@ class Shape(NamedTuple):
     summary: Summary
     passages: list[Passage]
     warning: str = ""
+    hidden_lines: Sequence[tuple[int, int]] = ()
 
 
 def shape_of(path: str, text: str, document: Document, findings: list[Finding]) -> Shape:
     """Flagged text stays out of the summary, which sidecars and prompts will quote."""
-    shown = parse(masked(text, findings), path) if findings else document
+    seen = shown(parse(masked(text, findings), path) if findings else document, path)
+    visible = seen.document
     turns = turns_of(document)
     if document.is_transcript:
-        return Shape(summarise(shown, turns_of(shown)), _transcript_passages(document))
+        return Shape(summarise(seen, turns_of(visible), path), _transcript_passages(document))
     passages = split_passages(document, turns)
     if is_fact(path, document.frontmatter):
-        return _fact(parse_fact(path, text).status, shown, passages)
+        return _fact(parse_fact(path, text).status, visible, passages)
     if document.frontmatter.first("peer") and document.frontmatter.first("merged_into"):
         return Shape(Summary("", "A peer that was merged."), [passage._replace(role=DORMANT) for passage in passages])
     if CARD_PATH.fullmatch(path):  # no sidecar may quote a line whose fact is then retired
-        return Shape(Summary(shown.title, f"{shown.title or 'A card'}."), passages)
+        return Shape(Summary(visible.title, f"{visible.title or 'A card'}."), passages)
     if generated := read_generated(text):
         if generated.by == EXTRACT:  # it says nothing that its messages do not
-            return Shape(Summary(shown.title, f"{shown.title}."), [p._replace(role=DORMANT) for p in passages])
+            return Shape(Summary(visible.title, f"{visible.title}."), [p._replace(role=DORMANT) for p in passages])
         sources = next((n for n, line in enumerate(document.lines, 1) if line == SOURCES_HEADING), len(document.lines))
         passages = [p._replace(role=DORMANT) if p.start in (1, sources) else p for p in passages]
-        shown = replace(shown, blocks=[block for block in shown.blocks if block.start < sources])
-    summary = summarise(shown, turns_of(shown) if findings else turns)
+        seen = seen._replace(document=replace(visible, blocks=[b for b in visible.blocks if b.start < sources]))
+    summary = summarise(seen, turns if seen.document is document else turns_of(seen.document), path)
     if findings:
         summary = replace(summary, topics=[topic for topic in summary.topics if "masked" not in topic])
-    return Shape(summary, _searchable_first(passages))
+    return Shape(summary, _searchable_first(passages), hidden_lines=seen.hidden_lines)
 
 
 def _fact(status: str, document: Document, passages: list[Passage]) -> Shape:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .. import limits
 from ..errors import InputError, IsDirectoryError, NotDirectoryError, NotFoundError, UnsafePathError
-from ..layout import SESSIONS, SHORT_PATH
+from ..layout import GROUP_MARK, SESSIONS, SHORT_PATH
 from ..uri import ROOT, composed, depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
 from .files import is_link
 from .home import HOME_NAME, Home
@@ -114,6 +114,16 @@ def split_heading(home: Home, uri: str) -> tuple[Target, str | None]:
                 return target, uri[cut + 1 :] or None
         uri = next((uri[:cut] for cut in cuts if "." in name_of(uri[:cut])), uri)
     return existing(home, uri), None
+
+
+def split_groups(home: Home, uri: str) -> tuple[Target, list[str]] | None:
+    """For `directory/#group/#inner`, unless something on disk has that name."""
+    if not isinstance(uri, str) or not uri.rstrip("/").rpartition("/")[2].startswith(GROUP_MARK):
+        return None
+    path, names = to_path(uri), list[str]()
+    while name_of(path).startswith(GROUP_MARK) and resolve(home, path).info is None:
+        path, names = parent_of(path), [name_of(path), *names]
+    return (existing(home, path), names) if names else None
 
 
 def _nearest(home: Home, path: str) -> str | None:

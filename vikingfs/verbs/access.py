@@ -15,7 +15,7 @@ from ..layout import SIDECAR_NAMES
 from ..memory.results import Answer
 from ..results import Change, Found, Hit, Links, Recalled, Version
 from ..tree.files import TEMP_PREFIX
-from ..tree.paths import Target, resolve, spelled_out, split_heading
+from ..tree.paths import Target, resolve, spelled_out, split_groups, split_heading
 from ..tree.scan import Scanner
 from ..uri import ROOT, ancestors_of, composed, is_within, name_of, to_path, to_uri
 from ..workspace import Workspace
@@ -86,7 +86,10 @@ class Access:
     def node(self, uri: str) -> Target:
         """The file or directory that `uri` or `uri#heading` names."""
         with self._discreetly():
-            return self._workspace._engine.run(lambda: split_heading(self.home, self.place(uri))[0])
+            place = self.place(uri)
+            return self._workspace._engine.run(
+                lambda: (split_groups(self.home, place) or split_heading(self.home, place))[0]
+            )
 
     def masked(self, hits: list[Hit]) -> list[Hit]:
         """The passages without what is flagged in their notes."""

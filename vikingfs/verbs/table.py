@@ -82,11 +82,11 @@ _TABLE = [
         in_command={"chat": "no_chat"},
     ),
     Verb("ls", reads="uri"),
-    Verb("tree", reads="uri", not_in_tools="attachments"),
+    Verb("tree", reads="uri", not_in_tools="attachments budget", handed_off=True),
     Verb("glob", reads="under"),
     Verb("stat", reads="uri"),
     Verb("abstract", reads="uri"),
-    Verb("overview", reads="uri"),
+    Verb("overview", reads="uri", not_in_tools="budget", handed_off=True),
     Verb("read", reads="uri"),
     Verb("links", reads="uri"),
     Verb(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ...layers.conversation import LEFT_OPEN
 from ...layers.speech import in_breaths, sentences_in, trimmed
 from ...layers.topics import keys_in
 from ...models.estimate import clip, estimate_tokens
@@ -12,14 +13,6 @@ from ...notes.plain import plain
 from ...screening.findings import for_prompt
 from .messages import Stored
 
-_OPEN = re.compile(
-    r"\b(?:to-?dos?|next (?:time|session|step|up|week)|tomorrow|tmrw|later|remain(?:s|ing)?|outstanding|pending|unfinished"
-    r"|still (?:\w+ ){0,2}(?:to|needs?|open|missing|fail\w*|broken|un\w+|waiting|have|has)|yet|left (?:to|open|for|off)"
-    r"|leav(?:e|ing) (?:it|that|both|the rest)|park(?:ed)?|stop(?:ping|ped)? (?:here|there)|pick (?:\w+ )?up|blocked"
-    r"|waiting (?:on|for)|come back to|half[- ]done|not (?:been )?(?:done|finished|started|wired|tested)|another (?:day|time)"
-    r"|open (?:items?|points?|questions?)|(?:is|are) left|left:|next:|leave it|until (?:i|we|you)|(?:once|when) (?:i|we|you) (?:have|hear|get|know))",
-    re.IGNORECASE,
-)
 _LAST_MESSAGES, _OPENING_SENTENCES = 5, 8
 _READ_CHARS = 4000
 
@@ -65,7 +58,7 @@ def _open_ones(units: list[tuple[int, str, str]]) -> Iterator[int]:
     """The latest message first. "Park it" or "Still to do:" is followed by what is meant."""
     for place in sorted({place for place, *_ in units}, reverse=True):
         own = [n for n, unit in enumerate(units) if unit[0] == place]
-        cues = [n for n in own if _OPEN.search(units[n][2])]
+        cues = [n for n in own if LEFT_OPEN.search(units[n][2])]
         around = [n for n in own if cues and n > cues[0]] + [
             n for n in own if cues and n == cues[0] - 1 and len(keys_in(units[cues[0]][2])) < 2
         ]

@@ -21,7 +21,7 @@ from .regenerating import discard, regenerate, undamaged
 from .transcripts import Library
 
 FAN_OUT = 10
-_LINES = 3
+_TOKENS = 110
 _RANKS = {HAND: 0, "model": 1}
 
 
@@ -65,9 +65,9 @@ class Rollup:
 def gist_of(blocks: Sequence[Rollup]) -> Gist:
     messages = [block.message for block in blocks if block.message]
     gists = [block.gist() for block in blocks if block.level] + (
-        [gist_of_messages(messages, _LINES)] if messages else []
+        [gist_of_messages(messages, _TOKENS)] if messages else []
     )
-    return gists[0] if len(gists) == 1 else gist_of_gists(gists, _LINES)
+    return gists[0] if len(gists) == 1 else gist_of_gists(gists, _TOKENS)
 
 
 def _parent(level: int, key: str, children: list[Rollup]) -> Rollup:

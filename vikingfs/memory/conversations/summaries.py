@@ -58,7 +58,7 @@ def progress_of(session: SessionFiles, kind: str) -> int:
 
 
 def _extract(messages: Sequence[Stored]) -> str:
-    return gist_of_messages(messages, min(2 + len(messages) // 8, 8)).markdown()
+    return gist_of_messages(messages, min(70 + 4 * len(messages), 220)).markdown()
 
 
 def _brought_up_to_date(summary: SummaryFile | None, messages: Sequence[Stored]) -> tuple[str, str]:

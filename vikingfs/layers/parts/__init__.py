@@ -1,0 +1,1 @@
+"""What a note may hold besides prose, each put into words."""

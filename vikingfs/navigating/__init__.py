@@ -1,0 +1,1 @@
+"""Layers that are made for a question."""

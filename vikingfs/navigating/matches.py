@@ -1,0 +1,78 @@
+"""The passages below a node that bear on a question, as a reader may be shown them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..index.analysis import prepare, word_analyzer
+from ..index.records import Node, node_of
+from ..recalling.masking import Masker
+from ..results import REFUSED_BELOW, Hit
+from ..retrieval.confidence import confidence
+from ..retrieval.find import checked_search, passage_hit
+from ..retrieval.request import Request
+from ..retrieval.scoring import Scored
+from ..sync.engine import Engine
+from ..tree.paths import Target
+from ..uri import ROOT
+
+_USUAL_BUDGET, _USUAL_PASSAGES = 1000, 40
+_NOTHING_ON_IT = 0.04
+"""Far less confidence than `recall` asks for, since the reader sees the quotation and judges it."""
+_SOME_WORDS, _NAMED = 0.06, 0.3
+_FAR_BELOW = 0.45
+_DOUBT = "these may have nothing to do with the question"
+
+
+class Match(NamedTuple):
+    node: Node
+    scored: Scored
+
+
+class Matches:
+    def __init__(self, engine: Engine, target: Target, about: str, budget: int):
+        wanted = _USUAL_PASSAGES * max(budget // _USUAL_BUDGET, 1)
+        checked = checked_search(engine, Request(about, target.uri, wanted, "tree", is_listing=True))
+        self._outcome, self._masker, self._top = checked.outcome, Masker(engine), target.path
+        self._lacks_vectors = checked.pending > 0 or not self._outcome.has_model
+        self._stems = word_analyzer(engine.home.config.language).analyze
+        passages, question = self._outcome.passages, self._outcome.question
+        self._terms = [(set(term.stems), term.weight) for term in question.terms] if question else []
+        matches = (Match(self._outcome.nodes[node_of(scored.item)], scored) for scored in passages)
+        self.best_first = [m for m in matches if m.scored.score >= _FAR_BELOW * passages[0].score and _is_shown(m)]
+        # A warning that names a node may name one outside the listing.
+        warnings = [warning for warning in checked.warnings if ROOT not in warning]
+        self.warning = "; ".join(warnings + [_DOUBT] * (self._outcome.confidence < REFUSED_BELOW))
+
+    def share_in(self, text: str) -> float:
+        """Of the question's words, by their rarity."""
+        stems = set(self._stems(prepare(text)))
+        return sum(weight for wanted, weight in self._terms if wanted <= stems)
+
+    def bears_on_it(self, match: Match) -> bool:
+        outcome, scored = self._outcome, match.scored
+        assert outcome.question is not None
+        return (
+            (self._lacks_vectors and scored.coverage >= _SOME_WORDS)
+            or confidence(outcome.question, scored.coverage, scored.cosine if outcome.has_model else None)
+            >= _NOTHING_ON_IT
+            or self.share_in(match.node.path.removeprefix(self._top)) >= _NAMED
+        )
+
+    def hit(self, match: Match) -> Hit:
+        """With flagged text masked, and without the lines that its note hides."""
+        hit = self._masker.hit(passage_hit(*match))
+        if hidden := _hidden(match.node):
+            lines = enumerate(hit.text.split("\n"), hit.start_line)
+            return replace(
+                hit, text="\n".join("" if any(a <= n <= b for a, b in hidden) else line for n, line in lines)
+            )
+        return hit
+
+
+def _hidden(node: Node) -> list[list[int]]:
+    return node.details["hidden_lines"] if '"hidden_lines"' in node.details_json else []
+
+
+def _is_shown(match: Match) -> bool:
+    passage = match.scored.passage
+    return not any(first <= passage.start and passage.end <= last for first, last in _hidden(match.node))
