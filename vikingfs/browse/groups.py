@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ..errors import NotFoundError
-from ..layers.directory import Child
-from ..layers.groups import groups_of
+from ..layers.directories.groups import groups_of
+from ..layers.directories.profile import Child
 from ..sync.engine import Engine
 from ..sync.reading import as_child
 from ..tree.paths import Target

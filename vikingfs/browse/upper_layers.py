@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from ..hashing import content_hash
 from ..index.backend import Index
-from ..layers.directory import Siblings, profile_of
-from ..layers.listing import directory_overview
+from ..layers.directories.abstract import Siblings
+from ..layers.directories.listing import directory_overview
+from ..layers.directories.profile import profile_of
 from ..layers.outline import file_overview
 from ..layers.replies import ReplyCache
 from ..layers.sidecars import read_sidecar, sidecar_path

@@ -9,7 +9,7 @@ from ..notes.markdown import Block, Document, parse
 from ..uri import stem_of
 from .conversation import Conversation, in_one_line
 from .languages import is_english
-from .parts.gathered import gathered_by, links_listed
+from .parts.gathered import chapters_of, gathered_by, links_listed
 from .parts.properties import Properties, properties_of
 from .parts.tasks import tasks_of
 from .sentences import PACKED, SMALL_PRINT, closed, digest, is_contents_heading, joined, prose_sentences, readable, take
@@ -19,6 +19,7 @@ from .words import listed, some_of
 
 ABSTRACT_TOKENS = 95
 ABSTRACT_KEYS = ("abstract", "summary", "description")
+FRONT_PAGES = ("readme", "index", "_index", "skill", "home", "overview", "about", "peer", "card")
 CONVERSATION = "conversation"
 _ENOUGH_TOKENS = 28
 _DIGEST_TOKENS = 50
@@ -42,6 +43,8 @@ class Summary:
     gists: list[str] = field(default_factory=list)
     """A conversation's main points, the foremost first."""
     rating: int = 0
+    chapters: list[str] = field(default_factory=list)
+    """What a front page lists."""
 
 
 def summarise(seen: Shown, turns: list[ChatTurn], path: str) -> Summary:
@@ -52,8 +55,8 @@ def summarise(seen: Shown, turns: list[ChatTurn], path: str) -> Summary:
         heading = closed(clip(title, 25))
         points = chat.points(ABSTRACT_TOKENS - estimate_tokens(heading), said=title)
         written = joined([heading, in_one_line(points)]) or f"{listed(chat.speakers[:4])} talk briefly."
-        gists = [point.line for point in sorted(points, key=lambda point: -point.weight)[:3]]
-        topics, speakers = chat.topics(_TOPICS, chat.speakers), sorted(chat.speakers)[:8]
+        gists = [point.line for point in sorted(points, key=lambda point: -point.weight)[:4]]
+        topics, speakers = chat.topics(_TOPICS, chat.speakers, least=2), sorted(chat.speakers)[:8]
         return Summary(title, clip(given or written, ABSTRACT_TOKENS + 5), topics, speakers, CONVERSATION, [], gists)
     if "excalidraw-plugin" in document.frontmatter.fields:
         return Summary("", clip(given or _drawing(document), ABSTRACT_TOKENS), kind="drawing")
@@ -69,6 +72,7 @@ def summarise(seen: Shown, turns: list[ChatTurn], path: str) -> Summary:
         kind=properties.kind or kind,
         properties=pairs[:_SHARED_PROPERTIES],
         rating=properties.rating,
+        chapters=chapters_of(document) if stem_of(path).lower() in FRONT_PAGES else [],
     )
 
 
@@ -78,7 +82,7 @@ def _title(document: Document) -> str:
     if block is None or block.level == 1 or document.frontmatter.first("title"):
         return document.title
     is_section = document.frontmatter.fields or sum(other.level == block.level for other in document.blocks) > 1
-    return "" if is_section else block.title
+    return "" if is_section and block.title.count(" ") < 2 else block.title
 
 
 def _drawing(document: Document) -> str:
@@ -210,7 +214,7 @@ def _last_resort(document: Document, properties: Properties) -> str:
 
 def _topics(document: Document, title: str) -> list[str]:
     """A title's phrases are real ones. Those of running text are wanted only where there is no title."""
-    if keys_in(title):
+    if title:
         return topics_of([("about " + re.sub(r"(?i)(?:^|(?<=and )|(?<=: ))\w{2,}ing\b", "about", title), 1)], _TOPICS)
     blocks = (block for block in _body(document)[:8] if block.kind == "text")
     text = "\n".join(readable(document.text(block.start, min(block.end, block.start + 30))) for block in blocks)

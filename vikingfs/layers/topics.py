@@ -43,11 +43,14 @@ def _phrases(text: str) -> Iterator[tuple[list[str], float]]:
         opens_sentence = token in _SENTENCE_ENDS
 
 
-def topics_of(texts: Iterable[tuple[str, float]], count: int, leave_out: Iterable[str] = ()) -> list[str]:
-    """The best phrases of some weighted texts, best first, with no word twice."""
+def topics_of(
+    texts: Iterable[tuple[str, float]], count: int, leave_out: Iterable[str] = (), least: int = 1
+) -> list[str]:
+    """The best phrases of some weighted texts, best first, with no word twice. Each occurs `least` times."""
     unwanted = {key for phrase in leave_out for key in phrase_keys(phrase)}
     word_scores: Counter[str] = Counter()
     phrase_scores: dict[tuple[str, ...], float] = {}
+    times: Counter[tuple[str, ...]] = Counter()
     spellings: dict[tuple[str, ...], str] = {}
     for text, weight in texts:
         for words, strength in _phrases(text):
@@ -55,6 +58,7 @@ def topics_of(texts: Iterable[tuple[str, float]], count: int, leave_out: Iterabl
             if unwanted and _addresses(keys, unwanted):
                 continue
             phrase_scores[keys] = phrase_scores.get(keys, 0) + weight * strength
+            times[keys] += 1
             for key in keys:
                 word_scores[key] += round(10 * weight * strength)
             spelling = " ".join(words).removesuffix("'s").removesuffix("’s")
@@ -64,7 +68,11 @@ def topics_of(texts: Iterable[tuple[str, float]], count: int, leave_out: Iterabl
     def score(keys: tuple[str, ...]) -> float:
         return (10 * phrase_scores[keys] + max(word_scores[key] for key in keys)) * (1.5 if len(keys) > 1 else 1)
 
-    ranked = sorted((keys for keys, found in phrase_scores.items() if found > 0.25), key=score, reverse=True)
+    ranked = sorted(
+        (keys for keys, found in phrase_scores.items() if found > 0.25 and times[keys] >= least),
+        key=score,
+        reverse=True,
+    )
     return without_repeats((spellings[keys] for keys in ranked), count)
 
 

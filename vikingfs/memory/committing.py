@@ -15,7 +15,14 @@ from ..uri import to_uri
 from .conversations.ladder import Ladder
 from .conversations.messages import Message
 from .conversations.sessions import record
-from .conversations.summaries import best_summary, progress_of, repair_summaries, was_edited, write_summary
+from .conversations.summaries import (
+    best_summary,
+    progress_of,
+    renew_summaries,
+    repair_summaries,
+    was_edited,
+    write_summary,
+)
 from .conversations.transcripts import About, Library, SessionFiles
 from .people.extraction import ENDING, FACT, Guess, guesses_in
 from .people.facts import Facts
@@ -82,6 +89,8 @@ def refresh(engine: Engine, *, extend: bool) -> list[str]:
     with editing(engine, slow=True) as batch:
         library = Library(batch)
         edited = _repair(library.all(even_empty=True), Facts(batch))
+        for session in library.all():
+            renew_summaries(session)
         ladder = Ladder(batch, library)
         if extend and engine.sidecars.allowed:
             ladder.extend()

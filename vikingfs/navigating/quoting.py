@@ -51,7 +51,10 @@ def quote_from(hit: Hit, tokens: int, weight: Callable[[str], float]) -> Quote |
             place
             for place in beside
             if estimate_tokens(sentences[place].text) < room
-            and (scores[place] > scores[best] / 2 or (place > last and (goes_on or sentences[place].start == sentences[last].start)))
+            and (
+                scores[place] > scores[best] / 2
+                or (place > last and (goes_on or sentences[place].start == sentences[last].start))
+            )
         ]
         if not fitting:
             break

@@ -9,8 +9,9 @@ from ..errors import reason_of
 from ..hashing import text_hash
 from ..index.backend import Index, Writer
 from ..index.records import Node, Record
-from ..layers.directory import Child, Siblings, profile_of
-from ..layers.listing import directory_overview
+from ..layers.directories.abstract import Siblings
+from ..layers.directories.listing import directory_overview
+from ..layers.directories.profile import Child, profile_of
 from ..layers.sidecars import (
     Sidecar,
     SidecarSwitch,

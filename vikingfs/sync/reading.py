@@ -6,8 +6,8 @@ from datetime import date
 
 from ..hashing import content_hash
 from ..index.records import ALIAS, CITES, NAME, TAG, LinkRow, Node, Record, fold_value
-from ..layers.directory import FRONT_PAGES, Child, Profile
-from ..layers.note import ABSTRACT_KEYS
+from ..layers.directories.profile import Child, Profile
+from ..layers.note import ABSTRACT_KEYS, FRONT_PAGES
 from ..layers.replies import ReplyCache
 from ..layout import CARD_PATH, part_key
 from ..models.estimate import estimate_tokens
@@ -51,6 +51,7 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
         "kind": summary.kind,
         "properties": summary.properties,
         "gists": [without_flagged(gist) for gist in summary.gists],
+        "chapters": [without_flagged(chapter) for chapter in summary.chapters],
         "rating": summary.rating,
         "hidden_lines": hidden_lines,
         "date": written_date,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import unquote
 
 from ...models.estimate import clip
@@ -33,6 +34,7 @@ _CONDITION_WORDS = (
     (r"\bfile\.|[\"']", ""),
 )
 _BLOCKS_READ = 40
+_MOST_CHAPTERS = 24
 
 
 def gathered_by(document: Document, name: str) -> list[str]:
@@ -53,6 +55,18 @@ def links_listed(document: Document, blocks: list[Block]) -> list[str]:
                 found = [link[0] for pattern in (WIKILINK, LINK) for link in pattern.finditer(line)]
                 names += map(readable, found) if found else _ADDRESS.findall(line)
     return [name for name in dict.fromkeys(names) if name]
+
+
+def chapters_of(document: Document) -> list[str]:
+    """The top level of a table of contents."""
+    lines = (
+        line
+        for block in document.blocks
+        if block.kind == "text"
+        for line in document.lines[block.start - 1 : block.end]
+    )
+    own = (line for line in lines if line[:2] in ("+ ", "- ", "* ") and len(line) < 400 and "](#" not in line)
+    return [readable(line[2:]) for line in islice(filter(is_navigation, own), _MOST_CHAPTERS) if "://" not in line]
 
 
 def _embeds(embeds: list[tuple[str, str, str]]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from ...layers.conversation import OPEN, Conversation, Point, best_points, in_on
 from ...layers.sentences import split_sentences
 from ...layers.words import counted
 from ...notes.dates import period
+from ...notes.generated import EXTRACT, Generated
 from ...patterns import lazy_regex
 from ...screening.findings import for_prompt
 from .messages import Stored
@@ -54,14 +55,14 @@ def gist_in(markdown: str) -> Gist:
     for line in for_prompt(markdown.removeprefix(_NOTHING)).split("\n"):
         if labelled := _POINT.fullmatch(line):
             points.append(Point(labelled[1], labelled[2], len(points)))
-        elif not is_of_topics(line):
+        elif not line.startswith(_TOPICS):
             points += [Point("", sentence, len(points)) for sentence in split_sentences(line.removeprefix("- "))]
     return Gist(points)
 
 
-def is_of_topics(text: str) -> bool:
-    """The form of format 1's first release, which is made anew wherever no person or model has touched it."""
-    return text.startswith(_TOPICS)
+def has_old_form(note: Generated) -> bool:
+    """An earlier release extracted it as a list of topics, so it is made anew."""
+    return note.by == EXTRACT and note.text.startswith(_TOPICS)
 
 
 def dated_title(count: int, first_day: str, last_day: str) -> str:

@@ -15,7 +15,7 @@ from ...hashing import text_hash
 from ...layout import LADDER
 from ...notes.generated import EXTRACT, HAND, Generated, read_generated
 from ...uri import parent_of
-from .gist import Gist, dated_title, gist_in, gist_of_gists, gist_of_messages
+from .gist import Gist, dated_title, gist_in, gist_of_gists, gist_of_messages, has_old_form
 from .messages import Stored
 from .regenerating import discard, regenerate, undamaged
 from .transcripts import Library
@@ -117,7 +117,7 @@ class Ladder:
             children = [free.pop(key) for key in covers if key in free]
             taken.update(child.key for child in children)
             above.append(block := _parent(level, str(note.record.get("key")), children))
-            block.path, is_current = path, note.record.get("inputs") == block.inputs
+            block.path, is_current = path, note.record.get("inputs") == block.inputs and not has_old_form(note)
             if is_current or note.by == HAND:
                 block.text, block.by = note.text, note.by
             if not is_current:

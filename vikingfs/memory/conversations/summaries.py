@@ -8,7 +8,7 @@ from ...editing.batch import writer_mark
 from ...hashing import text_hash
 from ...notes.generated import EXTRACT, HAND, Generated, read_generated
 from ...uri import name_of, parent_of
-from .gist import dated_title, gist_of_messages
+from .gist import dated_title, gist_of_messages, has_old_form
 from .messages import Stored
 from .regenerating import discard, regenerate, undamaged
 from .transcripts import SessionFiles
@@ -63,7 +63,7 @@ def _extract(messages: Sequence[Stored]) -> str:
 
 def _brought_up_to_date(summary: SummaryFile | None, messages: Sequence[Stored]) -> tuple[str, str]:
     """The text, and who wrote it. What a person or a reviewing agent wrote is added to, not replaced."""
-    if summary and summary.count >= len(messages):
+    if summary and summary.count >= len(messages) and not has_old_form(summary.note):
         return summary.note.text, summary.note.by
     if summary and summary.note.by in (HAND, "review", "import"):
         return f"{summary.note.text}\n\nLater:\n\n{_extract(messages[summary.count :])}", summary.note.by
@@ -112,6 +112,13 @@ def was_edited(session: SessionFiles) -> bool:
     """Since a summary was made of it. A part that cannot be read may be mended, and is not taken for an edit."""
     holds = all(summary.holds_for(session.messages) for summary in all_summaries(session))
     return not holds and session.batch.damaged.isdisjoint(session.parts)
+
+
+def renew_summaries(session: SessionFiles) -> None:
+    for summary in all_summaries(session):
+        if has_old_form(summary.note) and summary.count and summary.holds_for(session.messages):
+            messages = session.messages[: summary.count]
+            _put(session, summary.path, messages, summary.note._replace(text=_extract(messages)))
 
 
 def repair_summaries(session: SessionFiles) -> list[str]:

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..layout import GROUP_MARK
-from ..models.estimate import clip
-from ..notes.dates import MONTHS
-from ..uri import stem_of
-from .directory import Child
-from .words import phrase_keys, plural
+from ...layout import GROUP_MARK
+from ...models.estimate import clip
+from ...notes.dates import MONTHS
+from ...uri import stem_of
+from ..words import phrase_keys, plural
+from .profile import Child
 
 _MOST_SUBJECTS = 16
 _MOST_RANGES = 8
@@ -109,7 +109,9 @@ def _by_name(children: list[Child], *, is_all: bool) -> dict[str, list[Child]]:
 
 
 def _ends(child: Child) -> str:
-    return "…" if child.is_name_flagged or not child.name.isprintable() else clip(stem_of(child.name).replace("`", ""), 8)
+    return (
+        "…" if child.is_name_flagged or not child.name.isprintable() else clip(stem_of(child.name).replace("`", ""), 8)
+    )
 
 
 def _prominence(child: Child) -> tuple[int, int, str]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from ..models.estimate import clip, estimate_tokens
-from .directory import Child
+from ...models.estimate import clip, estimate_tokens
+from ..outline import OVERVIEW_TOKENS
+from ..sentences import split_sentences
 from .groups import Group, groups_of
-from .outline import OVERVIEW_TOKENS
-from .sentences import split_sentences
+from .profile import Child
 
 
 def directory_overview(abstract: str, children: list[Child]) -> str:

@@ -1,0 +1,1 @@
+"""A directory's layers, made from those of its children."""
