@@ -6,7 +6,7 @@ HIT := viking://projects/billing/incidents/2026-03-10-double-charges.md
 
 .PHONY: test programs demo docs
 
-test: $(VENV)/.dev programs $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready
+test: $(VENV)/.dev programs $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready $(VENV)/clients/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -14,7 +14,7 @@ test: $(VENV)/.dev programs $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nano
 	$(BIN)/pytest -n 2 --dist worksteal
 
 # What the tests run and a bare Debian lacks. A test whose program is still missing afterwards says so.
-PROGRAMS := git vim rsync curl chromium
+PROGRAMS := git vim rsync curl npm chromium
 HAS_OTHER_BROWSER := command -v chromium-browser || command -v google-chrome || $(BIN)/python -c \
 	'from playwright.sync_api import sync_playwright; sync_playwright().start().chromium.launch().close()'
 
@@ -58,4 +58,10 @@ PACKAGES_nanobot := nanobot-ai==0.3.5
 $(VENV)/runtimes/%/.ready: Makefile | $(BIN)/python
 	$(BIN)/python -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --no-compile $(PACKAGES_$*)
+	touch $@
+
+# The published Claude Code and Codex. Tests run them only against loopback mocks, with dummy keys.
+$(VENV)/clients/.ready: Makefile | $(BIN)/python programs
+	npm install --silent --no-audit --no-fund --no-package-lock --prefix $(@D) \
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 	touch $@

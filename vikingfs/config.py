@@ -9,6 +9,7 @@ from .errors import ConfigError
 
 FORMAT = 1
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+PROGRAMS = ("claude", "codex")
 LANGUAGES = (
     *("arabic", "danish", "dutch", "english", "finnish", "french", "german", "greek", "hungarian", "italian"),
     *("norwegian", "portuguese", "romanian", "russian", "spanish", "swedish", "tamil", "turkish", "none"),
@@ -24,7 +25,7 @@ format = {FORMAT}
 # [embedding]
 # model = "{DEFAULT_MODEL}"   # a Hugging Face name, a folder, or "none"
 
-# [chat]                         # optional; the key is read from VIKINGFS_CHAT_KEY
+# [chat]                         # optional; the key is read from VIKINGFS_CHAT_KEY. See also `vikingfs chat`
 # endpoint = "http://localhost:11434/v1"
 # model = "llama3.2"
 """
@@ -47,6 +48,28 @@ class ChatConfig:
     model: str = ""
     timeout: int = 60
     max_calls: int = 100
+    batch: int = 1
+
+    @property
+    def description(self) -> str:
+        return f"{self.model} at {self.endpoint}"
+
+
+@dataclass(frozen=True)
+class ProgramConfig:
+    """A chat model that is a program. It is no part of `Config`, as a workspace must not choose what is run."""
+
+    program: str = "claude"
+    path: str = ""
+    model: str = ""
+    arguments: tuple[str, ...] = ()
+    timeout: int = 300
+    max_calls: int = 10
+    batch: int = 8
+
+    @property
+    def description(self) -> str:
+        return f"{self.model} through {self.program}"
 
 
 @dataclass(frozen=True)
@@ -76,6 +99,7 @@ class Config:
 
 _CHOICES: dict[str, tuple[str, ...]] = {
     "language": LANGUAGES,
+    "program": PROGRAMS,
     "pooling": ("mean", "cls", "last"),
     "tokenizer": ("auto", "o200k_base", "gpt2", "estimate"),
 }
@@ -91,13 +115,13 @@ def parse_config(text: str, source: str) -> Config:
     version = table.get("format")
     if isinstance(version, int) and version > FORMAT:
         raise ConfigError(f"{source} has format {version}, but this program reads up to {FORMAT}; upgrade vikingfs")
-    config: Config = _read_section(Config(), table, source)
+    config: Config = read_section(Config(), table, source)
     if bool(config.chat.endpoint) != bool(config.chat.model):
         raise ConfigError(f"{source} [chat] needs both `endpoint` and `model`")
     return config
 
 
-def _read_section(defaults: Any, table: dict[str, Any], source: str) -> Any:
+def read_section(defaults: Any, table: dict[str, Any], source: str) -> Any:
     known = [setting.name for setting in fields(defaults)]
     values = {}
     for key, value in table.items():
@@ -111,7 +135,7 @@ def _read_value(key: str, value: Any, default: Any, source: str) -> Any:
     if is_dataclass(default):
         if not isinstance(value, dict):
             raise ConfigError(f"{source}: {key} must be a section; write [{key}] with its settings below")
-        return _read_section(default, value, f"{source} [{key}]")
+        return read_section(default, value, f"{source} [{key}]")
     if isinstance(default, tuple):
         items = [value] if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):

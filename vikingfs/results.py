@@ -239,6 +239,21 @@ class SyncReport:
 
 
 @dataclass(frozen=True)
+class ChatChoice:
+    program: str
+    """`claude` or `codex`; empty if neither is used."""
+    model: str
+    settings: str
+    """The file that holds the choice."""
+    jobs: int
+    calls: int
+    tokens: int
+    """An estimate of what the jobs that wait now will send, plus the most that they should receive."""
+    max_calls: int
+    """For each `sync`, and for each hour of a watcher."""
+
+
+@dataclass(frozen=True)
 class Pin:
     uri: str
     stale: bool

@@ -12,6 +12,7 @@ from .editing.unfinished import Unfinished
 from .errors import InputError
 from .results import (
     Change,
+    ChatChoice,
     Cleaned,
     Diagnosis,
     Entry,
@@ -139,6 +140,16 @@ class Workspace:
             watcher = Watcher(self._engine, embed, poll, on_sync, WhenIdle(self._engine))
             watcher.start() if wait else watcher.start_in_background()
             self._watcher = watcher
+
+    def chat(self, program: str | None = None, *, model: str = "", dry_run: bool = False) -> ChatChoice:
+        """Make the "claude" or "codex" that is installed this workspace's chat model, or turn that "off".
+
+        The choice is kept in your own settings on this machine. The result says what it will cost; with `dry_run`, or
+        with no program, nothing changes.
+        """
+        from .background.chat_choice import choose_chat
+
+        return self._engine.run(lambda: choose_chat(self._engine, program, model, dry_run))
 
     def status(self) -> Status:
         """Counts, pending work, skipped files and flagged text."""

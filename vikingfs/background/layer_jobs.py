@@ -13,7 +13,7 @@ from ..layers.outline import OVERVIEW_TOKENS, file_overview
 from ..layers.replies import ReplyCache, layers_in
 from ..layers.sidecars import read_sidecars, render, replace_sidecar
 from ..layout import SESSIONS
-from ..models.estimate import clip_lines, estimate_tokens
+from ..models.estimate import estimate_tokens
 from ..notes.text import decode
 from ..screening.findings import for_prompt
 from ..sync.engine import Engine
@@ -29,7 +29,7 @@ _DIRECTORY = "The above lists a folder. Say what it holds in at most five plain 
 
 
 def layer_jobs(engine: Engine) -> tuple[list[Job], list[Job]]:
-    """For directories from the bottom up, and for notes from the newest."""
+    """For directories from the top down, and for notes from the newest."""
     reader = engine.index.reader
     nodes = reader.nodes(place.id for place in reader.within(""))
     files = [node for node in nodes if not (node.is_dir or node.dormant or is_within(node.path, SESSIONS))]
@@ -39,7 +39,7 @@ def layer_jobs(engine: Engine) -> tuple[list[Job], list[Job]]:
         node for node in nodes if held[node.path] > 1 and node.tokens > _SHORT_NOTE_TOKENS and engine.sidecars.is_on
     ]
     return (
-        list(_directory_jobs(engine, sorted(folders, key=lambda node: (-depth_of(node.path), node.path)))),
+        list(_directory_jobs(engine, sorted(folders, key=lambda node: (depth_of(node.path), -node.notes, node.path)))),
         [
             Job(to_uri(n.path), n.tokens, partial(_note_task, engine, n))
             for n in sorted(notes, key=lambda n: n.date, reverse=True)
@@ -67,6 +67,12 @@ def _extractive_overview(home: Home, path: str) -> str:
     return sidecars["overview"].body if are_extractive else ""
 
 
+def _inputs(engine: Engine, path: str) -> str:
+    """Empty once its layers are no longer extractive."""
+    node = engine.index.reader.node(path)
+    return str(node.details.get("inputs", "")) if node and _extractive_overview(engine.home, path) else ""
+
+
 def _directory_jobs(engine: Engine, folders: list[Node]) -> Iterator[Job]:
     for node in folders:
         if overview := _extractive_overview(engine.home, node.path):
@@ -76,21 +82,18 @@ def _directory_jobs(engine: Engine, folders: list[Node]) -> Iterator[Job]:
 def _directory_task(engine: Engine, path: str) -> Task | None:
     def store(reply: str) -> None:
         layers = layers_in(reply)
-        listing = overview.partition("\n\n")[2]
-        bodies = {
-            "abstract": layers.abstract,
-            "overview": clip_lines(f"{' '.join(layers).strip()}\n\n{listing}", OVERVIEW_TOKENS),
-        }
+        bodies = {"abstract": layers.abstract, "overview": " ".join(layers).strip()}  # the sync adds the listing
         with engine.backend.locked():
             found, node = read_sidecars(engine.home, path), engine.index.reader.node(path)
-            if node is None or _extractive_overview(engine.home, path) != overview:
+            if node is None or _inputs(engine, path) != inputs:
                 raise ConflictError(f"{to_uri(path)} changed meanwhile")
             for layer, body in bodies.items():
-                replace_sidecar(engine.home, path, layer, found[layer], render(body, text_hash(overview)), node.readers)
+                replace_sidecar(engine.home, path, layer, found[layer], render(body, inputs), node.readers)
         engine.reconcile([path], levels=0, progress=silent)
 
     if not (overview := _extractive_overview(engine.home, path)):
         return None
+    inputs = _inputs(engine, path)
     return Task(_DIRECTORY, for_prompt(f"Folder: {name_of(path) or 'all notes'}\n{overview}"), checked_summary, store)
 
 

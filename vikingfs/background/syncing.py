@@ -18,18 +18,18 @@ from ..uri import is_within, to_path
 
 def sync(engine: Engine, embed: str, rehash: bool, chat: bool, dry_run: bool) -> SyncReport:
     check_stage(embed)
-    config = engine.home.config.chat
+    config = engine.home.chat
     if dry_run:
         from .tending import estimate_sync
 
         return estimate_sync(engine)
     report = engine.sync(embed, rehash)
     report.warnings += filter(None, [engine.home.refusal("chat")])
-    if config.endpoint or os.path.isdir(engine.home.locate(SESSIONS)):
+    if config or os.path.isdir(engine.home.locate(SESSIONS)):
         from .tending import finish_sync
 
         generation = engine.index.reader.revision()
-        finish_sync(engine, report, config.max_calls if chat else 0, engine.progress)
+        finish_sync(engine, report, config.max_calls if config and chat else 0, engine.progress)
         if engine.index.reader.revision() != generation:
             again = engine.sync(embed, False)  # embeds what was written
             report.embedded, report.pending = report.embedded + again.embedded, again.pending

@@ -70,7 +70,7 @@ class UpperLayers:
     def _answer(self, layer: str, target: Target) -> _Answer:
         engine = self._engine
         stamps, notes = [(target.location, trusted_stamp_at(target.location))], []
-        is_from_index = bool(engine.home.config.chat.endpoint)  # the model may write a file's at any time
+        is_from_index = not target.is_dir and bool(engine.home.chat)  # the model may write a file's at any time
         if layer == "overview" and CARD_PATH.fullmatch(target.path):  # it rests on facts too, so it is made anew
             stamps.append((target.location, UNTRUSTED))
         if target.is_dir:

@@ -55,9 +55,11 @@ _AFTERTHOUGHT = lazy_regex(
     r"|, (?=which (?:is|was|has|made|makes)\b)| [-–—] (?=I\b|so |such |what )"
 )
 _POINTS_BACK = lazy_regex(
-    r"(?i)(?:it|its|that|they|this|these|those|s?he|which|here|there['’]s|so|such|what a|glad|sounds|looks|hope|can['’]t wait|good|great)\b"
+    r"(?i)(?:it|its|that|they|this|these|those|s?he|which|here|there['’]s|so|such|what a|glad|sounds|looks|hope|can['’]t wait|good|great"
+    r"|yes|no(?=,)|if|then|same|both|neither|them|one|done|noted)\b"
 )
 _OWN_NEWS = lazy_regex(r"(?i)\b(?:i|we|my|our)\b|^(?:just|went|got|had|been|took)\b")
+_STATES = lazy_regex(r"(?i)\b(?:i|we|is|are|was|were|has|have)\b")
 _OF_THE_OTHER = lazy_regex(r"(?i)\byour?\b")
 _EVENT = lazy_regex(
     r"\b(?:(?:[Ii]|[Ww]e)(?:['’]ve)? (?:\w+ly |just |also |even )?(?:\w{2,}[^e]ed|went|got|took|made|won|lost|met|began|bought|found|ran|wrote|saw|read|had an?)"
@@ -120,7 +122,12 @@ class Conversation:
                 label = self._role(turn, clause) if has_roles else speaker
                 # An assistant answers first and then explains, and the first request sets the subject.
                 weight = 1 / (1 + place) if speaker in self._assistants and label != OPEN else 1
-                points.append(Point(label, clause, turn, 1.8 if label == ASKED and turn < 2 else weight))
+                opens = turn == 0 or (turn == 1 and label == ASKED)
+                is_reply = turn and not place and label == speaker and self._said[turn - 1][1].endswith("?")
+                weight *= (1.8 if label in (ASKED, speaker) else 1.3) if opens else 1
+                # A short reply means nothing without its question.
+                weight *= 0.5 if is_reply and not _STATES.search(clause) and clause.count(" ") < 9 else 1
+                points.append(Point(label, clause, turn, weight))
         return best_points(points, tokens, keys_in(" ".join([said, *self.speakers])))
 
     def _role(self, turn: int, clause: str) -> str:
@@ -131,7 +138,7 @@ class Conversation:
             return ANSWER
         if _DECIDES.search(clause) and not clause.endswith("?") and clause[1:20] in own_words(text):
             return DECIDED
-        is_request = turn == 0 and len(text) < 120 and "?" not in text
+        is_request = turn == 0 and len(text) <= len(clause) and not _STATES.search(clause)  # "a haiku on rain"
         return ASKED if is_request or _ASKS.search(clause) else SAID
 
 
@@ -206,4 +213,4 @@ def _manner(point: Point) -> float:
         is_offer = point.label in (ANSWER, OPEN) and text.endswith("?")
         return weight * _WORTH[point.label] * (0.2 if is_offer else 1)
     weight *= (1.5 if _OWN_NEWS.search(text) else 1) * (1.7 if _EVENT.search(text) or _DECIDES.search(text) else 1)
-    return weight * (0.5 if text.endswith("?") or _OF_THE_OTHER.search(text) else 1)
+    return weight * (0.5 if (text.endswith("?") and point.turn) or _OF_THE_OTHER.search(text) else 1)

@@ -51,9 +51,9 @@ def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None
     hits, warnings = [hit for hit in recalled.hits if hit.layer == "full"], list(recalled.warnings)
     sources = hits + [hit for hit in profile if hit.uri not in {found.uri for found in hits}]
     warnings += filter(None, [engine.home.refusal("chat")])
-    if engine.home.config.chat.endpoint and sources:
+    if sources and (chat := engine.home.chat):
         try:
-            return _by_model(Chat(engine.home.config.chat), request.query, sources, warnings)
+            return _by_model(Chat(chat), request.query, sources, warnings)
         except ModelError as error:
             warnings.append(f"quoting the notes, as the chat model gave no answer: {error}")
     answers = [hit for hit in hits if _answers(hit, question)] if recalled.confidence >= _SURE else []

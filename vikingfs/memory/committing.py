@@ -38,19 +38,19 @@ def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: 
     recorded = record(engine, session_id, messages, about, is_resend=True)
     if recorded.uri == to_uri(SESSIONS):  # all that was sent has been purged
         return Committed(**vars(recorded), summary="", summary_uri="", candidates=[], pending=0)
-    judge = Judge(engine.models)
+    judge, chat = Judge(engine.models), engine.home.chat
     _guesses(Library(Batch(engine.home)).existing(session_id), judge)  # so that the model does not run under the lock
     with editing(engine) as batch:
         session, facts = Library(batch).existing(session_id), Facts(batch)
-        known = {fact.id for fact in facts.all()} if wait and engine.home.config.chat.endpoint else None
+        known = {fact.id for fact in facts.all()} if wait and chat else None
         _repair([session], facts)
         candidates = add_guesses(facts, session, _guesses(session, judge), EXTRACTED, judge)
         if session.messages:
             write_summary(session, extracted=len(session.messages))
     warnings, pending = recorded.warnings + batch.warnings, 0
-    if engine.home.config.chat.endpoint:
+    if chat:
         jobs = list(jobs_of_session(engine, session))
-        outcome = run_jobs(engine.home, jobs, engine.home.config.chat.max_calls if wait else 0)
+        outcome = run_jobs(engine.home, jobs, chat.max_calls if wait else 0)
         warnings, pending, batch = warnings + outcome.warnings, outcome.pending, Batch(engine.home)
         session = Library(batch).existing(session_id)
         if known is not None:

@@ -1,17 +1,16 @@
-"""What the chat model writes for sessions: summaries, candidate facts and rollups."""
+"""What the chat model writes for sessions: summaries, facts, rules and rollups."""
 
-import json
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
-from ..chat.grounding import checked_summary, share_found_in
+from ..chat.grounding import checked_summary
 from ..chat.jobs import SOURCE_TOKENS, Job, Task
-from ..errors import ModelError
+from ..editing.batch import Batch
+from ..layers.topics import relevance
 from ..models.estimate import clip, estimate_tokens
 from ..models.judges import Judge
 from ..notes.generated import EXTRACT, read_generated
-from ..screening.findings import for_prompt, screen
+from ..screening.findings import for_prompt
 from ..sync.engine import Engine
 from ..sync.writer import editing
 from ..uri import to_uri
@@ -20,18 +19,16 @@ from .conversations.ladder import Ladder, Rollup, save_block
 from .conversations.messages import Stored
 from .conversations.summaries import best_summary, progress_of, write_summary
 from .conversations.transcripts import Library, SessionFiles
-from .people.extraction import Guess
 from .people.facts import Facts
-from .people.learning import add_guesses
+from .people.learning import add_guesses, speaker_of
+from .people.modelled import INSTRUCTION, guesses_by_model
+from .people.validity import holds_in, is_held
+from .results import Fact
 
 MODEL = "model"
-_SUMMARY = "Summarise the conversation above in at most five plain sentences. Keep names, dates, numbers and decisions."
+_SUMMARY = "Summarise the conversation above in at most five plain sentences. Say what was asked, decided and left open. Keep names, dates and numbers."
 _ROLLUP = "Summarise the above in at most three plain sentences. Keep names, dates, numbers and decisions."
-_FACTS = (
-    "List the lasting facts about people that the numbered messages above state, at most six. Reply with only a JSON "
-    'list such as [{"message": 3, "subject": "Ann", "fact": "Lives in Oslo."}], or with [] if there are none.'
-)
-_MODEL_CONFIDENCE = 0.7
+_HELD_SHOWN = 25
 _STRETCHES = 25
 
 
@@ -85,54 +82,43 @@ def _store_summary(engine: Engine, session_id: str, messages: Sequence[Stored], 
             write_summary(session, reply, MODEL, len(messages))
 
 
-def _facts_task(engine: Engine, session_id: str, messages: Sequence[Stored], start: int, end: int) -> Task:
-    window = dict(enumerate(messages[start:end], 1))
+def _held_for(engine: Engine, session_id: str, messages: Sequence[Stored]) -> dict[str, Fact]:
+    """By label, the speakers' facts and rules that these messages are likeliest to change."""
+    batch = Batch(engine.home)
+    session, facts, cited = Library(batch).existing(session_id), Facts(batch), {message.uri for message in messages}
+    subjects = {facts.peers.subject(speaker_of(session, m)) for m in messages if m.is_speech and m.role != "assistant"}
+    held = [
+        fact
+        for subject in sorted(subjects)
+        for fact in facts.all(subject)
+        if is_held(fact)
+        and holds_in(fact, session.about.project)
+        and fact.date <= messages[-1].day
+        and cited.isdisjoint(fact.evidence)
+    ]
+    scores = relevance(" ".join(message.said[:2000] for message in messages), [fact.text for fact in held])
+    likeliest = sorted(sorted(range(len(held)), key=lambda place: (scores[place], place))[-_HELD_SHOWN:])
+    return {f"H{label}": held[place] for label, place in enumerate(likeliest, 1)}
 
-    def guesses(reply: str) -> list[Guess]:
-        try:
-            items = json.loads(reply[reply.index("[") : reply.rindex("]") + 1])
-        except (ValueError, RecursionError):
-            raise ModelError(f"its reply is not a JSON list: {reply[:80]!r}") from None
-        found = [guess for item in items if (guess := _guess(item, window))]
-        if items and not found:
-            raise ModelError(f"no fact in its reply rests on the message that it cites: {reply[:80]!r}")
-        return found
+
+def _facts_task(engine: Engine, session_id: str, messages: Sequence[Stored], start: int, end: int) -> Task:
+    window, held = dict(enumerate(messages[start:end], 1)), _held_for(engine, session_id, messages[start:end])
 
     def check(reply: str, _: str) -> str:
-        guesses(reply)
+        guesses_by_model(reply, window, held)
         return reply
 
     def store(reply: str) -> None:
         with editing(engine) as batch:
             session = Library(batch).existing(session_id)
             if (best := best_summary(session)) and _is_unchanged(session, messages):
-                add_guesses(Facts(batch), session, guesses(reply), MODEL, Judge(engine.models))
+                add_guesses(Facts(batch), session, guesses_by_model(reply, window, held), MODEL, Judge(engine.models))
                 if progress_of(session, "modelled") == start:
                     write_summary(session, best.note.text, best.note.by, best.count, modelled=end)
 
-    lines = (f"{number}. {line}" for number, message in window.items() if (line := _line(message, 400)))
-    return Task(_FACTS, "\n".join(lines), check, store)
-
-
-def _guess(item: Any, window: dict[int, Stored]) -> Guess | None:
-    try:
-        message, text, subject = window[int(item["message"])], " ".join(item["fact"].split()), item.get("subject") or ""
-        is_other = (
-            subject.isprintable()
-            and len(subject) < 60
-            and subject.lower() not in ("", "i", "me", "user", "the user", message.speaker.lower())
-        )
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
-        return None
-    is_named = not is_other or any(subject.lower() in f"{m.speaker} {m.said}".lower() for m in window.values())
-    if not is_named or len(text) > 400 or screen(text) or share_found_in(text, f"{subject} {message.said}") < 0.5:
-        return None
-    return Guess(
-        message,
-        text.encode(errors="replace").decode().replace("\0", ""),
-        _MODEL_CONFIDENCE,
-        subject.strip() if is_other else "",
-    )
+    lines = [f"{number}. {line}" for number, message in window.items() if (line := _line(message, 400))]
+    known = [f"{label}. {clip(' '.join(for_prompt(fact.text).split()), 60)}" for label, fact in held.items()]
+    return Task(INSTRUCTION, "\n".join([*lines, *(["", "Held until now:", *known] if known else [])]), check, store)
 
 
 def jobs_of_ladder(engine: Engine, ladder: Ladder) -> Iterator[Job]:
@@ -141,7 +127,7 @@ def jobs_of_ladder(engine: Engine, ladder: Ladder) -> Iterator[Job]:
         for block in root.walk():
             if block.level and block.by == EXTRACT:
                 size = _size([child.message for child in block.children if child.message]) or 80 * len(block.children)
-                yield Job(to_uri(block.path), size, partial(_rollup_task, engine, block))
+                yield Job(to_uri(block.path), size, partial(_rollup_task, engine, block), waits=block.level > 1)
 
 
 def _rollup_task(engine: Engine, block: Rollup) -> Task:

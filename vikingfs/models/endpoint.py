@@ -4,21 +4,36 @@ import json
 import os
 import time
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from ..errors import ModelError
 
 _LARGEST_REPLY = 64 << 20
+_LONGEST_WAIT = 20
 
 
 def first_line(error: object) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
 
 
+def _proxy_for(url: str) -> str:
+    """By the usual variables. A server on this machine is never asked through one."""
+    from urllib.request import getproxies, proxy_bypass
+
+    address, proxies = urlsplit(url), getproxies()
+    host = address.hostname or ""
+    if host in ("localhost", "::1") or host.startswith("127.") or proxy_bypass(address.netloc.rpartition("@")[2]):
+        return ""
+    proxy = proxies.get(address.scheme, "")
+    return proxy if "://" in proxy or not proxy else f"http://{proxy}"
+
+
 class Endpoint:
     def __init__(self, base: str, route: str, key_variable: str, timeout: int):
         import urllib3
 
-        self.url = base.rstrip("/").removesuffix(route) + route
+        base, mark, query = base.partition("?")  # Azure's has `?api-version=`
+        self.url, self._query = base.rstrip("/").removesuffix(route) + route, mark + query
         self._key_variable, self._timeout = key_variable, timeout
         retry = urllib3.Retry(
             total=3,
@@ -29,9 +44,17 @@ class Endpoint:
             status_forcelist=(429, 500, 502, 503, 504),
             allowed_methods=None,
             raise_on_status=False,
-            respect_retry_after_header=False,
+            retry_after_max=min(timeout, _LONGEST_WAIT),
         )
-        self._pool = urllib3.PoolManager(retries=retry, timeout=urllib3.Timeout(connect=3, read=timeout))
+        options: dict[str, Any] = {"retries": retry, "timeout": urllib3.Timeout(connect=3, read=timeout)}
+        try:
+            self._pool = urllib3.PoolManager(**options)
+            if proxy := _proxy_for(self.url):
+                login = urllib3.util.parse_url(proxy).auth
+                headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+                self._pool = urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
+        except ValueError:  # its text would show the password
+            raise ModelError(f"the proxy that is set for {self.url} is no http or https address") from None
 
     def post(self, payload: dict[str, Any]) -> Any:
         return self.request("POST", "", payload)
@@ -47,7 +70,7 @@ class Endpoint:
         try:
             response = self._pool.request(
                 method,
-                self.url + path,
+                self.url + path + self._query,
                 body=None if payload is None else json.dumps(payload),
                 headers=headers,
                 preload_content=False,
@@ -61,12 +84,13 @@ class Endpoint:
             response.release_conn()
         except HTTPError as error:
             raise ModelError(f"cannot reach {self.url}: {first_line(getattr(error, 'reason', error))}") from None
-        if response.status != 200:
-            detail = " ".join(data[:1000].decode(errors="replace").split())
-            raise ModelError(
-                f"{self.url} answered {response.status}: {(detail.replace(key, '…') if key else detail)[:200]}"
-            )
         try:
-            return json.loads(data)
+            answer = json.loads(data)
         except (ValueError, RecursionError):
-            return None
+            answer = None
+        # OpenRouter reports a failure during generation with status 200.
+        if response.status != 200 or (isinstance(answer, dict) and answer.get("error")):
+            detail = " ".join(data[:1000].decode(errors="replace").split())
+            status = "with an error" if response.status == 200 else response.status
+            raise ModelError(f"{self.url} answered {status}: {(detail.replace(key, '…') if key else detail)[:300]}")
+        return answer

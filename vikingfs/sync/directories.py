@@ -33,6 +33,8 @@ from ..uri import depth_of, is_within, join, name_of, to_uri
 from .progress import Progress
 from .reading import as_child
 
+_MODEL_PROSE_TOKENS = 500
+
 
 def describe_directories(
     home: Home,
@@ -69,6 +71,10 @@ def _own_readers(home: Home, directory: str, found: dict[str, Sidecar]) -> Reade
     return narrowest(readers_at(home.locate(path)) for path in (directory, *pinned))
 
 
+def _is_by_model(sidecar: Sidecar, source: str) -> bool:
+    return not sidecar.pinned and sidecar.inputs == source != text_hash(sidecar.body)
+
+
 def privacy_of(home: Home, directory: str, found: dict[str, Sidecar]) -> str:
     """Differs once the directory's permissions or its `.gitignore` do."""
     return f"{_own_readers(home, directory, found)} {stamp_at(home.locate(join(directory, '.gitignore')))}"
@@ -102,7 +108,7 @@ class _Describer:
             if child.profile and (below.path in self._unfinished or not are_as_before):
                 draft = siblings.abstract(child.profile)
                 if below.path in self._unfinished or draft != below.details.get("draft"):
-                    children[position] = replace(child, abstract=self._finish(below, child, draft))
+                    children[position] = self._finish(below, child, draft)
         children = [child for child in children if child.abstract]
         profile = profile_of(name_of(path), [child for child in children if child.name not in unquoted])
         found = read_sidecars(self._home, path)
@@ -149,8 +155,8 @@ class _Describer:
         withheld = {name_of(below.path) for below in nodes if is_withheld(below)}
         return withheld, [rules, max((below.id for below in nodes), default=0)]
 
-    def _finish(self, node: Node, child: Child, draft: str) -> str:
-        """Returns the abstract, which is empty for a directory with nothing to say."""
+    def _finish(self, node: Node, child: Child, draft: str) -> Child:
+        """Returns it with its abstract, which is empty for a directory with nothing to say."""
         children = self._unfinished.pop(node.path, None)
         if children is None:
             children = [as_child(below) for below in self._writer.children(node.path) if below.abstract]
@@ -158,12 +164,16 @@ class _Describer:
         listed, children = children, [child for child in children if child.name not in unquoted]
         stamp = sidecars_stamp(self._home, node.path)
         found = read_sidecars(self._home, node.path)
-        # A model writes both layers from the extractive overview.
-        by_model = any(sidecar.inputs not in ("", text_hash(sidecar.body)) for sidecar in found.values())
-        source = text_hash(directory_overview(draft, children)) if by_model else None
+        # What a model wrote holds for as long as the extractive layers do, whatever it has since written of those below.
+        extracts = [replace(below, abstract=below.extract) if below.extract else below for below in children]
+        source = text_hash(overview := directory_overview(draft, extracts))
         abstract, abstract_data = self._settle(node, "abstract", found["abstract"], draft if node.notes else "", source)
-        overview = directory_overview(abstract or EMPTY, children)
+        if abstract != draft or extracts != children:
+            overview = directory_overview(abstract or EMPTY, children)
+        if _is_by_model(found["overview"], source):
+            overview = directory_overview(found["overview"].body.partition("\n\n")[0], children, _MODEL_PROSE_TOKENS)
         kept, overview_data = self._settle(node, "overview", found["overview"], overview if node.notes else "", source)
+        extract = draft if _is_by_model(found["abstract"], source) else ""
         if unquoted and kept in ("", overview):  # the index is private, and lists them all
             kept = directory_overview(abstract or EMPTY, listed)
         contents = [abstract_data, overview_data]
@@ -175,17 +185,15 @@ class _Describer:
             hash=sidecars_hash(contents),
             title=child.profile.title if child.profile else "",
             abstract=abstract,
-            details_json=json.dumps(node.details | {"draft": draft}),
+            details_json=json.dumps(node.details | {"draft": draft, "extract": extract, "inputs": source}),
         )
         if (finished.title, finished.abstract) == (node.title, node.abstract):
             self._writer.touch(finished, kept or overview)
         else:
             self._writer.put(Record(finished, overview=kept or overview), node)
-        return abstract
+        return replace(child, abstract=abstract, extract=extract)
 
-    def _settle(
-        self, node: Node, layer: str, found: Sidecar, draft: str, source: str | None
-    ) -> tuple[str, bytes | None]:
+    def _settle(self, node: Node, layer: str, found: Sidecar, draft: str, source: str) -> tuple[str, bytes | None]:
         """The layer's text, and the bytes that its sidecar now holds."""
         inputs_match = found.inputs in (text_hash(draft), source)
         body_hash = text_hash(found.body) if found.pinned else None
@@ -195,9 +203,14 @@ class _Describer:
         if self._git and found.inputs:
             restrict(self._home.locate(sidecar_path(node.path, layer)), node.readers)
         is_wanted = bool(draft) and not node.details.get("local")
-        if inputs_match and is_wanted:
-            return draft if text_hash(found.body) == text_hash(draft) else found.body, found.data
-        data = render(draft) if is_wanted else None
+        by_model = _is_by_model(found, source)
+        if (
+            is_wanted
+            and (text_hash(found.body) == text_hash(draft) or (by_model and layer == "abstract"))
+            and inputs_match
+        ):
+            return found.body if by_model else draft, found.data
+        data = render(draft, source if by_model else "") if is_wanted else None
         partial = any(is_within(path, node.path) for path in self._unread)
         if not self._git or partial or found.untouchable or data == found.data:
             return draft, found.data

@@ -111,8 +111,11 @@ def _fields(path: str, document: Document) -> list[tuple[str, str]]:
 
 def as_child(node: Node) -> Child:
     if node.is_dir:
-        name, profile = name_of(node.path), Profile(**node.details.get("profile", {}))
-        return Child(name, node.title, node.abstract, profile=profile, is_name_flagged=bool(screen_path(name)))
+        name, own = name_of(node.path), node.details
+        profile, extract = Profile(**own.get("profile", {})), own.get("extract", "")
+        return Child(
+            name, node.title, node.abstract, profile=profile, extract=extract, is_name_flagged=bool(screen_path(name))
+        )
     details = {key: value for key, value in node.details.items() if key not in ("talk", "on_card", "hidden_lines")}
     # With the extractive abstract, so that a machine with no model makes the same sidecars.
     return Child(

@@ -60,7 +60,9 @@ def _fact(status: str, document: Document, passages: list[Passage]) -> Shape:
         title = f"A {clip(status, 5)} fact"
         return Shape(Summary(title, f"{title}."), [p._replace(role=DORMANT) for p in passages], status_warning(status))
     statement, subject = document.text(top + 1, top + 20).strip(), document.frontmatter.first("subject")
-    summary = Summary(clip(plain(spoken_text(statement)), 16), clip(plain(statement), 100) or "An empty fact.")
+    summary = Summary(
+        clip(plain(spoken_text(statement)), 16), clip(plain(statement), 100) or "An empty fact.", kind="fact"
+    )
     return Shape(
         summary,
         _searchable_first(

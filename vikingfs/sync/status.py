@@ -26,7 +26,7 @@ def status_of(engine: Engine) -> Status:
     skipped |= {path: f"cannot be listed: {reason}" for path, reason in survey.unlistable.items()}
     unsynced = count_unsynced(engine.home, index, survey, skipped)
     files, directories, passages = index.reader.totals()
-    model, chat, trust = _describe_model(engine), engine.home.config.chat, Trust(engine.home)
+    model, chat, trust = _describe_model(engine), engine.home.chat, Trust(engine.home)
     running = watchers(engine.home)
     layers, texts = index.reader.backlog() if engine.models.enabled else (0, 0)
     return Status(
@@ -45,7 +45,7 @@ def status_of(engine: Engine) -> Status:
         models={
             "embedding": model,
             "tokens": token_counter(engine.home.config.tokenizer).name,
-            "layers": f"{chat.model} at {chat.endpoint}" if chat.endpoint else "extractive (no chat model)",
+            "layers": chat.description if chat else "extractive (no chat model)",
         },
         watching=any(watcher.state == CURRENT for watcher in running),
         watcher_problem="; ".join(filter(None, (watcher.problem for watcher in running))),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from ..config import TEMPLATE, ChatConfig, Config, parse_config
+from ..config import TEMPLATE, ChatConfig, Config, ProgramConfig, parse_config
 from ..errors import (
     AccessError,
     ConfigError,
@@ -23,6 +23,7 @@ from ..uri import parent_of
 from . import ownership, provenance
 from .files import create_file, is_link, make_directories, stamp_at, upwards, write_file
 from .permissions import NOBODY, restrict
+from .user_settings import chosen_program
 
 HOME_NAME = ".vikingfs"
 
@@ -57,6 +58,11 @@ class Home:
         """By section, the endpoints that came through git. An endpoint gets the user's notes and key."""
         if "chat" in self.unapproved:
             self.config = replace(self.config, chat=ChatConfig())
+
+    @property
+    def chat(self) -> ChatConfig | ProgramConfig | None:
+        """The chat model, if there is one. Read each time, so that turning it off holds for a running watcher."""
+        return chosen_program(self.root) or (self.config.chat if self.config.chat.endpoint else None)
 
     def may_use(self, endpoint: str) -> bool:
         return provenance.counts(self.config_file, endpoint, partial(_names, endpoint))

@@ -10,7 +10,7 @@ from .approving import unapproved
 
 def status(engine: Engine) -> Status:
     found = replace(status_of(engine), unapproved=unapproved(engine.home))
-    if not engine.home.config.chat.endpoint:
+    if not engine.home.chat:
         return found
     from ..background.tending import pending_jobs  # slow to import
 

@@ -40,7 +40,9 @@ class Siblings:
             lead = take(profile.leads, ABSTRACT_TOKENS - 30, ABSTRACT_TOKENS - estimate_tokens(title))
         else:
             lead = take([lead for lead in profile.leads if self._openings[_opening(lead)] < self._usual], 15, 42)
-        opening = joined(["" if lead.casefold().startswith(profile.title.casefold()) else title, lead])
+        opening = joined(
+            ["" if profile.title.casefold() in lead[: len(profile.title) + 20].casefold() else title, lead]
+        )
         if profile.live == 1 and lead:
             return opening
         return joined([opening, self._contents(profile, opening)])
@@ -54,7 +56,7 @@ class Siblings:
             if profile.names:
                 return closed(f"{head}: {some_of(profile.names, room - 5, profile.named, in_english=False)}")
             return joined([f"{head}.", *_fitting(profile.gists, room - 4)])
-        if profile.examples.keys() & profile.kinds.keys():
+        if any(profile.examples.get(kind) for kind in profile.kinds):
             return _by_kind(profile, room)
         head, shared = _count(profile), f"Most have {listed(profile.shared)}." if profile.shared else ""
         room -= estimate_tokens(head + shared) + 2

@@ -9,8 +9,8 @@ from .groups import Group, groups_of
 from .profile import Child
 
 
-def directory_overview(abstract: str, children: list[Child]) -> str:
-    head = clip(" ".join(abstract.split()), 150)
+def directory_overview(abstract: str, children: list[Child], opening_tokens: int = 150) -> str:
+    head = clip(" ".join(abstract.split()), opening_tokens)
     room = OVERVIEW_TOKENS - estimate_tokens(head)
     children = sorted(children, key=lambda child: (not child.profile, child.name))
     details: list[Callable[[Child], str]] = [

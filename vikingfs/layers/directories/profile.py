@@ -8,6 +8,7 @@ from itertools import chain, islice, zip_longest
 
 from ...models.estimate import clip
 from ...notes.dates import MONTHS
+from ...notes.markdown import slug
 from ...patterns import lazy_regex
 from ...uri import stem_of
 from ..note import FRONT_PAGES
@@ -19,6 +20,7 @@ NOTE = "note"
 _DATE_WORDS = frozenset(
     f"{' '.join(MONTHS)} monday tuesday wednesday thursday friday saturday sunday week session part and th st nd rd".lower().split()
 )
+_GENERATED_NAME = lazy_regex(r"-[\da-f]{12}$")
 _NAMELESS = lazy_regex(r"(?i)untitled\b|new note\b")
 _PROFILE_TOPICS = 40
 _MOST_NAMES = 24
@@ -77,6 +79,8 @@ class Child:
     chapters: Sequence[str] = ()
     profile: Profile | None = None
     """Set for a directory."""
+    extract: str = ""
+    """A directory's extractive abstract, if a model has written another."""
     dormant: bool = False
     is_name_flagged: bool = False
 
@@ -88,7 +92,7 @@ class Child:
     def label(self) -> str:
         name = "(masked name)" if self.is_name_flagged else " ".join(self.name.split())
         if self.profile:
-            return f"{name}/"
+            return self.profile.title if self.profile.title and _GENERATED_NAME.search(name) else f"{name}/"
         stem = stem_of(name).removesuffix(".excalidraw")
         stem = " ".join(re.sub(r"_" if " " in stem else r"_|(?<!\d)-|-(?!\d)", " ", stem).split())
         return (
@@ -221,7 +225,9 @@ def _name_children(profile: Profile, children: list[Child]) -> None:
             profile.named = sum(each.named or each.notes for each in below) + len(children) - len(below)
         return
     ranked, notes = _foremost(named) if len(children) > FEW else children, [c for c in children if not c.profile]
-    labels = {clip(child.label, 20): child for child in ranked[:_MOST_NAMES] if child.label != profile.title}
+    labels = {
+        clip(child.label.removesuffix("."), 20): child for child in ranked[:_MOST_NAMES] if child.label != profile.title
+    }
     profile.names, profile.named = [*labels], len(children) - len(ranked[:_MOST_NAMES]) + len(labels)
     properties = Counter(pair for note in notes for pair in note.properties if not pair.startswith("tags:"))
     profile.shared = [pair for pair, count in properties.most_common(2) if count > max(2, len(children) * 3 // 5)]
@@ -230,9 +236,9 @@ def _name_children(profile: Profile, children: list[Child]) -> None:
             if note.is_named and len(examples := profile.examples.setdefault(note.kind or NOTE, [])) < 3:
                 examples.append(clip(note.label, 12))
     elif len(children) <= FEW:
-        profile.examples = {
-            label: [clip(name, 8) for name in c.profile.names[:2]] for label, c in labels.items() if c.profile
-        }
+        for label, child in labels.items():
+            inside = child.profile.names if child.profile and label.endswith("/") else []
+            profile.examples[label] = [name for name in inside if len(name) < 32 and slug(name) != slug(label)][:2]
 
 
 def _foremost(children: list[Child]) -> list[Child]:

@@ -33,11 +33,12 @@ _OTHERS = {
 }
 _HOUSEKEEPING = lazy_regex(
     r"(?:date )?(?:created|modified|updated|exported)(?: (?:at|on|date|time))?|.*\b(?:id|uid|uuid|plugin)|css ?class(?:es)?"
-    r"|title|overview|layout|slug|permalink|publish|draft|share|icon|colou?r|cover|image|banner.*|poster|thumbnail|weight"
+    r"|title|peer|overview|layout|slug|permalink|publish|draft|share|icon|colou?r|cover|image|banner.*|poster|thumbnail|weight"
     r"|coordinates|collapsed|card .*|obsidian.*|sidebar.*|nav .*|toc|lang|version|imdb.*|isbn.*"
 )
 _ADDRESS = lazy_regex(r"\w+://|www\.|.*\.(?:png|jpe?g|gif|webp|svg)\]*$")
 _ISO_DAY = lazy_regex(r"(\d{4}-\d\d-\d\d)(?:[T ][\d:.+Z-]+)?")
+_NO_VALUE = ("", "null", "none", "~", "n/a", "-", "[[]]")
 _LINES_READ = 60
 _VALUES_NAMED = 4
 
@@ -92,7 +93,7 @@ def properties_of(document: Document) -> Properties:
         key = " ".join(plain(name.replace("_", " ").replace("-", " ").replace(".", " ")).split())
         if key and not _HOUSEKEEPING.fullmatch(key):
             texts = (plain(value[:300]) for value in given if not _ADDRESS.match(value) and not PACKED.search(value))
-            if found := [text for text in texts if text.lower() not in ("", "null", "none", "~", "n/a", "-", "[[]]")]:
+            if found := [text for text in texts if text.lower() not in (*_NO_VALUE, document.title.lower())]:
                 values[key] = found
             elif not any(given):
                 blank.append(key)

@@ -30,6 +30,8 @@ class Guess(NamedTuple):
     subject: str = ""
     """If it is not the speaker."""
     kind: str = FACT
+    ends: str | None = None
+    """The id of what a model says that it replaces, or empty. None leaves that to be worked out."""
 
 
 def given_up(text: str) -> set[str]:

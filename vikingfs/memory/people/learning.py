@@ -55,11 +55,19 @@ def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], s
         message, text = guess.message, guess.text
         subject = facts.peers.subject(guess.subject or speaker_of(session, message))
         project = session.about.project if guess.kind == PROJECT else ""
-        if text_mark(text, message.uri) in session.batch.erased or _is_known(facts, subject, guess, project):
+        if text_mark(text, message.uri) in session.batch.erased:
             continue
-        is_rule, ended = guess.kind in (EVERYWHERE, PROJECT), list[Fact]()
-        if is_sure(source, guess.confidence) or guess.kind == WITHDRAWAL:
-            ended = _ended_by(guess, partial(_standing, facts, subject, message, session.about.project), judge)
+        standing = partial(_standing, facts, subject, message, session.about.project)
+        is_rule = guess.kind in (EVERYWHERE, PROJECT)
+        ended = [old for old in standing() if old.id == guess.ends] if guess.ends else []
+        if known := _known(facts, subject, guess, project):
+            # The model may see a change in words that were already taken for a fact.
+            for old in ended if known.status in (ACTIVE, CANDIDATE) and guess.kind != WITHDRAWAL else ():
+                if old.id != known.id and (old.project or not known.project):
+                    facts.replace(old, known if known.status == ACTIVE else facts.promote(known))
+            continue
+        if guess.ends is None and (is_sure(source, guess.confidence) or guess.kind == WITHDRAWAL):
+            ended = _ended_by(guess, standing, judge)
         if guess.kind == WITHDRAWAL:
             for rule in ended:
                 facts.withdraw(rule, message.day, message.uri)
@@ -112,13 +120,16 @@ def _is_same_matter(keys: set[str], others: set[str]) -> bool:
     return 4 * len(keys & others) >= 3 * max(len(keys), len(others))
 
 
-def _is_known(facts: Facts, subject: str, guess: Guess, project: str) -> bool:
-    """Its owner may have reworded it since."""
-    is_there = (f.status in (ACTIVE, CANDIDATE) and holds_in(f, project) for f in facts.saying(subject, guess.text))
-    return any(is_there) or any(
-        same_statement(fact.text, guess.text) or facts.note(fact).mark == mark_of(guess.text)
-        for fact in facts.citing(guess.message.uri)
-    )
+def _known(facts: Facts, subject: str, guess: Guess, project: str) -> Fact | None:
+    """Its owner may have reworded it since. A model may quote more or less of a rule than was taken from that message."""
+
+    def is_same(fact: Fact) -> bool:
+        mine, theirs = normal(guess.text), normal(fact.text)
+        overlaps = guess.ends is not None and guess.kind != FACT and fact.is_rule and (mine in theirs or theirs in mine)
+        return overlaps or same_statement(fact.text, guess.text) or facts.note(fact).mark == mark_of(guess.text)
+
+    there = (f for f in facts.saying(subject, guess.text) if f.status in (ACTIVE, CANDIDATE) and holds_in(f, project))
+    return next(there, None) or next(filter(is_same, facts.citing(guess.message.uri)), None)
 
 
 def _standing(facts: Facts, subject: str, message: Stored, project: str) -> list[Fact]:
