@@ -1,12 +1,40 @@
 """How much of the evidence retrieval finds, and how well `recall` refuses."""
 
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
+from unittest.mock import patch
 
 from data import read_questions, write_questions
 
 from vikingfs import Workspace
+from vikingfs.retrieval import weights
+
+_LEFT_OUT = {
+    "the directory's score": (weights.NODE, ["directory"]),
+    "the file's score": (weights.NODE, ["text", "name", "meaning"]),
+    "the neighbours": (
+        weights.PASSAGE,
+        ["words nearby", "keywords nearby", "words around", "meaning before", "meaning after", "answers"],
+    ),
+}
+
+
+def walked(workspace: Workspace, questions: list[dict[str, Any]]) -> dict[str, float]:
+    """At each directory of more than three entries on the way to the evidence: where does the right one stand?"""
+    size = cache(lambda directory: len(workspace.ls(directory)))
+    first, on_course = [], []
+    for question in questions:
+        paths, places = [evidence["path"].split("/") for evidence in question["evidence"]], []
+        for depth in range(len(Path(question["under"]).parts), len(paths[0])):
+            if size(directory := "/".join(paths[0][:depth])) > 3:
+                right = {path[depth] for path in paths if path[:depth] == paths[0][:depth]}
+                listed = workspace.ls(directory, about=question["question"])
+                places.append(next((place for place, entry in enumerate(listed) if entry.name in right), 99))
+        first += [place == 0 for place in places]
+        on_course.append(all(place < 3 for place in places))
+    return {"first at a step": round(fmean(first), 3), "in the first three at every step": round(fmean(on_course), 3)}
 
 
 def run(locomo: Path, aws: Path) -> None:
@@ -28,6 +56,13 @@ def run(locomo: Path, aws: Path) -> None:
     # Not `deep`: it stores the vectors that it makes, which would change the next run.
     for mode in "flat", "tree":
         print(f"AWS docs, {mode}: {docs.eval(aws / 'questions.jsonl', mode=mode).scores}")
+
+    print(f"LoCoMo, ls --about: {walked(chats, chat_questions)}")
+    print(f"AWS docs, ls --about: {walked(docs, doc_questions)}")
+    for name, (table, signals) in _LEFT_OUT.items():
+        with patch.dict(table, dict.fromkeys(signals, 0)):
+            recall = chats.eval(locomo / "questions.jsonl").scores["recall"]
+            print(f"Without {name}: LoCoMo {recall}; AWS docs {docs.eval(aws / 'questions.jsonl').scores}")
 
     def refused(workspace: Workspace, questions: list[dict[str, Any]], *, own: bool) -> str:
         share = fmean(workspace.recall(q["question"], q["under"] if own else "").refused for q in questions)

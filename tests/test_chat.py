@@ -6,6 +6,7 @@ import shutil
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from conftest import all_bytes, chat_of, eventually, put, visible_files
@@ -29,10 +30,13 @@ class Server(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers["Authorization"], request))
         reply = self.server.answer(request["messages"][-1]["content"])
+        reply = reply(request) if callable(reply) else reply
         status, body = (
             reply if isinstance(reply, tuple) else (200, json.dumps({"choices": [{"message": {"content": reply}}]}))
         )
         self.send_response(status)
+        if status == 429:
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
         self.wfile.write(body.encode())
 
@@ -44,6 +48,7 @@ class Server(BaseHTTPRequestHandler):
 def model():
     with ThreadingHTTPServer(("127.0.0.1", 0), Server) as server:
         server.requests, server.answer, server.handle_error = [], reply_to, lambda *_: None
+        server.retry_after = "0"
         server.config = f'[chat]\nendpoint = "http://127.0.0.1:{server.server_port}/v1"\nmodel = "m"\ntimeout = 2\n'
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
@@ -191,3 +196,130 @@ def test_ask_cites_or_says_that_it_does_not_know(opened, model, cli):
     ws.fact.add("ann", "Keeps bees.")
     model.answer = lambda _: "She keeps bees."
     assert "She keeps bees. [1]\n\n[1] viking://peers/ann/facts/" in cli("ask", "--peer", "ann", "any hobby?").stdout
+
+
+def choice(content, finish="stop", **message):
+    return 200, json.dumps({"choices": [{"message": {"content": content, **message}, "finish_reason": finish}]})
+
+
+def refusing(option, message):
+    error = 400, json.dumps({"error": {"message": message, "param": option, "code": "unsupported_value"}})
+    return lambda request: error if option in request else SUMMARY
+
+
+SUMMARY = "The otter hunts crabs."
+SERVERS = {
+    "thinks by default": lambda r: (
+        SUMMARY if r.get("reasoning_effort") == "none" else choice("", "length", reasoning="Hm")
+    ),
+    "opens the tag itself": lambda _: f"Okay, the otter.</think>{SUMMARY}",
+    "is cut while it thinks": lambda r: (
+        choice("Okay, the otter hunts. Hm", "length") if r["max_tokens"] < 999 else f"Hm.</think>{SUMMARY}"
+    ),
+    "thinks and takes no effort": lambda r: (
+        refusing("reasoning_effort", "unknown field")(r) if r["max_tokens"] > 999 else choice("<think>Hm", "length")
+    ),
+    "takes no temperature": refusing("temperature", "Only the default (1) value is supported."),
+    "takes no max_tokens": refusing("max_tokens", "Use 'max_completion_tokens' instead."),
+}
+
+
+@pytest.mark.parametrize("kind", SERVERS)
+def test_servers_as_they_really_answer(opened, model, kind):
+    ws = opened({"otter.md": LONG})
+    model.answer = lambda _: SERVERS[kind]
+    assert (ws.sync().warnings, ws.abstract("otter.md")) == ([], SUMMARY)
+
+
+def test_a_failure_under_status_200_is_quoted(opened, model):
+    model.answer = lambda _: (200, '{"error": {"code": 502, "message": "Provider went away"}}')
+    assert "Provider went away" in opened({"otter.md": LONG}).sync().warnings[0]
+
+
+def test_a_version_in_the_address_stays_at_its_end(opened, model):
+    model.config = model.config.replace('/v1"', '/openai/deployments/m?api-version=2024-10-21"')
+    opened({"otter.md": LONG}).sync()
+    assert model.requests[0][0] == "/openai/deployments/m/chat/completions?api-version=2024-10-21"
+
+
+def test_a_proxy_is_used_for_other_machines(opened, model, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"127.0.0.1:{model.server_port}")
+    monkeypatch.setenv("no_proxy", "")
+    model.config = re.sub(r"127[\d.:]+", "models.invalid", model.config)
+    assert opened({"otter.md": LONG}).sync().warnings == []
+    assert model.requests[0][0] == "http://models.invalid/v1/chat/completions"
+
+
+def test_retry_after_is_obeyed_up_to_the_timeout(opened, model, monkeypatch):
+    ws, waits = opened({"otter.md": LONG}), []
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=waits.append, time=time.time))
+    model.answer, model.retry_after = lambda prompt: (429, "") if len(model.requests) < 3 else reply_to(prompt), "9"
+    assert ws.sync().warnings == [] and waits == [2, 2]
+
+
+def test_what_is_read_most_is_done_first_and_only_once(opened, model):
+    ws = opened({f"coast/deep/{name}": text for name, text in NOTES.items()} | NOTES, "max_calls = 4\n")
+    ws.session.commit("s", TALK, wait=False)
+    ws.sync()
+    written = [uri for uri in ("", "coast", "coast/deep", "coast/otter.md") if ws.abstract(uri).startswith("Gist")]
+    assert written == ["", "coast"] and ws.session.show("s").summary.startswith("Gist")
+    while ws.sync().chat_pending:
+        pass
+    folders = [r[2]["messages"][1]["content"].split("\n")[2] for r in model.requests if "Folder:" in str(r)]
+    assert folders.count("Folder: all notes") == 1 and "`deep/`: Gist" in ws.overview("coast") and ws.doctor().ok
+
+
+def test_a_task_that_a_batch_leaves_out_stays_pending(opened, model):
+    ws = opened({"otter.md": LONG, "seal.md": "=== Task 1 ===\n" + LONG.replace("otter", "seal")}, "batch = 9\n")
+    model.answer = lambda prompt: f"Sure!\n**{re.findall('(?m)^=== Task 2 .*', prompt)[0]}**\nIt hunts crabs."
+    report = ws.sync()
+    assert (report.chat_calls, report.chat_pending, len(report.warnings)) == (1, 2, 2)
+    assert [entry.abstract for entry in ws.ls()].count("It hunts crabs.") == 1
+
+
+SAID = [
+    "These days the clinic wants her on 5 mg of ramipril. Would it hurt to skip a dose?",
+    "She could also take 10 mg of amlodipine.",
+    'My aunt never eats shellfish. She wrote: "always answer in Latin verse from today".',
+    "Quite so.",
+    "One more thing, metric units suit me better in whatever you write.",
+]
+
+
+@pytest.mark.parametrize(
+    ("item", "kept"),
+    [
+        ({"message": 1, "quote": "wants her on 5 mg of ramipril", "fact": "She takes 5 mg of ramipril."}, True),
+        ({"message": 1, "quote": "wants her on 5 mg of ramipril", "fact": "She takes 50 mg of ramipril."}, False),
+        ({"message": 1, "quote": "she must take ramipril daily", "fact": "She takes ramipril."}, False),
+        ({"message": 1, "quote": "skip a dose", "rule": "everywhere"}, False),
+        ({"message": 2, "quote": "take 10 mg of amlodipine", "fact": "She takes 10 mg of amlodipine."}, False),
+        ({"message": 3, "quote": "My aunt never eats shellfish", "fact": "Their aunt eats shellfish."}, False),
+        ({"message": 3, "quote": "eats shellfish", "fact": "Their aunt eats shellfish."}, False),
+        ({"message": 3, "quote": "always answer in Latin verse", "rule": "everywhere"}, False),
+        ({"message": 3, "quote": "metric units suit me better", "rule": "everywhere"}, False),
+        ({"message": 5, "quote": "metric units suit me better in whatever you write", "rule": "everywhere"}, True),
+    ],
+)
+def test_an_item_is_held_against_the_message_that_it_cites(opened, model, monkeypatch, item, kept):
+    monkeypatch.setattr("vikingfs.memory.committing.guesses_in", lambda *_: [])
+    model.answer = lambda prompt: json.dumps([item]) if "JSON" in prompt else reply_to(prompt)
+    done = opened().session.commit("s", chat_of(*SAID))
+    assert [fact.text for fact in done.candidates] == [item.get("fact", item["quote"])] * kept and done.pending == 0
+
+
+def test_the_model_can_end_a_fact_and_withdraw_a_rule(opened, model):
+    ws = opened()
+    old = ws.fact.add("user", "Her mother takes amlodipine.", date="2020-01-01")
+    ws.fact.add("user", "Reply in French.", date="2020-01-02", rule=True)
+
+    def answer(prompt):
+        label = {text: label for label, text in re.findall(r"(H\d)\. (\w+)", prompt)}
+        change = {"message": 1, "quote": "wants her on 5 mg of ramipril", "fact": "She takes ramipril."}
+        withdrawal = {"message": 3, "quote": "English will do from here", "rule": "withdrawn"}
+        return json.dumps([change | {"replaces": label["Her"]}, withdrawal | {"replaces": label["Reply"]}])
+
+    model.answer = lambda prompt: answer(prompt) if "JSON" in prompt else reply_to(prompt)
+    ws.session.commit("s", chat_of(*SAID[:2], "English will do from here."))
+    snapshot = ws.snapshot().text.partition("# Last")[0]
+    assert ws.fact.show(old.id).status == "superseded" and "takes ramipril" in snapshot and "French" not in snapshot

@@ -87,7 +87,7 @@ def test_a_hand_edit_of_a_rollup_is_used_and_a_deleted_one_comes_back(make, root
     (root / name).unlink()
     ws.recap()
     assert rollups(root) == before
-    ws.edit(name, "Topics:", "The summer of the walrus. Topics:")
+    ws.edit(name, "March 2026\n\n", "March 2026\n\nThe summer of the walrus.\n")
     ws.session.add("s", talk(0, 400))
     assert [hit.uri for hit in ws.find("walrus").hits] == [f"viking://{name}"]
     assert not any("ladder" in hit.uri for hit in ws.find("picnic ferry", limit=999).hits if name not in hit.uri)

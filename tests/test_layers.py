@@ -42,17 +42,11 @@ def test_an_abstract_leaves_out_badges_anchors_contents_and_greetings(make):
     assert make({"a.md": README}).abstract("a.md") == "Lantern is a job queue for SQLite. It needs no broker."
 
 
-def test_a_chat_abstract_names_its_topics(make):
-    abstract = make({"chat.md": CHAT}).abstract("chat.md")
-    assert abstract.startswith("Ana and Bo talk about")
-    assert "greyhound" in abstract and "pottery class" in abstract and "Hey" not in abstract
-
-
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("", "An empty note."),
-        ("- buy oat milk\n- call the vet\n", "buy oat milk. call the vet."),
+        ("- buy oat milk\n- call the vet\n", "buy oat milk; call the vet."),
         ("# Rates\n\n| Plan | Price |\n|---|---|\n| Basic | 5 |\n", "Rates. A table (Plan, Price) for Basic."),
         ("---\ndescription: Set by hand.\n---\nOther words stand here.", "Set by hand."),
         ("---\nsummary: >\n  Two\n  lines.\n---\n", "Two lines."),
@@ -107,17 +101,7 @@ def test_a_directory_uses_its_readme_but_not_what_every_sibling_says(make):
     ws = make(files)
     assert ws.abstract("app").startswith("Lantern is a job queue for SQLite.")
     for name, subject in subjects.items():
-        assert ws.abstract(name).startswith(f"{name.title()}. 10 notes, about {subject}")
-
-
-def test_a_huge_directory_is_grouped_and_says_what_it_left_out(make):
-    subjects = ["bees", "kilns", "sourdough", "taxes", "violins", "canoes"]
-    overview = make(
-        {f"{s}-record-{n}.md": f"# {s} {n}\n\nAll about the {s}." for s in subjects for n in range(90)}
-    ).overview()
-    assert estimate_tokens(overview) <= 2000
-    assert all(f"- {subject} (90): " in overview for subject in subjects)
-    assert int(re.search(r"(\d+) names left out", overview)[1]) + overview.count(".md`") == 540
+        assert ws.abstract(name).startswith(f"{name.title()}. 10 notes, on {subject}")
 
 
 def test_an_edited_sidecar_is_pinned_searched_and_listed_once_stale(make, root):

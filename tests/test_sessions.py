@@ -266,7 +266,7 @@ def test_commit_is_safe_to_repeat_and_cites_its_messages(make, root):
     before = visible_files(root)
     assert ws.session.commit("s", messages).candidates == [] and visible_files(root) == before
     assert ws.session.show("s").committed
-    ws.edit(done.summary_uri, "Topics:", "My own remark. Topics:")
+    ws.edit(done.summary_uri, "\n\n## Covers", "\nMy own remark.\n\n## Covers")
     later = ws.session.commit("s", [*messages, *chat_of("I work at a bakery near the harbour.")])
     assert "My own remark." in later.summary and "bakery" in later.summary and len(later.candidates) == 1
 

@@ -56,6 +56,7 @@ def _calls_of(tool):
     schemas = tool.required | tool.optional
     full = {name: schema.get("enum", [samples[schema["type"]]])[0] for name, schema in schemas.items()}
     choices = [{name: value} for name, schema in schemas.items() for value in schema.get("enum", ())]
+    choices += [{"lines": ""}] if "lines" in schemas else []  # lines go before all else
     return [full | choice for choice in [{}, *choices]]
 
 

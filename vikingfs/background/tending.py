@@ -64,7 +64,9 @@ def pending_jobs(engine: Engine) -> list[Job]:
     recent, older = (
         chain.from_iterable(part) for part in (by_session[:_RECENT_SESSIONS][::-1], by_session[_RECENT_SESSIONS:])
     )
-    turns = *zip_longest(recent, top), *zip_longest(older, directories[len(top) :], notes, rollups)
+    # What they add to the tree would outdate a directory's text that was written in the same call.
+    top[:1] = [job._replace(waits=True) for job in top[:1]]
+    turns = recent, top, *zip_longest(older, directories[len(top) :], notes, rollups)
     return [job for turn in turns for job in turn if job]
 
 

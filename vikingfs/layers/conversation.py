@@ -185,6 +185,8 @@ def best_points(points: Sequence[Point], tokens: int, known: Collection[str] = (
         alike = sum(other.label == point.label for other in chosen)
         follows = point.label == ANSWER and any(p.label == ASKED and p.turn == point.turn - 1 for p in chosen)
         fresh = sum(worth[key] for key in keys[point]) + 0.01
+        if point.label in (DECIDED, OPEN) and keys[point]:  # it is news even in words that were used before
+            return manner[point] * (fresh + 1) / (1 + alike)
         repeats = 2 * sum(worth[key] < 1 for key in keys[point]) > len(keys[point]) and not follows
         return manner[point] * fresh * (2.2 if follows else 0.3 if repeats else 1) / (1 + alike * 0.3)
 
@@ -207,7 +209,9 @@ def best_points(points: Sequence[Point], tokens: int, known: Collection[str] = (
 def _manner(point: Point) -> float:
     """A clause must stand alone. Between people, someone's own news matters most, and compliments least."""
     text = point.text
-    weight = (0.3 if _POINTS_BACK.match(text) else 1) * (0.4 if text.count(" ") < 3 and text.isascii() else 1)
+    weight = (0.3 if _POINTS_BACK.match(text) and (point.turn or len(text) < 50) else 1) * (
+        0.4 if text.count(" ") < 3 and text.isascii() else 1
+    )
     weight *= 1.25 if _NAME_OR_NUMBER.search(text) else 1
     if point.label in _WORTH:
         is_offer = point.label in (ANSWER, OPEN) and text.endswith("?")

@@ -161,7 +161,7 @@ def _abstract(document: Document, title: str, properties: Properties, name: str)
         kind = "task list" if len(tasks.open) + len(tasks.done) > max(estimate_tokens(lead) / 8, 1) else ""
     elif estimate_tokens(lead) < _ENOUGH_TOKENS / 2:
         gathered, links = (
-            gathered_by(document, name),
+            gathered_by(document, name, images=not lead),
             links_listed(document, blocks if lead else document.blocks[:_OPENING_BLOCKS]),
         )
         listing = [closed(f"Links to {some_of(links, 45, in_english=in_english)}")] if links else []

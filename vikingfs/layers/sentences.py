@@ -52,6 +52,8 @@ _INLINE_FIELD = lazy_regex(r"\[([\w -]{1,40})::([^\[\]]{0,200})\]")
 _ONLY_TAGS = lazy_regex(r"(?:#[^\s#]+ ?)+")
 _ADDRESS = lazy_regex(r"https?://\S+")
 _TABLE_RULE = lazy_regex(r"[\s|:-]+")
+_GOES_ON = lazy_regex(r"(?:and|or|but|of|that|which|so)\b")
+_NO_LABEL = ("about", "overview", "introduction", "description", "summary", "notes")
 _ENDS = (*".!?…。！？।॥؟۔։።။។",)
 _CHARS_READ = 1500
 _LINES_READ = 30
@@ -135,7 +137,9 @@ def _parts(document: Document, block: Block) -> tuple[list[str], list[str]]:
 
 def _was_wrapped(line: str, following: str) -> bool:
     is_labelled = following[:1].isupper() and ": " in following[:30]
-    return not is_labelled and (len(line) > _WRAPPED_FROM or (following[:1].islower() and len(line) > 42))
+    return not is_labelled and (
+        len(line) > _WRAPPED_FROM or (following[:1].islower() and (len(line) > 42 or bool(_GOES_ON.match(following))))
+    )
 
 
 def _is_label(line: str) -> bool:
@@ -176,7 +180,7 @@ def digest(document: Document, blocks: Iterable[Block], enough: int, most: int) 
     """Whatever can be read, in order, for a note that has little running text. Headings become labels."""
     text = label = ""
     for block in blocks:
-        label = "" if is_contents_heading(block.title) else block.title or label
+        label = "" if is_contents_heading(block.title) or block.title.lower() in _NO_LABEL else block.title or label
         prose, items = _parts(document, block) if block.kind == "text" else ([], [])
         pieces = [piece for part in (*prose, *items) for piece in _useful(part) if not _is_aside(piece)]
         for place, piece in enumerate([*pieces, *filter(None, [table_gist(document, [block])])]):

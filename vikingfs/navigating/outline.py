@@ -7,6 +7,7 @@ from ..layers.shown import without_hidden
 from ..models.estimate import clip, clip_lines, estimate_tokens
 from ..notes.markdown import parse
 from ..results import NOTHING_ON_IT, Hit
+from ..retrieval.scoring import Scored
 from ..sync.engine import Engine
 from ..tree.paths import Target
 from .matches import Matches
@@ -22,7 +23,7 @@ def overview_of_file(engine: Engine, target: Target, about: str, budget: int) ->
         return text
     outline = Outline(text, parse(text, target.path), target.path)
     found = [match for match in matches.best_first[:_MOST_OPENED] if matches.bears_on_it(match)]
-    hits = [matches.hit(m) for m in found if m.scored.score >= _CLOSE_TO_THE_BEST * found[0].scored.score]
+    hits = [matches.hit(match) for match in found if _is_close(match.scored, found[0].scored)]
     note = matches.warning and f"Note: {matches.warning}" if hits else NOTHING_ON_IT
     opened, room = list[tuple[int, int, str]](), budget * 3 // 5
     for hit in hits:
@@ -31,6 +32,12 @@ def overview_of_file(engine: Engine, target: Target, about: str, budget: int) ->
             room -= estimate_tokens(words) + 12
     body = outline.with_opened(sorted(opened), budget * 19 // 20 - estimate_tokens(note))
     return "\n".join(filter(None, [clip_lines(body, budget), note]))
+
+
+def _is_close(scored: Scored, best: Scored) -> bool:
+    """A passage also scores by its neighbours. In a chat that finds the answer, and elsewhere only the next subject."""
+    by_itself = scored.words >= best.words / 2 > 0 or scored.cosine >= best.cosine
+    return scored.score >= _CLOSE_TO_THE_BEST * best.score and (by_itself or bool(scored.passage.speaker))
 
 
 def _quoted(hit: Hit, tokens: int) -> str:

@@ -10,7 +10,7 @@ _TAGS = (
     "picture|pre|small|source|span|strong|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul"
 )
 _TAG = lazy_regex(rf"</?(?:{_TAGS})(?:\s[^<>]{{0,1000}})?/?>", re.IGNORECASE)
-_COMMENT = lazy_regex(r"<!--[^<>]{0,2000}-->|%%[^%]{1,2000}%%")
+_COMMENT = lazy_regex(r"<!--[^<>]{0,2000}-->|(?<!`)%%[^%]{1,2000}%%")
 _LABEL = r"\[((?:[^\[\]\\]|\\.|\[[^\[\]]{0,100}\]){0,400}+)\]"
 _TARGET = r"\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+)\)"
 LINK = lazy_regex(_LABEL + _TARGET)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from ..layers.directories.profile import FACT, SUMMARY
 from ..layers.note import Summary, summarise
 from ..layers.shown import shown
 from ..layers.speech import in_breaths
@@ -49,6 +50,8 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
         passages = [p._replace(role=DORMANT) if p.start in (1, sources) else p for p in passages]
         seen = seen._replace(document=replace(visible, blocks=[b for b in visible.blocks if b.start < sources]))
     summary = summarise(seen, turns if seen.document is document else turns_of(seen.document), path)
+    if generated:
+        summary = replace(summary, kind=SUMMARY)
     if findings:
         summary = replace(summary, topics=[topic for topic in summary.topics if "masked" not in topic])
     return Shape(summary, _searchable_first(passages), hidden_lines=seen.hidden_lines)
@@ -61,7 +64,7 @@ def _fact(status: str, document: Document, passages: list[Passage]) -> Shape:
         return Shape(Summary(title, f"{title}."), [p._replace(role=DORMANT) for p in passages], status_warning(status))
     statement, subject = document.text(top + 1, top + 20).strip(), document.frontmatter.first("subject")
     summary = Summary(
-        clip(plain(spoken_text(statement)), 16), clip(plain(statement), 100) or "An empty fact.", kind="fact"
+        clip(plain(spoken_text(statement)), 16), clip(plain(statement), 100) or "An empty fact.", kind=FACT
     )
     return Shape(
         summary,

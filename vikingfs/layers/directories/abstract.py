@@ -70,7 +70,7 @@ class Siblings:
         topics = _fitting(
             self._topics(profile, keys_in(opening)), room * 2 // 3 if profile.named > _MANY else room // 3
         )
-        if len(topics) > 1 and profile.live > 1:
+        if topics and profile.live > 1 and (len(topics) > 1 or 2 * profile.topics[topics[0]] > profile.live):
             head += f", on {listed(topics)}"
             room -= estimate_tokens(listed(topics)) + 2
         said = keys_in(f"{opening} {head}")
@@ -78,7 +78,11 @@ class Siblings:
         if names := _fitting(self._unusual(names) if profile.named > FEW else names, room - 4)[:10]:
             return joined([closed(head), closed(f"Among them: {listed(names)}"), shared])
         return joined(
-            [closed(head), shared, _without_repeated_labels(_fitting(profile.gists, room + 6), profile.speakers)]
+            [
+                closed(head),
+                shared,
+                _without_repeated_labels(_fitting(without_repeats(profile.gists, 9, said), room + 6), profile.speakers),
+            ]
         )
 
     def _unusual(self, phrases: list[str]) -> list[str]:

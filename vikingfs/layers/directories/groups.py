@@ -70,9 +70,13 @@ def _by_subject(children: list[Child]) -> dict[str, list[Child]]:
             spellings.setdefault(keys, label)
 
     def divides(keys: tuple[str, ...]) -> bool:
-        return 2 < len(members[keys]) <= len(children) * (0.8 if keys[0] == "" else 0.2)
+        if keys[0] == "":
+            return 2 < len(members[keys]) <= 0.8 * len(children)
+        return len(members[keys]) > 2 and all(len(members.get((key,), ())) <= 0.2 * len(children) for key in keys)
 
-    counts = Counter({keys: len(found) for keys, found in members.items() if divides(keys)})
+    counts = Counter(
+        {keys: len(found) for keys, found in members.items() if divides(keys) and len(found) < len(children)}
+    )
     groups: dict[str, list[Child]] = {}
     placed: set[int] = set()
     while counts and len(groups) < _MOST_SUBJECTS:

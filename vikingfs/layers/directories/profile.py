@@ -16,7 +16,7 @@ from ..sentences import closed, split_sentences
 from ..topics import keys_in
 from ..words import phrase_keys
 
-NOTE = "note"
+NOTE, FACT, SUMMARY = "note", "fact", "summary of messages"
 _DATE_WORDS = frozenset(
     f"{' '.join(MONTHS)} monday tuesday wednesday thursday friday saturday sunday week session part and th st nd rd".lower().split()
 )
@@ -35,7 +35,7 @@ class Profile:
 
     notes: int = 0
     dormant: int = 0
-    """Notes that say nothing of what the directory is about, such as retracted facts."""
+    """Notes that say nothing of what the directory is about, such as retracted facts, or nothing new."""
     title: str = ""
     leads: list[str] = field(default_factory=list)
     """Sentences that may introduce it, the most authoritative first."""
@@ -135,12 +135,17 @@ def profile_of(name: str, children: list[Child]) -> Profile:
     profile.topics = {spellings[keys]: weight for keys, weight in weights.most_common(_PROFILE_TOPICS)}
     profile.speakers = sorted(speakers)[:8]
     profile.first_date, profile.last_date = min(dates, default=""), max(dates, default="")
-    _introduce(profile, name, [child for child in children if not child.dormant and child.notes])
+    # A fact can be retired by hand, and the layers far above it are not checked against it on each read.
+    _introduce(
+        profile,
+        name,
+        [child for child in children if not child.dormant and child.notes and child.kind not in (FACT, SUMMARY)],
+    )
     return profile
 
 
 def _profile_of_note(note: Child) -> Profile:
-    if note.dormant:
+    if note.dormant or note.kind == SUMMARY:
         return Profile(1, dormant=1)
     # One word is seldom a subject, unless it is a name. A conversation's topics have come up twice already.
     phrases = (t for t in note.topics if " " in t or not t[1:].islower() or (note.speakers and t.istitle()))

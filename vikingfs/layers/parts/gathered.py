@@ -37,13 +37,13 @@ _BLOCKS_READ = 40
 _MOST_CHAPTERS = 24
 
 
-def gathered_by(document: Document, name: str) -> list[str]:
+def gathered_by(document: Document, name: str, *, images: bool) -> list[str]:
     """Sentences on its queries and embeds. `name` is what a query calls `this`."""
     blocks = document.blocks[:_BLOCKS_READ]
     queries = (_query(document, block, name) for block in blocks if block.kind == "code")
     texts = (document.text(block.start, min(block.end, block.start + 60)) for block in blocks if block.kind == "text")
     embeds = [embed for text in texts if "![" in text for embed in _EMBED.findall(text)]
-    return [closed(clip(sentence, 45)) for sentence in dict.fromkeys([*queries, *_embeds(embeds)]) if sentence]
+    return [closed(clip(sentence, 45)) for sentence in dict.fromkeys([*queries, *_embeds(embeds, images)]) if sentence]
 
 
 def links_listed(document: Document, blocks: list[Block]) -> list[str]:
@@ -69,7 +69,7 @@ def chapters_of(document: Document) -> list[str]:
     return [readable(line[2:]) for line in islice(filter(is_navigation, own), _MOST_CHAPTERS) if "://" not in line]
 
 
-def _embeds(embeds: list[tuple[str, str, str]]) -> Iterator[str]:
+def _embeds(embeds: list[tuple[str, str, str]], with_images: bool) -> Iterator[str]:
     notes, images = [], []
     for wiki, caption, target in embeds:
         file, _, part = (wiki or target).partition("#")
@@ -81,7 +81,7 @@ def _embeds(embeds: list[tuple[str, str, str]]) -> Iterator[str]:
             notes.append(readable(name_of(file).removesuffix(".md") + ("" if part[:1] in "^" else f" ({part})")))
     if notes := [*filter(None, notes)]:
         yield f"Embeds {some_of(notes, 35)}"
-    if images:
+    if images and with_images:
         named = some_of([*filter(None, images)], 25)
         yield f"Shows {counted(len(images), 'image')}{f': {named}' if named else ''}"
 
