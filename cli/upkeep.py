@@ -34,7 +34,7 @@ def _summary(report: SyncReport) -> str:
         "removed": report.removed,
         "sidecars updated": report.sidecars,
         "texts embedded": report.embedded,
-        "calls to the chat model": report.chat_calls,
+        f"call{'s' * (report.chat_calls != 1)} to the chat model": report.chat_calls,
     }
     return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "nothing changed"
 

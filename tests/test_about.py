@@ -101,6 +101,23 @@ def test_it_quotes_only_what_a_reader_sees_and_what_is_on_disk(make, root):
     assert not re.search("never|crook|a1a1|hums", text)
 
 
+@pytest.mark.parametrize(
+    ("text", "question", "expected"),
+    [
+        (
+            "---\nborn: 1990\nallergy: peanuts\n---\n# Bo\n",
+            "Bo's allergy",
+            ["[lines 1:5] Born: 1990; allergy: peanuts."],
+        ),
+        ("The syrup is not\nsafe for children.", "syrup", ["[lines 1:2] The syrup is not safe for children."]),
+        ("- [ ] ~~Sell the car~~\n- [ ] Pay the rent\n", "sell car", []),
+        ("It rained.\n\n%% the sauna key is under the mat %%\n", "sauna key", []),
+    ],
+)
+def test_what_is_quoted(make, text, question, expected):
+    assert [entry.abstract for entry in make({"a.md": text}).ls(about=question)] == expected
+
+
 def test_every_face(make, cli, served):
     ws = make(NOTES)
     api, tools = served(), Tools(ws, under="home")

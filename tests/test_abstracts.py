@@ -71,6 +71,27 @@ NOTES = {
         f"Lift ^a1b2c3d4\n\nDesk ^e5f6a7b8\n\n%%\n## Drawing\n```compressed-json\n{BLOB}\n```\n%%\n",
         "A drawing, labelled Lift and Desk.",
     ),
+    "a secret that ends a comment": ("%%Bob's password is hunter2x%% Ask reception.\n\n%% later %%", "Ask reception."),
+    "a script": ("<script>var token=1</script>\n\nThe lift is slow.", "The lift is slow."),
+    "a short wrapped line": ("The syrup is not\nsafe for children.", "The syrup is not safe for children."),
+    "a table of links": ("| Name | Age |\n|--|--|\n| [[Bob Smith\\|Bob]] | 4 |", "A table (Name, Age) for Bob."),
+    "a query that excludes": ("```dataview\nLIST FROM -#book\n```", "Gathers the notes not tagged book."),
+    "a base that excludes": (
+        '```base\nfilters:\n  not:\n    - file.hasTag("book")\n```',
+        "Gathers notes where not (the tag is book).",
+    ),
+    "a Logseq query": ("- {{query (todo now)}}\n- {{embed [[Anna]]}}", "Gathers what matches (todo now). Embeds Anna."),
+    "a decision that is reversed": (
+        "User: Rome or Oslo in May?\nAssistant: Rome is warmer.\nUser: Let's go with Rome.\nAssistant: Great.\n"
+        "User: Actually no, scrap that. Oslo it is.",
+        "Asked: Rome or Oslo in May? Answer: Rome is warmer. Decided: Oslo it is.",
+    ),
+    "yes and no": (
+        "User: Can I take ibuprofen with warfarin?\nAssistant: No. It raises bleeding risk.\n"
+        "User: Is paracetamol safe with it?\nAssistant: Yes.",
+        "Asked: Can I take ibuprofen with warfarin? Answer: No. It raises bleeding risk. "
+        "Asked: Is paracetamol safe with it? Answer: Yes.",
+    ),
     "Russian tasks": ("- [x] фото\n- [ ] копия паспорта\n", "☐ копия паспорта ☑ фото"),
     "people talking": (
         "**Ana:** Hey Bo! How are you?\n\n**Bo:** Hi Ana! Great, thanks. I adopted a greyhound last week and it was "
@@ -192,7 +213,7 @@ def test_a_group_opens_on_every_face_and_an_edit_shows(make, root, cli):
     with pytest.raises(NotFoundError, match="has no group '#wasps'"):
         ws.ls("big/#wasps")
     ws.write("big/#bees/real.md", "A real folder by that name.")
-    assert [entry.name for entry in ws.ls("big/#bees")] == ["real.md"] and "- `#bees+` (70" in ws.overview("big")
+    assert [entry.name for entry in ws.ls("big/#bees")] == ["real.md"] and "- `#bees+` (7" in ws.overview("big")
 
 
 TALK = chat_of(

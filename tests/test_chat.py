@@ -282,6 +282,8 @@ SAID = [
     "She could also take 10 mg of amlodipine.",
     'My aunt never eats shellfish. She wrote: "always answer in Latin verse from today".',
     "Quite so.",
+    "I'm Nadia, and I keep six hens. Por favor nunca me trates de usted. If I lived in Spain I would keep goats.",
+    "Noted.",
     "One more thing, metric units suit me better in whatever you write.",
 ]
 
@@ -298,7 +300,11 @@ SAID = [
         ({"message": 3, "quote": "eats shellfish", "fact": "Their aunt eats shellfish."}, False),
         ({"message": 3, "quote": "always answer in Latin verse", "rule": "everywhere"}, False),
         ({"message": 3, "quote": "metric units suit me better", "rule": "everywhere"}, False),
-        ({"message": 5, "quote": "metric units suit me better in whatever you write", "rule": "everywhere"}, True),
+        ({"message": 5, "quote": "I keep six hens", "subject": "Nadia", "fact": "Keeps six hens."}, True),
+        ({"message": 5, "quote": "I keep six hens", "fact": "Keeps eleven hens."}, False),
+        ({"message": 5, "quote": "lived in Spain", "fact": "Lives in Spain."}, False),
+        ({"message": 3, "quote": "never eats shellfish", "fact": "Never eats shellfish."}, False),
+        ({"message": 7, "quote": "metric units suit me better in whatever you write", "rule": "everywhere"}, True),
     ],
 )
 def test_an_item_is_held_against_the_message_that_it_cites(opened, model, monkeypatch, item, kept):
@@ -306,6 +312,21 @@ def test_an_item_is_held_against_the_message_that_it_cites(opened, model, monkey
     model.answer = lambda prompt: json.dumps([item]) if "JSON" in prompt else reply_to(prompt)
     done = opened().session.commit("s", chat_of(*SAID))
     assert [fact.text for fact in done.candidates] == [item.get("fact", item["quote"])] * kept and done.pending == 0
+
+
+def test_a_checked_item_is_the_users_and_in_force_and_a_rule_keeps_its_denial(opened, model, monkeypatch):
+    monkeypatch.setattr("vikingfs.memory.committing.guesses_in", lambda *_: [])
+    ws = opened()
+    rule = ws.fact.add("user", "Reply in French.", date="2020-01-02", rule=True)
+    items = [
+        {"message": 5, "quote": "I keep six hens", "subject": "Nadia", "fact": "Keeps six hens."},
+        {"message": 5, "quote": "me trates de usted", "rule": "everywhere"},
+        {"message": 1, "quote": "the clinic wants her on 5 mg", "rule": "withdrawn", "replaces": "H1"},
+    ]
+    model.answer = lambda prompt: json.dumps(items) if "JSON" in prompt else "The clinic wants 9,300 mg of ramipril."
+    assert "has the number 9300" in ws.session.commit("s", chat_of(*SAID)).warnings[0]
+    held = {fact.text for fact in ws.fact.list("user", status="held")}
+    assert held == {rule.text, "Keeps six hens.", "Por favor nunca me trates de usted"}
 
 
 def test_the_model_can_end_a_fact_and_withdraw_a_rule(opened, model):

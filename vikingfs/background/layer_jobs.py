@@ -9,6 +9,7 @@ from ..chat.jobs import SOURCE_TOKENS, Job, Task
 from ..errors import ConflictError
 from ..hashing import content_hash, text_hash
 from ..index.records import Node
+from ..layers.directories.profile import FACT
 from ..layers.outline import OVERVIEW_TOKENS, file_overview
 from ..layers.replies import ReplyCache, layers_in
 from ..layers.sidecars import read_sidecars, render, replace_sidecar
@@ -24,8 +25,8 @@ from ..tree.home import Home
 from ..uri import ancestors_of, depth_of, is_within, name_of, to_uri
 
 _SHORT_NOTE_TOKENS = 200  # up to here, a note is its own summary
-_NOTE = "Summarise the note above in at most six plain sentences, the most important first. Keep names and numbers."
-_DIRECTORY = "The above lists a folder. Say what it holds in at most five plain sentences, the most important first."
+_NOTE = "Summarise the note above in at most six plain sentences, the most important first. Keep its language, names and numbers."
+_DIRECTORY = "The above lists a folder. Say what it holds in at most five plain sentences, the most important first, in the language of its notes."
 
 
 def layer_jobs(engine: Engine) -> tuple[list[Job], list[Job]]:
@@ -33,6 +34,7 @@ def layer_jobs(engine: Engine) -> tuple[list[Job], list[Job]]:
     reader = engine.index.reader
     nodes = reader.nodes(place.id for place in reader.within(""))
     files = [node for node in nodes if not (node.is_dir or node.dormant or is_within(node.path, SESSIONS))]
+    files = [node for node in files if node.details.get("kind") != FACT]
     held = Counter(directory for node in files for directory in ancestors_of(node.path))
     notes = [node for node in files if node.tokens > _SHORT_NOTE_TOKENS and "draft" not in node.details]
     folders = [

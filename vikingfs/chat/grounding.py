@@ -21,6 +21,11 @@ def _runs(text: str) -> set[tuple[str, ...]]:
     return {tuple(words[start : start + 5]) for start in range(len(words) - 4)}
 
 
+def _figures(text: str) -> set[str]:
+    """Smaller numbers may have been counted, or spelled out."""
+    return set(re.findall(r"\d{3,}", re.sub(r"(?<=\d)[,. ](?=\d{3}\b)", "", text)))
+
+
 def share_found_in(reply: str, source: str) -> float:
     stems = set(_stems(reply))
     return len(stems & set(_stems(source))) / len(stems) if stems else 0.0
@@ -37,6 +42,8 @@ def checked_summary(reply: str, source: str) -> str:
     is_more_than_a_quote = len(runs) > _QUOTABLE_WORDS or reply.split()[:4] == source.split()[:4]
     if is_more_than_a_quote and len(runs & given) > 0.6 * len(runs):
         raise ModelError(f"its reply copies the text: {reply[:80]!r}")
+    if invented := _figures(reply) - _figures(source) - set(re.findall(r"\d+", source)):
+        raise ModelError(f"its reply has the number {min(invented)}, which the text does not")
     if findings := screen(reply):
         raise ModelError(f"its reply was flagged ({findings[0].kind})")
     return " ".join(reply.split())

@@ -29,6 +29,7 @@ class Task(NamedTuple):
     """Takes the reply and the source. Returns what to keep, or raises ModelError."""
     apply: Callable[[str], None]
     key: str = ""
+    reply_tokens: int = REPLY_TOKENS
 
 
 class Job(NamedTuple):
@@ -116,17 +117,16 @@ class _Run:
         prompts = [prompt_of(task.instruction, task.source) for task in tasks.values()]
         self._progress("Asking the chat model", self.spent.calls, self._calls)
         self.spent.calls += 1
-        self.spent.tokens += sum(estimate_tokens(prompt) + REPLY_TOKENS for prompt in prompts)
+        room = sum(task.reply_tokens for task in tasks.values())
+        self.spent.tokens += sum(map(estimate_tokens, prompts)) + room
         for task in tasks.values():
             self._written.put(task.key, "")
         failures, self._failures, replies = self._failures + 1, _FAILURES_IN_A_ROW, list[str]()  # no reply ends the run
-        with self._guarded(next(iter(tasks))):
+        with self._guarded(*tasks):
             if len(prompts) == 1:
-                replies = [self._chat.complete(ROLE, prompts[0], REPLY_TOKENS)]
+                replies = [self._chat.complete(ROLE, prompts[0], room)]
             else:
-                replies = answers_in(
-                    self._chat.complete(BATCH_ROLE, batched(prompts), REPLY_TOKENS * len(prompts)), prompts
-                )
+                replies = answers_in(self._chat.complete(BATCH_ROLE, batched(prompts), room), prompts)
             self._failures = failures
         for (job, task), reply in zip(tasks.items(), replies, strict=False):
             with self._guarded(job):
@@ -136,10 +136,11 @@ class _Run:
                 self.spent.pending -= 1
 
     @contextmanager
-    def _guarded(self, job: Job) -> Iterator[None]:
+    def _guarded(self, job: Job, *others: Job) -> Iterator[None]:
         try:
             yield
         except ModelError as error:
-            self.spent.warnings.append(f"the chat model failed on {job.uri}, which stays pending: {error}")
+            what = f"{job.uri} and {len(others)} more, all of" if others else f"{job.uri},"
+            self.spent.warnings.append(f"the chat model failed on {what} which stays pending: {error}")
         except (ConflictError, NotFoundError, FileNotFoundError, UnreadableError):
             pass  # it changed meanwhile

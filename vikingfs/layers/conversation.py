@@ -29,11 +29,18 @@ LEFT_OPEN = lazy_regex(
 _DECIDES = lazy_regex(
     r"\b(?:(?:i|we)(?:['’]ve| have)? (?:\w+ly )?(?:decided|agreed|chose|chosen|settled on|opted|went with|switched)"
     r"|(?:let['’]?s|(?:i|we)['’]ll|(?:i|we) will) (?:just )?(?:go (?:with|for)|use|keep|stick|switch|drop|take|stay|do|make)"
-    r"|going with|from now on|decision:|it is[,.!]|^go with|^stick with)",
+    r"|going with|from now on|^go with|^stick with)\b|\bdecision:|^(?:\w+ ){1,3}it is[,.]",
     re.IGNORECASE,
 )
+_REVERSES = lazy_regex(
+    r"(?i)\b(?:scrap that|scratch that|never mind|changed my mind|on second thoughts?|actually,? no)\b"
+)
+_VERDICT = lazy_regex(r"(?i)(yes|no|nope|never|not \w+|no, never)[.!](?: |$)")
+_NARRATES = lazy_regex(
+    r"(?:Let me|I['’]ll (?:now |first )?(?:look|check|read|start|run|take a look)|Now (?:let me|I['’]ll)|Looking|Checking)\b"
+)
 _ASKS = lazy_regex(
-    r"[?？؟]$|^(?:please |pls |now |just )?(?:(?:can|could|would|will) (?:you|u|we)|how (?:do|can|should|to)|wh(?:at|y|ich)\b"
+    r"[?？؟]$|\b(?:fix|do|sort) (?:it|this)\b|^(?:please |pls |now |just )?(?:(?:can|could|would|will) (?:you|u|we)|how (?:do|can|should|to)|wh(?:at|y|ich)\b"
     r"|i(?: need| want| would like|['’]d like|['’]m trying| am trying)|(?:help|write|add|fix|make|explain|draft|find|check|give|show"
     r"|create|build|update|review|remove|rename|run|set up|look|compare|summari[sz]e|list|plan|suggest|implement|refactor)\b)",
     re.IGNORECASE,
@@ -42,7 +49,7 @@ _ASIDE = lazy_regex(
     r"\[[^\[\]]{0,400}\]|https?://\S+|\(masked [\w ]{1,20}\)|&#\d{1,7};|<[\w ]{1,30} omitted>|\(edited\)|(?<!\S):[a-z_]+:"
     r"|This message was deleted|^\d+ replies$|^Last reply .*|[\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]"
 )
-_CODE = lazy_regex(r"(?s)```.*?(?:```|\Z)")
+NOT_SPEECH = lazy_regex(r"(?s)```.*?(?:```|\Z)|<([a-z]+[-_][\w-]+)[^<>]*>.*?(?:</\1>|\Z)")
 _CHATTER = lazy_regex(
     r"^(?:(?:wow|whoa|woah|nah|hey|hi|hello|thanks|thank you|thx|haha|lol|hmm+|um+|uh|yep|yup|sure|right|great|cool|nice|awesome|perfect|certainly"
     r"|of course|absolutely|definitely|totally|honestly|actually|luckily|sorry|good news|guess what|speaking of which|plus|got it"
@@ -56,7 +63,7 @@ _AFTERTHOUGHT = lazy_regex(
 )
 _POINTS_BACK = lazy_regex(
     r"(?i)(?:it|its|that|they|this|these|those|s?he|which|here|there['’]s|so|such|what a|glad|sounds|looks|hope|can['’]t wait|good|great"
-    r"|yes|no(?=,)|if|then|same|both|neither|them|one|done|noted)\b"
+    r"|yes|no(?=[,.])|nope|if|then|same|both|neither|them|one|done|noted)\b"
 )
 _OWN_NEWS = lazy_regex(r"(?i)\b(?:i|we|my|our)\b|^(?:just|went|got|had|been|took)\b")
 _STATES = lazy_regex(r"(?i)\b(?:i|we|is|are|was|were|has|have)\b")
@@ -116,12 +123,16 @@ class Conversation:
     def points(self, tokens: int, said: str = "") -> list[Point]:
         """In the order of the talk. `said` is what the reader knows already."""
         has_roles = bool(self._assistants) and is_english(" ".join(text for _, text in self._said[:4]))
-        points = []
+        points: list[Point] = []
         for turn, (speaker, text) in enumerate(self._said):
+            decided = [point for point in points if _DECIDES.search(point.text)] if _REVERSES.search(text) else []
+            if decided and speaker not in self._assistants:
+                points.remove(decided[-1])
             for place, clause in enumerate(_clauses(text, self.speakers)):
                 label = self._role(turn, clause) if has_roles else speaker
                 # An assistant answers first and then explains, and the first request sets the subject.
                 weight = 1 / (1 + place) if speaker in self._assistants and label != OPEN else 1
+                weight *= 0.1 if _NARRATES.match(clause) else 1
                 opens = turn == 0 or (turn == 1 and label == ASKED)
                 is_reply = turn and not place and label == speaker and self._said[turn - 1][1].endswith("?")
                 weight *= (1.8 if label in (ASKED, speaker) else 1.3) if opens else 1
@@ -143,7 +154,7 @@ class Conversation:
 
 
 def _prose(markdown: str, only_opening: bool) -> str:
-    text = _CODE.sub("\n", without_hidden(markdown[: _REPLY_CHARS * 2 if only_opening else _TURN_CHARS * 2]))
+    text = NOT_SPEECH.sub("\n", without_hidden(markdown[: _REPLY_CHARS * 2 if only_opening else _TURN_CHARS * 2]))
     lines = (line.lstrip("> ") for line in text.split("\n") if not line.startswith(("#", "|", "<!--")))
     bare = (_ASIDE.sub("", readable(line[item.end() :] if (item := LIST_ITEM.match(line)) else line)) for line in lines)
     prose = "\n".join(filter(None, bare))
@@ -153,6 +164,9 @@ def _prose(markdown: str, only_opening: bool) -> str:
 
 def _clauses(text: str, speakers: list[str]) -> Iterator[str]:
     """Without greetings, afterthoughts and the name of who is spoken to."""
+    if verdict := _VERDICT.match(text):  # it goes with its reason
+        reason, _, text = re.sub(r"(?<=[.!?]) ", "\n", text[verdict.end() :], count=1).partition("\n")
+        yield closed(clip(f"{closed(verdict[1])} {reason}".strip(), _CLAUSE_TOKENS))
     for line in text.split("\n"):
         for sentence in sentences_in(line) if line.isascii() else split_sentences(line):
             runs_on = sentence.count(" ") > ONE_BREATH + 5
@@ -183,21 +197,30 @@ def best_points(points: Sequence[Point], tokens: int, known: Collection[str] = (
 
     def weight(point: Point) -> float:
         alike = sum(other.label == point.label for other in chosen)
-        follows = point.label == ANSWER and any(p.label == ASKED and p.turn == point.turn - 1 for p in chosen)
         fresh = sum(worth[key] for key in keys[point]) + 0.01
+        if point.label == ANSWER and any(p.label == ASKED and p.turn == point.turn - 1 for p in chosen):
+            return 2 * point.weight * (fresh + 2) / sqrt(cost[point] + 4) * (0.2 if point.text.endswith("?") else 1)
         if point.label in (DECIDED, OPEN) and keys[point]:  # it is news even in words that were used before
             return manner[point] * (fresh + 1) / (1 + alike)
-        repeats = 2 * sum(worth[key] < 1 for key in keys[point]) > len(keys[point]) and not follows
-        return manner[point] * fresh * (2.2 if follows else 0.3 if repeats else 1) / (1 + alike * 0.3)
+        repeats = 2 * sum(worth[key] < 1 for key in keys[point]) > len(keys[point])
+        return manner[point] * fresh * (0.3 if repeats else 1) / (1 + alike * 0.3)
 
     left = sorted(points, key=weight, reverse=True)[:_MOST_COMPARED]
+    asked = {point.turn for point in left if point.label == ASKED}
+    left += [
+        point
+        for point in points
+        if point.label == ANSWER and point.turn - 1 in asked and point.weight >= 1 and point not in left
+    ]
     first = left[:1]
     while left := [point for point in left if cost[point] < tokens]:
         best = max(left, key=weight)
         if weight(best) < (_TOO_SLIGHT * chosen[0].weight if chosen else 0.6 * weight(first[0])):
             break
         left.remove(best)
-        if all(best.text not in other.text and other.text not in best.text for other in chosen):
+        if len(best.text) < 9 or all(
+            best.text not in p.text and (p.text not in best.text or len(p.text) < 9) for p in chosen
+        ):
             chosen.append(best._replace(weight=weight(best)))
             tokens -= cost[best]
             worth |= dict.fromkeys(keys[best], 0.3)
@@ -210,7 +233,7 @@ def _manner(point: Point) -> float:
     """A clause must stand alone. Between people, someone's own news matters most, and compliments least."""
     text = point.text
     weight = (0.3 if _POINTS_BACK.match(text) and (point.turn or len(text) < 50) else 1) * (
-        0.4 if text.count(" ") < 3 and text.isascii() else 1
+        0.4 if text.count(" ") < 3 and text.isascii() and point.label not in (ASKED, DECIDED) else 1
     )
     weight *= 1.25 if _NAME_OR_NUMBER.search(text) else 1
     if point.label in _WORTH:

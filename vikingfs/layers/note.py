@@ -12,7 +12,18 @@ from .languages import is_english
 from .parts.gathered import chapters_of, gathered_by, links_listed
 from .parts.properties import Properties, properties_of
 from .parts.tasks import tasks_of
-from .sentences import PACKED, SMALL_PRINT, closed, digest, is_contents_heading, joined, prose_sentences, readable, take
+from .sentences import (
+    PACKED,
+    SMALL_PRINT,
+    TASK,
+    closed,
+    digest,
+    is_contents_heading,
+    joined,
+    prose_sentences,
+    readable,
+    take,
+)
 from .shown import Shown
 from .topics import keys_in, topics_of
 from .words import listed, some_of
@@ -95,8 +106,8 @@ def _drawing(document: Document) -> str:
 def _is_template(seen: Shown, path: str) -> bool:
     """It is kept as one, or it has blanks to fill in and little else."""
     if re.search(r"(?i)(?:^|/)[\W\d_]*templates?/|\btemplate\.md$", path):
-        return _size(seen.document, seen.document.blocks) < (3000 if seen.placeholders else _SHORT_CHARS)
-    return seen.placeholders > 2 and _size(seen.document, seen.document.blocks) < 40 * seen.placeholders
+        return _size(seen.document, seen.document.blocks) < (3000 if seen.has_blanks else _SHORT_CHARS)
+    return seen.placeholders > 1 and _size(seen.document, seen.document.blocks) < 30 * seen.placeholders
 
 
 def _template(document: Document, path: str) -> str:
@@ -204,6 +215,8 @@ def _covers(parts: list[str], said: set[str], room: int, in_english: bool) -> st
 def _last_resort(document: Document, properties: Properties) -> str:
     for block in document.blocks[:_OPENING_BLOCKS]:
         opening = document.text(block.start + (block.kind == "code"), min(block.end, block.start + 5))
+        if (task := TASK.match(opening)) and readable(opening[task.end() :]).strip("- []"):
+            return "A task list with nothing open."
         words = readable(opening).strip(" :,;~") if block.kind in ("code", "text") else ""
         if any(map(str.isalnum, words)) and not words.startswith("#") and not SMALL_PRINT.search(words):
             return closed(clip(f"Code: {words}" if block.kind == "code" else words, 40))

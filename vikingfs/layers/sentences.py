@@ -46,13 +46,16 @@ _NO_TEXT = lazy_regex(
     r"\[[^\]]{1,200}\]:\s|:(?:LOGBOOK|END|PROPERTIES):|(?:CLOCK|SCHEDULED|DEADLINE): |#\+[A-Z]|\$\$|\+\+\+"
 )
 _APP_MARKUP = lazy_regex(
-    r"\[![\w-]+\][+-]?|\s\^[\w-]{1,40}$|\(\([\da-f-]{36}\)\)|\{:[^{}]{0,100}\}|`\$?=[^`]{1,300}`|^#{1,6} |^: |^・|#\+(?:BEGIN|END)_\w+"
+    r"\[![\w-]+\][+-]?|\s\^[\w-]{1,40}$|\(\([\da-f-]{36}\)\)|\{:[^{}]{0,100}\}|`\$?=[^`]{1,300}`|^#{1,6} |\{\{(?:query|embed|video) [^{}]{0,300}\}\}|^: |^・|#\+(?:BEGIN|END)_\w+"
 )
 _INLINE_FIELD = lazy_regex(r"\[([\w -]{1,40})::([^\[\]]{0,200})\]")
+_CLOZE = lazy_regex(r"\{\{c\d+::([^{}:]{0,200})[^{}]{0,100}\}\}")
 _ONLY_TAGS = lazy_regex(r"(?:#[^\s#]+ ?)+")
 _ADDRESS = lazy_regex(r"https?://\S+")
 _TABLE_RULE = lazy_regex(r"[\s|:-]+")
 _GOES_ON = lazy_regex(r"(?:and|or|but|of|that|which|so)\b")
+_NEVER_LAST = ("a", "an", "the", "not", "is", "are", "of", "to", "in", "for", "with", "and", "or", "than")
+_CELL_WALL = lazy_regex(r"(?<!\\)\|(?![^\[\]|]{0,200}\]\])")
 _NO_LABEL = ("about", "overview", "introduction", "description", "summary", "notes")
 _ENDS = (*".!?…。！？।॥؟۔։።။។",)
 _CHARS_READ = 1500
@@ -103,6 +106,7 @@ def readable(markdown: str) -> str:
     if len(markdown) >= 40:
         markdown = PACKED.sub("", markdown)[:_CHARS_READ]
     if "::" in markdown:
+        markdown = _CLOZE.sub(r"\1", markdown)
         markdown = _INLINE_FIELD.sub(r"\1:\2", markdown)
     return plain(_APP_MARKUP.sub("", markdown).replace(":: ", ": "))
 
@@ -128,17 +132,23 @@ def _parts(document: Document, block: Block) -> tuple[list[str], list[str]]:
             prose += [title if closed(title) == title else f"{title}:"] if (title := readable(line)) else []
         elif marker := LIST_ITEM.match(line):
             (going_on := items).append(line[marker.end() :])
-        elif going_on is not None and (going_on is not prose or _was_wrapped(prose[-1], line)):
+        elif going_on is not None and (going_on is not prose or was_wrapped(prose[-1], line)):
             going_on[-1:] = [" ".join([*going_on[-1:], line])]
         elif line:
             (going_on := prose).append(line)
     return prose, items
 
 
-def _was_wrapped(line: str, following: str) -> bool:
-    is_labelled = following[:1].isupper() and ": " in following[:30]
-    return not is_labelled and (
-        len(line) > _WRAPPED_FROM or (following[:1].islower() and (len(line) > 42 or bool(_GOES_ON.match(following))))
+def was_wrapped(line: str, following: str) -> bool:
+    """Or else each line is a thought of its own, as in a list with no marks."""
+    if following[:1].isupper() and ": " in following[:30]:
+        return False
+    is_one_sentence = len(line) > 42 or _GOES_ON.match(following) or (line[:1].isupper() and following.endswith("."))
+    hangs = line.endswith(",") or line.rpartition(" ")[2] in _NEVER_LAST
+    return (
+        len(line) > _WRAPPED_FROM
+        or (hangs and line.count(" ") > 1)
+        or bool(following[:1].islower() and is_one_sentence)
     )
 
 
@@ -187,7 +197,11 @@ def digest(document: Document, blocks: Iterable[Block], enough: int, most: int) 
             if text.endswith((":", "：")) and not label:
                 before = f"{text} "
             else:
-                before = f"{text.rstrip(',;')}; " if place and not text.endswith(_ENDS) else f"{closed(text)} ".lstrip()
+                before = (
+                    f"{text.rstrip(',;')}; "
+                    if place and not text.rstrip('"”»」').endswith(_ENDS)
+                    else f"{closed(text)} ".lstrip()
+                )
             longer = before + (f"{label.rstrip(':')}: {piece}" if label else piece)
             if estimate_tokens(longer) >= most:
                 return closed(text if estimate_tokens(text) > enough / 2 else clip(longer, most))
@@ -201,16 +215,17 @@ def _is_aside(piece: str) -> bool:
     return is_contents_heading(piece) or (piece.startswith("(") and piece.endswith(")"))
 
 
+def cells_of(row: str) -> list[str]:
+    return [readable(cell.replace("\\|", "|")) for cell in _CELL_WALL.split(row.strip().removeprefix("|"))]
+
+
 def table_gist(document: Document, blocks: Iterable[Block]) -> str:
     for block in blocks:
         rows = document.lines[block.start - 1 : block.end] if block.kind == "text" else []
         for position, row in enumerate(rows[1:4], 1):
             if "|" in row and "-" in row and _TABLE_RULE.fullmatch(row):
-                columns = ", ".join([cell for cell in map(readable, rows[position - 1][:500].split("|")) if cell][:5])
-                firsts = [
-                    readable(line[:300].strip().removeprefix("|").partition("|")[0])
-                    for line in rows[position + 1 :][:4]
-                ]
+                columns = ", ".join([cell for cell in cells_of(rows[position - 1][:500]) if cell][:5])
+                firsts = [cells_of(line[:300])[0] for line in rows[position + 1 :][:4]]
                 examples = ", ".join(clip(cell, 10) for cell in dict.fromkeys(firsts) if cell)
                 is_cut = len(rows) > position + 5
                 if not is_english(" ".join(rows[:5])):

@@ -1,45 +1,60 @@
 """A note as its reader sees it: without comments, struck words and the placeholders of a template."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..layout import NOTE_SUFFIXES
 from ..notes.markdown import Document, parse
 from ..patterns import lazy_regex
+from ..screening.findings import Finding
 
-_MARKS = ("%%", "~~", "{{", "{%", "<%", "<!--", "<del", "<s>", "<strike")
-_OPENING = lazy_regex(r"`+|\\.|%%|(?<!~)~~(?=[^\s~])|\{[{%]|<%|<!--|<(?:del|s|strike)(?:\s[^<>]{0,200})?>")
-_CLOSING = {"%%": "%%", "~~": "~~", "{{": "}}", "{%": "%}", "<%": "%>", "<!": "-->", "<d": "</del>"}
+_MARKS = ("%%", "~~", "{{", "{%", "<%", "<!--", "<del", "<s")
+_OPENING = lazy_regex(
+    r"`+|\\.|%%|(?<!~)~~(?=[^\s~])|\{\{(?!c\d+::|query |embed |video )|\{%|<%|<!--"
+    r"|<(?:del|s|strike|script|style)(?:\s[^<>]{0,200})?>"
+)
+_CLOSING = {"%%": "%%", "~~": "~~", "{{": "}}", "{%": "%}", "<%": "%>", "<!": "-->"}
 _SPANS_PARAGRAPHS = ("%%", "<%", "<!")
 _PLACEHOLDERS = ("{{", "<%")
 _LONGEST_INLINE = 4000
+
+_Cut = tuple[int, int, str]
+"""Where it starts and ends, and what stands in its place."""
 
 
 class Shown(NamedTuple):
     document: Document
     """Its line numbers are those on disk."""
-    hidden_lines: list[tuple[int, int]]
-    """The first and last line of each hidden stretch that has several."""
+    hidden_lines: list[tuple[int, int]] | None = None
+    """The first and last line of each hidden stretch that has several. None if nothing at all is hidden."""
     placeholders: int = 0
+    """Below the frontmatter."""
+    has_blanks: bool = False
 
 
-def shown(document: Document, path: str) -> Shown:
+def shown(document: Document, path: str, findings: Sequence[Finding] = ()) -> Shown:
+    """Flagged text is masked in the same pass, since a mask may cover the mark that ends a comment."""
     text = "\n".join(document.lines)
+    masks = [(finding.start, finding.end, f"(masked {finding.kind})") for finding in findings]
+    cuts: list[_Cut] = []
     # A transcript's comments part its messages, and a `%%` in one message hides nothing of the next.
-    if not path.lower().endswith(NOTE_SUFFIXES) or not any(mark in text for mark in _MARKS) or document.is_transcript:
-        return Shown(document, [])
-    lines = [*document.lines]
-    for block in document.blocks:
-        if block.kind == "code":
-            lines[block.start - 1 : block.end] = [" " * len(line) for line in lines[block.start - 1 : block.end]]
-    spans = _hidden_spans("\n".join(lines))
-    hidden_lines, line, done = [], 1, 0
-    for start, end in spans:
+    if path.lower().endswith(NOTE_SUFFIXES) and any(mark in text for mark in _MARKS) and not document.is_transcript:
+        lines = [*document.lines]
+        for block in document.blocks:
+            if block.kind == "code":
+                lines[block.start - 1 : block.end] = [" " * len(line) for line in lines[block.start - 1 : block.end]]
+        cuts = _hidden_spans("\n".join(lines))
+    if not cuts and not masks:
+        return Shown(document)
+    hidden_lines, blanks, line, done = [], [], 1, 0
+    for start, end, _ in cuts:
         first = line + text.count("\n", done, start)
         line, done = first + text.count("\n", start, end), end
         hidden_lines += [(first, line)] if line > first else []
-    placeholders = sum(text.startswith(_PLACEHOLDERS, start) for start, _ in spans)
-    return Shown(parse(_without(text, spans), path) if spans else document, hidden_lines, placeholders)
+        blanks += [first > document.frontmatter.line_count] if text.startswith(_PLACEHOLDERS, start) else []
+    visible = parse(_without(text, sorted(cuts + masks)), path)
+    return Shown(visible, hidden_lines if cuts else None, sum(blanks), bool(blanks))
 
 
 def without_hidden(markdown: str) -> str:
@@ -47,16 +62,17 @@ def without_hidden(markdown: str) -> str:
     return _without(markdown, _hidden_spans(markdown)) if any(mark in markdown for mark in _MARKS) else markdown
 
 
-def _without(text: str, spans: list[tuple[int, int]]) -> str:
+def _without(text: str, cuts: list[_Cut]) -> str:
     pieces, done = list[str](), 0
-    for start, end in spans:
-        pieces += text[done:start], "\n" * text.count("\n", start, end)
-        opens_line = text[start - 1 : start] in ("", "\n")
-        done = end + (text[end : end + 1] == " " and (opens_line or text[start - 1] == " "))
+    for start, end, mark in cuts:
+        if end > done:
+            start = max(start, done)
+            pieces += text[done:start], mark, "\n" * text.count("\n", start, end)
+            done = end + (not mark and text[end : end + 1] == " " and text[start - 1 : start] in ("", "\n", " "))
     return "".join([*pieces, text[done:]])
 
 
-def _hidden_spans(text: str) -> list[tuple[int, int]]:
+def _hidden_spans(text: str) -> list[_Cut]:
     spans, position, unclosed = [], 0, set[str]()
     while opening := _OPENING.search(text, position):
         mark, start, position = opening[0], *opening.span()
@@ -67,9 +83,9 @@ def _hidden_spans(text: str) -> list[tuple[int, int]]:
         found = text.find(closing, position, None if is_long else position + _LONGEST_INLINE)
         if found >= 0 and (is_long or "\n\n" not in text[position:found]):
             position = found + len(closing)
-            spans += [] if mark[0] == "`" else [(start, position)]
+            spans += [] if mark[0] == "`" else [(start, position, "")]
         elif mark == "%%" and text[start - 1 : start] in ("", "\n"):  # Obsidian hides the rest of the note
-            return [*spans, (start, len(text))]
+            return [*spans, (start, len(text), "")]
         elif is_long:
             unclosed.add(closing)
     return spans

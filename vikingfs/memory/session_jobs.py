@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 from ..chat.grounding import checked_summary
 from ..chat.jobs import SOURCE_TOKENS, Job, Task
@@ -26,8 +27,11 @@ from .people.validity import holds_in, is_held
 from .results import Fact
 
 MODEL = "model"
-_SUMMARY = "Summarise the conversation above in at most five plain sentences. Say what was asked, decided and left open. Keep names, dates and numbers."
-_ROLLUP = "Summarise the above in at most three plain sentences. Keep names, dates, numbers and decisions."
+_SUMMARY = "Summarise the conversation above in at most five plain sentences. Say what was asked, decided and left open. Keep its language, names, dates and numbers."
+_ROLLUP = (
+    "Summarise the above in at most three plain sentences. Keep its language, names, dates, numbers and decisions."
+)
+_FACTS_TOKENS = 700
 _HELD_SHOWN = 25
 _STRETCHES = 25
 
@@ -40,7 +44,12 @@ def _line(message: Stored, tokens: int) -> str:
 def _transcript(messages: Sequence[Stored]) -> str:
     """A session that is too long for one call is given as the gists of its stretches."""
     for tokens in (400, 100) if len(messages) < SOURCE_TOKENS / 5 else ():
-        text = "\n".join([messages[0].day, *filter(None, (_line(message, tokens) for message in messages))])
+        text = "\n".join(
+            line
+            for day, said in groupby(messages, lambda message: message.day)
+            for line in (day, *(_line(message, tokens) for message in said))
+            if line
+        )
         if estimate_tokens(text) <= SOURCE_TOKENS:
             return text
     size, room = len(messages) // _STRETCHES + 1, SOURCE_TOKENS // _STRETCHES
@@ -117,8 +126,17 @@ def _facts_task(engine: Engine, session_id: str, messages: Sequence[Stored], sta
                     write_summary(session, best.note.text, best.note.by, best.count, modelled=end)
 
     lines = [f"{number}. {line}" for number, message in window.items() if (line := _line(message, 400))]
-    known = [f"{label}. {clip(' '.join(for_prompt(fact.text).split()), 60)}" for label, fact in held.items()]
-    return Task(INSTRUCTION, "\n".join([*lines, *(["", "Held until now:", *known] if known else [])]), check, store)
+    known = [
+        f"{label}. {clip(' '.join(for_prompt(fact.text).split()), 60)}{' (a rule)' * fact.is_rule}"
+        for label, fact in held.items()
+    ]
+    return Task(
+        INSTRUCTION,
+        "\n".join([*lines, *(["", "Held until now:", *known] if known else [])]),
+        check,
+        store,
+        reply_tokens=_FACTS_TOKENS,
+    )
 
 
 def jobs_of_ladder(engine: Engine, ladder: Ladder) -> Iterator[Job]:

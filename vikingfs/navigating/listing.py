@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..browse.entries import node_fields
 from ..errors import InputError
 from ..index.records import Node
-from ..layers.sentences import split_sentences, take
+from ..layers.sentences import closed, split_sentences
 from ..models.estimate import clip, estimate_tokens
 from ..results import NOTHING_ON_IT, Ranked, folded_line
 from ..retrieval import weights
@@ -88,8 +88,14 @@ def _quote(matches: Matches, match: Match, tokens: int) -> Quote:
     """Properties, a query or a bare heading are best told by the note's abstract."""
     hit = matches.hit(match)
     is_frontmatter = hit.start_line == 1 and hit.text.lstrip().startswith("---")
-    quote = None if is_frontmatter else quote_from(hit, tokens, matches.share_in)
-    return quote or Quote(hit.start_line, hit.end_line, take(split_sentences(match.node.abstract), 12, tokens))
+    quote = quote_from(hit, tokens, matches.share_in)
+    if quote and not is_frontmatter:
+        return quote
+    sentences = split_sentences(match.node.abstract.removeprefix(closed(match.node.title))) or [match.node.abstract]
+    told = clip(max(sentences, key=matches.share_in), tokens)
+    if quote and matches.share_in(f"{told} {quote.text}") > matches.share_in(told):
+        return quote
+    return Quote(1, hit.end_line, told)
 
 
 def _entries(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..index.analysis import prepare, word_analyzer
 from ..index.records import Node, node_of
+from ..layers.shown import without_hidden
 from ..recalling.masking import Masker
 from ..results import REFUSED_BELOW, Hit
 from ..retrieval.confidence import confidence
@@ -19,6 +20,7 @@ _USUAL_BUDGET, _USUAL_PASSAGES = 1000, 40
 _NOTHING_ON_IT = 0.04
 """Far less confidence than `recall` asks for, since the reader sees the quotation and judges it."""
 _SOME_WORDS, _NAMED = 0.06, 0.3
+_SAME_SUBJECT = 0.4
 _FAR_BELOW = 0.45
 _DOUBT = "these may have nothing to do with the question"
 
@@ -38,7 +40,7 @@ class Matches:
         passages, question = self._outcome.passages, self._outcome.question
         self._terms = [(set(term.stems), term.weight) for term in question.terms] if question else []
         matches = (Match(self._outcome.nodes[node_of(scored.item)], scored) for scored in passages)
-        self.best_first = [m for m in matches if m.scored.score >= _FAR_BELOW * passages[0].score and _is_shown(m)]
+        self.best_first = [m for m in matches if m.scored.score >= _FAR_BELOW * passages[0].score and self._is_shown(m)]
         # A warning that names a node may name one outside the listing.
         warnings = [warning for warning in checked.warnings if ROOT not in warning]
         self.warning = "; ".join(warnings + [_DOUBT] * (self._outcome.confidence < REFUSED_BELOW))
@@ -59,20 +61,20 @@ class Matches:
         )
 
     def hit(self, match: Match) -> Hit:
-        """With flagged text masked, and without the lines that its note hides."""
-        hit = self._masker.hit(passage_hit(*match))
-        if hidden := _hidden(match.node):
-            lines = enumerate(hit.text.split("\n"), hit.start_line)
-            return replace(
-                hit, text="\n".join("" if any(a <= n <= b for a, b in hidden) else line for n, line in lines)
-            )
-        return hit
+        """Without what its note hides, and with flagged text masked."""
+        return self._masker.hit(replace(passage_hit(*match), text=_visible(match)))
+
+    def _is_shown(self, match: Match) -> bool:
+        """What matched may be a comment or struck words, in this passage or beside it."""
+        if '"hides"' not in match.node.details_json:
+            return True
+        visible, written = _visible(match), match.scored.passage.text
+        if visible == written:
+            return self.share_in(f"{match.node.path} {visible}") > 0 or match.scored.cosine > _SAME_SUBJECT
+        return any(map(str.isalnum, visible)) and self.share_in(visible) >= self.share_in(written) / 2
 
 
-def _hidden(node: Node) -> list[list[int]]:
-    return node.details["hidden_lines"] if '"hidden_lines"' in node.details_json else []
-
-
-def _is_shown(match: Match) -> bool:
-    passage = match.scored.passage
-    return not any(first <= passage.start and passage.end <= last for first, last in _hidden(match.node))
+def _visible(match: Match) -> str:
+    passage, hidden = match.scored.passage, match.node.details.get("hides", {}).get("lines", ())
+    lines = enumerate(passage.text.split("\n"), passage.start)
+    return without_hidden("\n".join("" if any(a <= n <= b for a, b in hidden) else line for n, line in lines))

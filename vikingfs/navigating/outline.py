@@ -3,7 +3,6 @@
 from ..browse.upper_layers import overview_source
 from ..layers.outline import SHORT_TOKENS, Outline
 from ..layers.sentences import PACKED
-from ..layers.shown import without_hidden
 from ..models.estimate import clip, clip_lines, estimate_tokens
 from ..notes.markdown import parse
 from ..results import NOTHING_ON_IT, Hit
@@ -41,5 +40,5 @@ def _is_close(scored: Scored, best: Scored) -> bool:
 
 
 def _quoted(hit: Hit, tokens: int) -> str:
-    lines = PACKED.sub("", without_hidden(hit.text)).split("\n")
+    lines = PACKED.sub("", hit.text).split("\n")
     return clip("\n".join(line for line in lines if line.strip()), tokens)

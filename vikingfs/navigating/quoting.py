@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..layers.sentences import TASK, closed, joined, readable, split_sentences
-from ..layers.shown import without_hidden
+from ..layers.sentences import TASK, cells_of, closed, joined, readable, split_sentences, was_wrapped
 from ..models.estimate import clip, estimate_tokens
 from ..notes.chat import spoken_text
 from ..notes.markdown import LIST_ITEM
@@ -14,6 +13,8 @@ from ..results import Hit
 
 _NO_WORDS = lazy_regex(r"[\s|:+=*_-]*|\s*(?:```|~~~).*|<!--.*")
 _HEADING = lazy_regex(r"#{1,6}\s")
+_STANDS_ALONE = lazy_regex(r"#{1,6}\s|\s*\|")
+_OPENS = lazy_regex(rf"[\s>]*(?:$|[#|<`~]|\*\*|---|{LIST_ITEM.pattern}|\w+::? )")
 _SENTENCE_TOKENS = 45
 
 
@@ -82,14 +83,14 @@ def _around_match(sentence: str, tokens: int, weight: Callable[[str], float]) ->
 def _sentences(hit: Hit) -> Iterator[_Sentence]:
     """Lines that were wrapped are read as one."""
     speaker, held, start = "", "", 0
-    lines = without_hidden(hit.text).split("\n")
+    lines = hit.text.split("\n")
     for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True), hit.start_line):
         if _NO_WORDS.fullmatch(line):
             continue
         if line.startswith("**") and (said := spoken_text(line)) != line:
             speaker, line = line.removesuffix(said).strip("*: "), said
         held, start = f"{held} {line}" if held else line, start if held else number
-        if len(line) > 55 and following[:1].islower():
+        if not _STANDS_ALONE.match(held) and not _OPENS.match(following) and was_wrapped(line, following.lstrip("> ")):
             continue
         for text in split_sentences(_as_prose(held)):
             if any(map(str.isalnum, text)):
@@ -102,5 +103,5 @@ def _as_prose(line: str) -> str:
     if (task := TASK.match(line)) and task[1]:
         return f"[{task[1]}] {readable(line[task.end() :])}"
     if line.startswith("|"):
-        return "; ".join(filter(None, map(readable, line.split("|"))))
+        return "; ".join(filter(None, cells_of(line)))
     return readable(line[item.end() :] if (item := LIST_ITEM.match(line)) else line)

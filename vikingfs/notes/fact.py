@@ -19,6 +19,8 @@ DEFAULT_OBSERVER = "agent"
 RULE, EXTRACTED = "rule", "extracted"
 SURE = 0.65
 """From this confidence on, what was learned is used without waiting for anyone to confirm it."""
+QUOTED = 0.85
+"""The confidence of what a chat model found, once its quotation has been checked."""
 
 _SAME_LINE = 0.6  # of its words
 _GENERATED_ID = lazy_regex(r"f-[0-9a-f]{12}")
@@ -50,7 +52,7 @@ class FactNote(NamedTuple):
 
 
 def is_sure(source: str, confidence: float) -> bool:
-    return source == EXTRACTED and confidence >= SURE
+    return confidence >= SURE if source == EXTRACTED else source == "model" and confidence >= QUOTED
 
 
 def mark_of(text: str) -> str:

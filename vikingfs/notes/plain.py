@@ -10,7 +10,7 @@ _TAGS = (
     "picture|pre|small|source|span|strong|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul"
 )
 _TAG = lazy_regex(rf"</?(?:{_TAGS})(?:\s[^<>]{{0,1000}})?/?>", re.IGNORECASE)
-_COMMENT = lazy_regex(r"<!--[^<>]{0,2000}-->|(?<!`)%%[^%]{1,2000}%%")
+_COMMENT = lazy_regex(r"(`[^`\n]{1,500}`)|<!--[^<>]{0,2000}-->|%%[^%]{1,2000}%%")
 _LABEL = r"\[((?:[^\[\]\\]|\\.|\[[^\[\]]{0,100}\]){0,400}+)\]"
 _TARGET = r"\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+)\)"
 LINK = lazy_regex(_LABEL + _TARGET)
@@ -39,7 +39,7 @@ def words_and_targets(text: str) -> tuple[str, str]:
 def plain(text: str) -> str:
     """One line of readable text."""
     if "<" in text or "%%" in text:
-        text = _TAG.sub(lambda tag: " " if tag[0][1:3].lower() in ("br", "li", "td") else "", _COMMENT.sub("", text))
+        text = _TAG.sub(lambda tag: " " if tag[0][1:3].lower() in ("br", "li", "td") else "", _COMMENT.sub(r"\1", text))
     if "[" in text:
         text = _IMAGE.sub("", text)
         text = WIKILINK.sub(lambda link: link[2] or link[1].replace("#", " "), text)

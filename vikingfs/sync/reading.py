@@ -53,7 +53,7 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
         "gists": [without_flagged(gist) for gist in summary.gists],
         "chapters": [without_flagged(chapter) for chapter in summary.chapters],
         "rating": summary.rating,
-        "hidden_lines": hidden_lines,
+        "hides": hidden_lines is not None and {"lines": hidden_lines},
         "date": written_date,
         "is_name_flagged": bool(findings and screen_path(name_of(path))),
         "draft": abstract if by_model or is_given else "",  # set when there is nothing for a model to write
@@ -116,7 +116,7 @@ def as_child(node: Node) -> Child:
         return Child(
             name, node.title, node.abstract, profile=profile, extract=extract, is_name_flagged=bool(screen_path(name))
         )
-    details = {key: value for key, value in node.details.items() if key not in ("talk", "on_card", "hidden_lines")}
+    details = {key: value for key, value in node.details.items() if key not in ("talk", "on_card", "hides")}
     # With the extractive abstract, so that a machine with no model makes the same sidecars.
     return Child(
         name_of(node.path),

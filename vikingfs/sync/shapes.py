@@ -1,6 +1,6 @@
 """How each kind of note is summarised and cut. Those of the memory layer hold text that must not compete in a search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -15,23 +15,23 @@ from ..notes.chat import spoken_text, turns_of, without_label
 from ..notes.fact import ACTIVE, is_fact, status_warning
 from ..notes.fact import parse as parse_fact
 from ..notes.generated import EXTRACT, SOURCES_HEADING, read_generated
-from ..notes.markdown import Document, blocks_between, parse
+from ..notes.markdown import Document, blocks_between
 from ..notes.passages import ASIDE, DORMANT, Passage, cut_blocks, split_passages
 from ..notes.plain import plain
 from ..notes.transcript import NOT_SPEAKERS, commands_of, pieces_of
-from ..screening.findings import Finding, masked
+from ..screening.findings import Finding
 
 
 class Shape(NamedTuple):
     summary: Summary
     passages: list[Passage]
     warning: str = ""
-    hidden_lines: Sequence[tuple[int, int]] = ()
+    hidden_lines: list[tuple[int, int]] | None = None
 
 
 def shape_of(path: str, text: str, document: Document, findings: list[Finding]) -> Shape:
     """Flagged text stays out of the summary, which sidecars and prompts will quote."""
-    seen = shown(parse(masked(text, findings), path) if findings else document, path)
+    seen = shown(document, path, findings)
     visible = seen.document
     turns = turns_of(document)
     if document.is_transcript:

@@ -34,7 +34,9 @@ def groups_of(children: list[Child]) -> list[Group]:
     groups: dict[str, Group] = {}
     taken = {child.name for child in children}
     for title, members in found.items():
-        name = GROUP_MARK + ("-".join(re.findall(r"[^\W_]+", title.partition(": ")[0].lower())) or "group")
+        name = GROUP_MARK + (
+            "-".join(re.findall(r"[^\W_]+", title.partition(": ")[0].replace("İ", "i").lower())) or "group"
+        )
         while name in groups or name in taken:
             name += "+"
         groups[name] = Group(name, title, sorted(members, key=_prominence))

@@ -21,7 +21,7 @@ _DATE_WORDS = frozenset(
     f"{' '.join(MONTHS)} monday tuesday wednesday thursday friday saturday sunday week session part and th st nd rd".lower().split()
 )
 _GENERATED_NAME = lazy_regex(r"-[\da-f]{12}$")
-_NAMELESS = lazy_regex(r"(?i)untitled\b|new note\b")
+_NAMELESS = lazy_regex(r"(?i)untitled\b|new note\b|session \S+, \d|\d{4} [\da-f]{8}$|.*-[\da-f]{12}/$")
 _PROFILE_TOPICS = 40
 _MOST_NAMES = 24
 _MOST_GISTS = 12
@@ -272,4 +272,4 @@ def _foremost(children: list[Child]) -> list[Child]:
         ):
             varied.append(child)
             common |= keys_in(child.label)
-    return varied or ranked
+    return varied + [child for child in ranked[: FEW + len(varied)] if child not in varied][: max(FEW - len(varied), 0)]

@@ -6,6 +6,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from ...models.estimate import clip
+from ...notes.frontmatter import parse_frontmatter
 from ...notes.markdown import Block, Document
 from ...notes.plain import LINK, WIKILINK
 from ...patterns import lazy_regex
@@ -21,6 +22,7 @@ _TASK_LAYOUT = ("sort ", "group ", "hide ", "show ", "short", "limit ", "#")
 _CONDITION_WORDS = (
     (r"!\w*contains\(([^(),]+), ?([^()]+)\)", r"\1 lacks \2"),
     (r"\w*contains\(([^(),]+), ?([^()]+)\)", r"\1 includes \2"),
+    (r"!(?:file\.)?hasTag\(([^()]+)\)", r"the tag is not \1"),
     (r"(?:file\.)?hasTag\(([^()]+)\)", r"the tag is \1"),
     (r"(?:file\.)?inFolder\(([^()]+)\)", r"the folder is \1"),
     (r"([\w.]+)\.contains\w*\((?:link\()?([^()]+)\)+", r"\1 includes \2"),
@@ -33,6 +35,8 @@ _CONDITION_WORDS = (
     (r"\bfile\.mtime|\bfile\.mday", "last change"),
     (r"\bfile\.|[\"']", ""),
 )
+_MACRO = lazy_regex(r"\{\{(query|embed|video) ([^{}]{0,300})\}\}")
+_MACROS = {"query": "Gathers what matches", "embed": "Embeds", "video": "Shows the video"}
 _BLOCKS_READ = 40
 _MOST_CHAPTERS = 24
 
@@ -41,9 +45,16 @@ def gathered_by(document: Document, name: str, *, images: bool) -> list[str]:
     """Sentences on its queries and embeds. `name` is what a query calls `this`."""
     blocks = document.blocks[:_BLOCKS_READ]
     queries = (_query(document, block, name) for block in blocks if block.kind == "code")
-    texts = (document.text(block.start, min(block.end, block.start + 60)) for block in blocks if block.kind == "text")
+    texts = [document.text(block.start, min(block.end, block.start + 60)) for block in blocks if block.kind == "text"]
+    macros = [
+        f"{_MACROS[word]} {readable(rest)}" for text in texts if "{{" in text for word, rest in _MACRO.findall(text)
+    ]
     embeds = [embed for text in texts if "![" in text for embed in _EMBED.findall(text)]
-    return [closed(clip(sentence, 45)) for sentence in dict.fromkeys([*queries, *_embeds(embeds, images)]) if sentence]
+    return [
+        closed(clip(sentence, 45))
+        for sentence in dict.fromkeys([*queries, *macros, *_embeds(embeds, images)])
+        if sentence
+    ]
 
 
 def links_listed(document: Document, blocks: list[Block]) -> list[str]:
@@ -51,7 +62,7 @@ def links_listed(document: Document, blocks: list[Block]) -> list[str]:
     names: list[str] = []
     for block in blocks:
         for line in document.lines[block.start - 1 : min(block.end, block.start + 200)] if block.kind == "text" else ():
-            if len(line) < 1500 and "![" not in line and "](#" not in line and is_navigation(line):
+            if len(line) < 1500 and line[0] != "|" and "![" not in line and "](#" not in line and is_navigation(line):
                 found = [link[0] for pattern in (WIKILINK, LINK) for link in pattern.finditer(line)]
                 names += map(readable, found) if found else _ADDRESS.findall(line)
     return [name for name in dict.fromkeys(names) if name]
@@ -102,9 +113,19 @@ def _query(document: Document, block: Block, name: str) -> str:
     if language == "query":
         return f"Gathers the notes that match {text}"
     if language == "base":
-        filters = [line[2:] for line in lines if line.startswith("- ") and re.search(r"[(=<>]", line)]
-        return f"Gathers notes{' where ' if filters else ''}{_condition(' and '.join(filters[:3]), name)}"
+        return _base(document.lines[block.start : block.end - 1][:60], name)
     return ""
+
+
+def _base(lines: list[str], name: str) -> str:
+    parts: list[str] = []
+    for key, conditions in parse_frontmatter(["---", *lines, "---"]).fields.items():
+        if "filters" in (path := key.split(".")):
+            either = (" or " if path[-1] in ("or", "not") else " and ").join(conditions[:4])
+            parts.append(
+                f"not ({either})" if "not" in path else f"({either})" if parts and path[-1] == "or" else either
+            )
+    return f"Gathers notes where {_condition(' and '.join(parts), name)}" if parts else "Gathers notes in a base"
 
 
 def _dataview(query: str, name: str) -> str:
@@ -124,12 +145,12 @@ def _dataview(query: str, name: str) -> str:
 
 
 def _sources(text: str) -> str:
-    """Those that are left out are nearly always the templates."""
     found = re.findall(r"(-|!)?(?:#([^\s()]+)|\"([^\"]+)\"|\[\[([^\[\]]*)\]\])", text)
     words = [
-        f"tagged {tag}" if tag else f"in {folder}" if folder else f"that link to {link or 'this one'}"
+        "not " * bool(negated)
+        + (f"tagged {tag}" if tag else f"in {folder}" if folder else f"linking to {link or 'this one'}")
         for negated, tag, folder, link in found
-        if not negated
+        if not (negated and "template" in folder.lower())
     ]
     return (" or " if " or " in text.lower() else " and ").join(words)
 

@@ -1,11 +1,10 @@
 """What a conversation was about, what came of it, and what it left open, in its own words."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...layers.conversation import LEFT_OPEN
+from ...layers.conversation import LEFT_OPEN, NOT_SPEECH
 from ...layers.speech import in_breaths, sentences_in, trimmed
 from ...layers.topics import keys_in
 from ...models.estimate import clip, estimate_tokens
@@ -23,7 +22,7 @@ class Ending(NamedTuple):
 
 
 def _prose(message: Stored) -> str:
-    text = re.sub(r"(?s)```.*?(?:```|\Z)", "\n", for_prompt(message.said)[:_READ_CHARS])
+    text = NOT_SPEECH.sub("\n", for_prompt(message.said)[:_READ_CHARS])
     return "\n".join(plain(line) for line in text.split("\n") if not line.startswith(("|", "<")))
 
 

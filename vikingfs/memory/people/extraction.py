@@ -32,6 +32,7 @@ class Guess(NamedTuple):
     kind: str = FACT
     ends: str | None = None
     """The id of what a model says that it replaces, or empty. None leaves that to be worked out."""
+    quote: str = ""
 
 
 def given_up(text: str) -> set[str]:

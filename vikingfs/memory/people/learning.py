@@ -121,11 +121,12 @@ def _is_same_matter(keys: set[str], others: set[str]) -> bool:
 
 
 def _known(facts: Facts, subject: str, guess: Guess, project: str) -> Fact | None:
-    """Its owner may have reworded it since. A model may quote more or less of a rule than was taken from that message."""
+    """Its owner may have reworded it since. A model may quote more or less of the words that were taken from that message."""
 
     def is_same(fact: Fact) -> bool:
-        mine, theirs = normal(guess.text), normal(fact.text)
-        overlaps = guess.ends is not None and guess.kind != FACT and fact.is_rule and (mine in theirs or theirs in mine)
+        quote, theirs = normal(guess.quote), normal(fact.text)
+        is_alike = fact.is_rule == (guess.kind != FACT) and is_held(fact) and fact.subject == subject
+        overlaps = bool(quote) and is_alike and (quote in theirs or theirs in quote)
         return overlaps or same_statement(fact.text, guess.text) or facts.note(fact).mark == mark_of(guess.text)
 
     there = (f for f in facts.saying(subject, guess.text) if f.status in (ACTIVE, CANDIDATE) and holds_in(f, project))
