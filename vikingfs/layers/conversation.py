@@ -37,10 +37,10 @@ _REVERSES = lazy_regex(
 )
 _VERDICT = lazy_regex(r"(?i)(yes|no|nope|never|not \w+|no, never)[.!](?: |$)")
 _NARRATES = lazy_regex(
-    r"(?:Let me|I['’]ll (?:now |first )?(?:look|check|read|start|run|take a look)|Now (?:let me|I['’]ll)|Looking|Checking)\b"
+    r"(?:Let me|I['’]ll (?:now |first )?(?:look|check|read|start|run|take a look)|Now (?:let me|I['’]ll)|Looking|Checking|Let['’]s|Here(?:['’]s| is| are)|To \w+|That['’]?s?\b.{0,12} (?:great|good))\b"
 )
 _ASKS = lazy_regex(
-    r"[?？؟]$|\b(?:fix|do|sort) (?:it|this)\b|^(?:please |pls |now |just )?(?:(?:can|could|would|will) (?:you|u|we)|how (?:do|can|should|to)|wh(?:at|y|ich)\b"
+    r"[?？؟]$|\b(?:fix|do|sort) (?:it|this)\b|^(?:please |pls |now |just )?(?:(?:can|could|would|will) (?:you|u|we)|how (?:do|can|should|to)|wh(?:at|ats|y|ich|ere)\b|how (?:much|many|long)|need\b"
     r"|i(?: need| want| would like|['’]d like|['’]m trying| am trying)|(?:help|write|add|fix|make|explain|draft|find|check|give|show"
     r"|create|build|update|review|remove|rename|run|set up|look|compare|summari[sz]e|list|plan|suggest|implement|refactor)\b)",
     re.IGNORECASE,
@@ -50,6 +50,7 @@ _ASIDE = lazy_regex(
     r"|This message was deleted|^\d+ replies$|^Last reply .*|[\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]"
 )
 NOT_SPEECH = lazy_regex(r"(?s)```.*?(?:```|\Z)|<([a-z]+[-_][\w-]+)[^<>]*>.*?(?:</\1>|\Z)")
+_NOT_PROSE = lazy_regex(r"^(?:#|\||\s*</?[a-z!][^@]*>\s*$)|[{}]\s*$|\);\s*$|^\s+\S.*;$")
 _CHATTER = lazy_regex(
     r"^(?:(?:wow|whoa|woah|nah|hey|hi|hello|thanks|thank you|thx|haha|lol|hmm+|um+|uh|yep|yup|sure|right|great|cool|nice|awesome|perfect|certainly"
     r"|of course|absolutely|definitely|totally|honestly|actually|luckily|sorry|good news|guess what|speaking of which|plus|got it"
@@ -75,10 +76,11 @@ _EVENT = lazy_regex(
 _NAME_OR_NUMBER = lazy_regex(r"(?<=[a-z,] )(?:[A-Z][a-zA-Z]+|\d)|[\"“]\w")
 _TURNS_READ = 300
 _TURN_CHARS, _REPLY_CHARS = 1500, 400
+_TURN_LINES, WITH_CODE_CHARS = 300, 20_000
 _CLAUSE_TOKENS = 36
 _CLOSING_TURNS = 4
 _MOST_COMPARED = 40
-_WORTH = {ASKED: 1.6, DECIDED: 2.0, OPEN: 1.7, ANSWER: 0.9, SAID: 0.9}
+_WORTH = {ASKED: 1.6, DECIDED: 2.0, OPEN: 1.7, ANSWER: 0.45, SAID: 0.9}
 _TOO_SLIGHT = 0.1  # of the best point's weight
 
 
@@ -114,7 +116,7 @@ class Conversation:
 
     @classmethod
     def of_turns(cls, document: Document, turns: list[ChatTurn]) -> "Conversation":
-        texts = (document.text(turn.start, min(turn.end, turn.start + 30)) for turn in turns)
+        texts = (document.text(turn.start, min(turn.end, turn.start + _TURN_LINES)) for turn in turns)
         return cls([(turn.speaker, spoken_text(text)) for turn, text in zip(turns, texts, strict=True)])
 
     def topics(self, count: int, names: list[str], least: int = 1) -> list[str]:
@@ -132,7 +134,7 @@ class Conversation:
                 label = self._role(turn, clause) if has_roles else speaker
                 # An assistant answers first and then explains, and the first request sets the subject.
                 weight = 1 / (1 + place) if speaker in self._assistants and label != OPEN else 1
-                weight *= 0.1 if _NARRATES.match(clause) else 1
+                weight *= 0.1 if label == ANSWER and _NARRATES.match(clause) else 1
                 opens = turn == 0 or (turn == 1 and label == ASKED)
                 is_reply = turn and not place and label == speaker and self._said[turn - 1][1].endswith("?")
                 weight *= (1.8 if label in (ASKED, speaker) else 1.3) if opens else 1
@@ -143,7 +145,12 @@ class Conversation:
 
     def _role(self, turn: int, clause: str) -> str:
         speaker, text = self._said[turn]
-        if turn >= len(self._said) - _CLOSING_TURNS and LEFT_OPEN.search(clause) and not _ASKS.search(clause):
+        if (
+            turn >= len(self._said) - _CLOSING_TURNS
+            and LEFT_OPEN.search(clause)
+            and not _ASKS.search(clause)
+            and clause.count(" ") > 2
+        ):
             return OPEN
         if speaker in self._assistants:
             return ANSWER
@@ -154,8 +161,8 @@ class Conversation:
 
 
 def _prose(markdown: str, only_opening: bool) -> str:
-    text = NOT_SPEECH.sub("\n", without_hidden(markdown[: _REPLY_CHARS * 2 if only_opening else _TURN_CHARS * 2]))
-    lines = (line.lstrip("> ") for line in text.split("\n") if not line.startswith(("#", "|", "<!--")))
+    text = NOT_SPEECH.sub("\n", markdown[:WITH_CODE_CHARS])[: _REPLY_CHARS * 2 if only_opening else _TURN_CHARS * 2]
+    lines = (line.lstrip("> ") for line in without_hidden(text).split("\n") if not _NOT_PROSE.search(line))
     bare = (_ASIDE.sub("", readable(line[item.end() :] if (item := LIST_ITEM.match(line)) else line)) for line in lines)
     prose = "\n".join(filter(None, bare))
     limit = _REPLY_CHARS if only_opening else _TURN_CHARS
@@ -177,7 +184,8 @@ def _clauses(text: str, speakers: list[str]) -> Iterator[str]:
                 head, _, name = clause.rstrip(".!?").rpartition(", ")
                 if head and len(name) > 1 and any(speaker.startswith(name) for speaker in speakers):
                     clause = head + clause[len(head) + 2 + len(name) :]
-                if any(map(str.isalpha, clause)) and not sentence.endswith(":"):
+                is_a_name = " " not in clause and len(clause) < len(sentence) - 2  # of "Sure, Craig."
+                if any(map(str.isalpha, clause)) and not sentence.endswith(":") and not is_a_name:
                     clause = closed(clip(" ".join(clause.rstrip("!").split()), _CLAUSE_TOKENS))
                     yield (
                         clause[0].upper() + clause[1:]
@@ -198,8 +206,10 @@ def best_points(points: Sequence[Point], tokens: int, known: Collection[str] = (
     def weight(point: Point) -> float:
         alike = sum(other.label == point.label for other in chosen)
         fresh = sum(worth[key] for key in keys[point]) + 0.01
-        if point.label == ANSWER and any(p.label == ASKED and p.turn == point.turn - 1 for p in chosen):
-            return 2 * point.weight * (fresh + 2) / sqrt(cost[point] + 4) * (0.2 if point.text.endswith("?") else 1)
+        if point.label == ANSWER and (to := {p.label for p in chosen if p.turn == point.turn - 1}):
+            if ASKED in to and not point.text.endswith("?"):  # however short, it now has its meaning
+                return 2 * point.weight * (fresh + 2) / sqrt(cost[point] + 4)
+            return 2.5 * manner[point] * fresh
         if point.label in (DECIDED, OPEN) and keys[point]:  # it is news even in words that were used before
             return manner[point] * (fresh + 1) / (1 + alike)
         repeats = 2 * sum(worth[key] < 1 for key in keys[point]) > len(keys[point])

@@ -21,7 +21,7 @@ _DATE_WORDS = frozenset(
     f"{' '.join(MONTHS)} monday tuesday wednesday thursday friday saturday sunday week session part and th st nd rd".lower().split()
 )
 _GENERATED_NAME = lazy_regex(r"-[\da-f]{12}$")
-_NAMELESS = lazy_regex(r"(?i)untitled\b|new note\b|session \S+, \d|\d{4} [\da-f]{8}$|.*-[\da-f]{12}/$")
+_NAMELESS = lazy_regex(r"(?i)untitled\b|new note\b|session \S+, \d|\d{4}[ -][\da-f]{8}$|.*-[\da-f]{12}/$")
 _PROFILE_TOPICS = 40
 _MOST_NAMES = 24
 _MOST_GISTS = 12

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...layers.conversation import OPEN, Conversation, Point, best_points, in_one_line
+from ...layers.conversation import NOT_SPEECH, OPEN, WITH_CODE_CHARS, Conversation, Point, best_points, in_one_line
 from ...layers.sentences import split_sentences
 from ...layers.shown import without_hidden
 from ...layers.words import counted
@@ -35,7 +35,10 @@ def gist_of_messages(messages: Sequence[Stored], tokens: int) -> Gist:
     """Flagged text is left out even if it is trusted, since trust is one machine's own."""
     speech = [message for message in messages if message.is_speech]
     names = {speaker: for_prompt(speaker) for speaker in {message.speaker for message in speech}}
-    said = [(names[m.speaker], for_prompt(without_hidden(m.said[:_MESSAGE_CHARS]))) for m in speech]
+    said = [
+        (names[m.speaker], for_prompt(without_hidden(NOT_SPEECH.sub("\n", m.said[:WITH_CODE_CHARS])[:_MESSAGE_CHARS])))
+        for m in speech
+    ]
     return Gist(Conversation(said, {names[m.speaker] for m in speech if m.role == "assistant"}).points(tokens))
 
 

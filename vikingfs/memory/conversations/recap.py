@@ -89,7 +89,7 @@ class _Stairs:
     def __init__(self, budget: int, count: Callable[[str], int], trust: Trust, sessions: dict[str, SessionFiles]):
         self._sessions = sessions
         self._budget, self._count, self._trust = budget, count, trust
-        self._detail = min(max(budget // 70, 14), 120, max(budget - 30, 3))
+        self._detail = min(max(budget // 50, 38), 120, max(budget - 30, 3))
 
     def _cost(self, rung: Rung) -> int:
         return self._count(_line(rung)) + 1
@@ -170,7 +170,7 @@ class _Stairs:
         )
 
     def _about(self, blocks: list[Rollup]) -> str:
-        """A stretch's topics are in its text. A message that opens a conversation is its topic."""
+        """A stretch's subject is in its text. A message that opens a conversation is its topic."""
         ids = frozenset().union(*(block.sessions for block in blocks))
         projects = sorted({self._sessions[name].about.project for name in ids} - {""})
         about = ", ".join(map(self._trust.name, projects[:_PROJECTS_NAMED])) + (
