@@ -47,10 +47,10 @@ _ASKS = lazy_regex(
 )
 _ASIDE = lazy_regex(
     r"\[[^\[\]]{0,400}\]|https?://\S+|\(masked [\w ]{1,20}\)|&#\d{1,7};|<[\w ]{1,30} omitted>|\(edited\)|(?<!\S):[a-z_]+:"
-    r"|This message was deleted|^\d+ replies$|^Last reply .*|[\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]"
+    r"|This message was deleted|^\d+ replies$|^Last reply .*|[\u2600-\u27bf\u200d\ufe0f\U0001f000-\U0001faff]"
 )
-NOT_SPEECH = lazy_regex(r"(?s)```.*?(?:```|\Z)|<([a-z]+[-_][\w-]+)[^<>]*>.*?(?:</\1>|\Z)")
-_NOT_PROSE = lazy_regex(r"^(?:#|\||\s*</?[a-z!][^@]*>\s*$)|[{}]\s*$|\);\s*$|^\s+\S.*;$")
+NOT_SPEECH = lazy_regex(r"(?s)(?:`|&#96;)``.*?(?:(?:`|&#96;)``|\Z)|<([a-z]+[-_][\w-]+)[^<>]*>.*?(?:</\1>|\Z)")
+_NOT_PROSE = lazy_regex(r"^(?:#|\||\s*</?[a-z!]\w*[\s>].*>?\s*$)|[{}]\s*$|\);\s*$|^\s+\S.*;$")
 _CHATTER = lazy_regex(
     r"^(?:(?:wow|whoa|woah|nah|hey|hi|hello|thanks|thank you|thx|haha|lol|hmm+|um+|uh|yep|yup|sure|right|great|cool|nice|awesome|perfect|certainly"
     r"|of course|absolutely|definitely|totally|honestly|actually|luckily|sorry|good news|guess what|speaking of which|plus|got it"
@@ -185,7 +185,7 @@ def _clauses(text: str, speakers: list[str]) -> Iterator[str]:
                 if head and len(name) > 1 and any(speaker.startswith(name) for speaker in speakers):
                     clause = head + clause[len(head) + 2 + len(name) :]
                 is_a_name = " " not in clause and len(clause) < len(sentence) - 2  # of "Sure, Craig."
-                if any(map(str.isalpha, clause)) and not sentence.endswith(":") and not is_a_name:
+                if any(map(str.isalpha, clause)) and (runs_on or not sentence.endswith(":")) and not is_a_name:
                     clause = closed(clip(" ".join(clause.rstrip("!").split()), _CLAUSE_TOKENS))
                     yield (
                         clause[0].upper() + clause[1:]

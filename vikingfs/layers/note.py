@@ -64,7 +64,7 @@ def summarise(seen: Shown, turns: list[ChatTurn], path: str) -> Summary:
     if turns:
         chat = Conversation.of_turns(document, turns)
         heading = closed(clip(title, 25))
-        points = chat.points(ABSTRACT_TOKENS - estimate_tokens(heading), said=title)
+        points = chat.points(ABSTRACT_TOKENS + 4 - estimate_tokens(heading), said=title)
         written = joined([heading, in_one_line(points)]) or f"{listed(chat.speakers[:4])} talk briefly."
         gists = [point.line for point in sorted(points, key=lambda point: (point.label == ANSWER, -point.weight))[:4]]
         topics, speakers = chat.topics(_TOPICS, chat.speakers, least=2), sorted(chat.speakers)[:8]

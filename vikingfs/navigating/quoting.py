@@ -88,7 +88,7 @@ def _sentences(hit: Hit) -> Iterator[_Sentence]:
         if _NO_WORDS.fullmatch(line):
             continue
         if line.startswith("**") and (said := spoken_text(line)) != line:
-            speaker, line = line.removesuffix(said).strip("*: "), said
+            speaker, line = line.removesuffix(said).strip().strip("*:"), said
         held, start = f"{held} {line}" if held else line, start if held else number
         if not _STANDS_ALONE.match(held) and not _OPENS.match(following) and was_wrapped(line, following.lstrip("> ")):
             continue

@@ -275,7 +275,7 @@ def _date_matches(context: Context, item: int, passage: Passage) -> tuple[float,
     day = context.places[node_of(item)].date if node_of(item) in context.places else ""
     own = context.question.date_match(day)
     told = context.question.told_match(passage.text, day) if day else None
-    return own, own if told is None else max(told, 0.6 * own)
+    return own, own if told is None else max(told, 0.4 * own)
 
 
 def _taking_turns(items: NDArray[np.int64], scores: Floats) -> Floats:

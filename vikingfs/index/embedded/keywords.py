@@ -38,7 +38,7 @@ def _translated() -> Iterator[None]:
             raise
         if any(
             cause in str(error)
-            for cause in ("space", "StorageFull", "uota", "ermission", "too large", "LockBusy", "worker thread")
+            for cause in ("No space", "StorageFull", "uota", "ermission", "too large", "LockBusy", "worker thread")
         ):
             raise StorageError(f"cannot write the keyword index ({error}); is the disk full?") from None
         raise IndexDamagedError(f"the keyword index is damaged ({error})") from None

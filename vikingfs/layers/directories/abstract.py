@@ -68,7 +68,7 @@ class Siblings:
             if estimate_tokens(listed(names)) < room:
                 return joined([closed(f"{head}: {listed(names)}"), shared])
         topics = _fitting(
-            self._topics(profile, keys_in(opening)), room * 2 // 3 if profile.named > _MANY else room // 3
+            self._topics(profile, keys_in(opening)), room * 2 // 3 if profile.named > _MANY else room // 2
         )
         if topics and profile.live > 1 and (len(topics) > 1 or 2 * profile.topics[topics[0]] > profile.live):
             head += f", on {listed(topics)}"
@@ -81,7 +81,7 @@ class Siblings:
             [
                 closed(head),
                 shared,
-                _without_repeated_labels(_fitting(without_repeats(profile.gists, 9, said), room + 6), profile.speakers),
+                _without_repeated_labels(_fitting(without_repeats(profile.gists, 12), room + 8), profile.speakers),
             ]
         )
 

@@ -51,7 +51,7 @@ def gathered_by(document: Document, name: str, *, images: bool) -> list[str]:
     ]
     embeds = [embed for text in texts if "![" in text for embed in _EMBED.findall(text)]
     return [
-        closed(clip(sentence, 45))
+        closed(clip(readable(sentence), 45))
         for sentence in dict.fromkeys([*queries, *macros, *_embeds(embeds, images)])
         if sentence
     ]
@@ -100,7 +100,7 @@ def _embeds(embeds: list[tuple[str, str, str]], with_images: bool) -> Iterator[s
 def _query(document: Document, block: Block, name: str) -> str:
     language = document.lines[block.start - 1].strip(" >`~").lower()
     lines = [line.lstrip("> ").strip() for line in document.lines[block.start : min(block.end - 1, block.start + 40)]]
-    text = " ".join(lines)[:1000]
+    text = " ".join(" ".join(lines)[:1000].split())
     if language == "dataview":
         return _dataview(text, name)
     if language == "dataviewjs":
