@@ -138,6 +138,7 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
             (partial(docs.find, q), lambda q=q: baseline.submit(_ask_baseline, q).result()) for q in questions[::2]
         ]
         compare("warm find", "rank_bm25", pairs)
+        compare("warm ls --about", "find", [(partial(docs.ls, about=q), partial(docs.find, q)) for q in questions * 3])
         compare(
             "warm find, a tenth of the files",
             "all files",

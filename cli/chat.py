@@ -39,7 +39,7 @@ def chat(
             f"Costs  {counted(choice.jobs, 'job')} now, in {counted(choice.calls, 'call')} and up to about {choice.tokens:,} tokens, "
             "of your plan or key; then more as notes change.\n"
             f"When   during `sync` and while a watcher or an agent's server runs: at most {counted(choice.max_calls, 'call')} "
-            "for each sync or hour.\n\n"
+            "for each sync,\n       and for each hour that each of those runs. `ask` and `session commit` call it too.\n\n"
             f"The choice {'would be' if dry_run else 'is'} kept in {choice.settings}. `vikingfs chat off` ends it."
         )
 

@@ -363,6 +363,14 @@ def test_27_damage_is_noticed_and_rebuilt(make, root, pattern, damage):
     assert damaged and len(found(make(sync=False), "walrus", limit=50)) == 20
 
 
+def test_27_damage_is_not_taken_for_a_full_disk_by_a_word_in_the_path(tmp_path):
+    put(folder := tmp_path / "workspace", {"a.md": "walrus", ".vikingfs/config.toml": '[embedding]\nmodel = "none"\n'})
+    for _ in range(2):
+        with Workspace(folder) as ws:
+            assert ws.sync().warnings == [] and found(ws, "walrus") == ["a.md"]
+        shutil.rmtree(folder / ".vikingfs/index/passages")
+
+
 def test_27_an_interrupted_sync_resumes(make, monkeypatch):
     def interrupt(stage, done, total):
         if done == 12:

@@ -162,31 +162,28 @@ def _abstract(document: Document, title: str, properties: Properties, name: str)
         facts = _facts(properties, is_short, room // 2 if lead else ABSTRACT_TOKENS - 25, in_english=in_english)
     if title and not facts and lead.casefold().startswith(title.casefold()):
         heading = ""
-    sentences, kind = [heading, facts, lead], ""
-
-    def left() -> int:
-        return ABSTRACT_TOKENS - estimate_tokens(" ".join(sentences))
-
-    if tasks.open or (tasks.done and left() > 25 and is_short + (not lead)):
-        sentences.append(tasks.sentence(left(), in_english=in_english))
+    room = ABSTRACT_TOKENS - estimate_tokens(" ".join([heading, facts, lead]))
+    more = kind = ""
+    if tasks.open or (tasks.done and room > 25 and (is_short or not lead)):
+        more = tasks.sentence(room, in_english=in_english)
         kind = "task list" if len(tasks.open) + len(tasks.done) > max(estimate_tokens(lead) / 8, 1) else ""
-    elif estimate_tokens(lead) < _ENOUGH_TOKENS / 2:
-        gathered, links = (
-            gathered_by(document, name, images=not lead),
-            links_listed(document, blocks if lead else document.blocks[:_OPENING_BLOCKS]),
-        )
-        listing = [closed(f"Links to {some_of(links, 45, in_english=in_english)}")] if links else []
-        sentences.append(take([*listing, *gathered], left(), left()) if left() > 15 else "")
-        is_index = len(links) > 2 or any(sentence.startswith("Gathers") for sentence in gathered)
-        kind = "index note" if is_index and not lead else ""
-    if not is_short or not any(sentences[1:]):
-        parts = _subheadings(document, title) or (
-            links_listed(document, document.blocks[:4]) if len(sentences) < 4 else []
-        )
-        sentences.append(_covers(parts, keys_in(" ".join(sentences)), min(30 if lead else 50, left() - 20), in_english))
-    if not any(sentences[1:]):
-        sentences.append(_last_resort(document, properties))
-    return joined(sentences), kind
+    elif estimate_tokens(lead) < _ENOUGH_TOKENS / 2 and room > 15:
+        more, kind = _pointers(document, name, room, has_lead=bool(lead), in_english=in_english)
+    body = joined([facts, lead, more])
+    if not is_short or not body:
+        parts = _subheadings(document, title) or ([] if more else links_listed(document, document.blocks[:4]))
+        room = min(30 if lead else 50, room - estimate_tokens(more) - 20)
+        body = joined([body, _covers(parts, keys_in(f"{heading} {body}"), room, in_english)])
+    return joined([heading, body or _last_resort(document, properties)]), kind
+
+
+def _pointers(document: Document, name: str, tokens: int, *, has_lead: bool, in_english: bool) -> tuple[str, str]:
+    """What a note with few words of its own links to and gathers, and whether that makes it an index."""
+    gathered = gathered_by(document, name, images=not has_lead)
+    links = links_listed(document, _body(document) if has_lead else document.blocks[:_OPENING_BLOCKS])
+    listing = [closed(f"Links to {some_of(links, 45, in_english=in_english)}")] if links else []
+    is_index = not has_lead and (len(links) > 2 or any(sentence.startswith("Gathers") for sentence in gathered))
+    return take([*listing, *gathered], tokens, tokens), "index note" if is_index else ""
 
 
 def _facts(properties: Properties, is_short: bool, tokens: int, *, in_english: bool = True) -> str:

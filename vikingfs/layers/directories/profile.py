@@ -16,7 +16,7 @@ from ..sentences import closed, split_sentences
 from ..topics import keys_in
 from ..words import phrase_keys
 
-NOTE, FACT, SUMMARY = "note", "fact", "summary of messages"
+NOTE, FACT, SUMMARY = "note", "recorded fact", "summary of messages"
 _DATE_WORDS = frozenset(
     f"{' '.join(MONTHS)} monday tuesday wednesday thursday friday saturday sunday week session part and th st nd rd".lower().split()
 )
