@@ -92,6 +92,18 @@ NOTES = {
         "Asked: Can I take ibuprofen with warfarin? Answer: No. It raises bleeding risk. "
         "Asked: Is paracetamol safe with it? Answer: Yes.",
     ),
+    "an outline": (
+        "- Good things\n  - ran 5k\n  - soup\n- Bad things\n  - rent\n",
+        "Good things: ran 5k; soup; Bad things: rent.",
+    ),
+    "empty sections": (
+        "# Session 4\n\n## Wordlist\n- \n## Questions\n",
+        "Session 4. Only headings: Wordlist and Questions.",
+    ),
+    "a pasted chat": (
+        "You said:\nHow do I bleed a radiator?\n\nChatGPT said:\nOpen the valve until water comes.\n",
+        "Asked: How do I bleed a radiator? Answer: Open the valve until water comes.",
+    ),
     "Russian tasks": ("- [x] фото\n- [ ] копия паспорта\n", "☐ копия паспорта ☑ фото"),
     "people talking": (
         "**Ana:** Hey Bo! How are you?\n\n**Bo:** Hi Ana! Great, thanks. I adopted a greyhound last week and it was "

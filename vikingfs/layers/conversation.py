@@ -32,6 +32,7 @@ _DECIDES = lazy_regex(
     r"|going with|from now on|^go with|^stick with)\b|\bdecision:|^(?:\w+ ){1,3}it is[,.]",
     re.IGNORECASE,
 )
+_STAYS = lazy_regex(r"\bremains? (?!to\b|open|un|is\b)")
 _REVERSES = lazy_regex(
     r"(?i)\b(?:scrap that|scratch that|never mind|changed my mind|on second thoughts?|actually,? no)\b"
 )
@@ -147,7 +148,7 @@ class Conversation:
         speaker, text = self._said[turn]
         if (
             turn >= len(self._said) - _CLOSING_TURNS
-            and LEFT_OPEN.search(clause)
+            and LEFT_OPEN.search(_STAYS.sub("", clause))
             and not _ASKS.search(clause)
             and clause.count(" ") > 2
         ):

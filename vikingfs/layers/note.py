@@ -170,11 +170,17 @@ def _abstract(document: Document, title: str, properties: Properties, name: str)
     elif estimate_tokens(lead) < _ENOUGH_TOKENS / 2 and room > 15:
         more, kind = _pointers(document, name, room, has_lead=bool(lead), in_english=in_english)
     body = joined([facts, lead, more])
-    if not is_short or not body:
+    if not body and (sections := _subheadings(document, title)) and not any(_has_words(document, b) for b in blocks):
+        body = closed(f"Only headings: {some_of(sections, 40)}")
+    elif not is_short or not body:
         parts = _subheadings(document, title) or ([] if more else links_listed(document, document.blocks[:4]))
         room = min(30 if lead else 50, room - estimate_tokens(more) - 20)
         body = joined([body, _covers(parts, keys_in(f"{heading} {body}"), room, in_english)])
     return joined([heading, body or _last_resort(document, properties)]), kind
+
+
+def _has_words(document: Document, block: Block) -> bool:
+    return block.kind != "heading" and any(map(str.isalpha, document.text(block.start, block.end)[:2000]))
 
 
 def _pointers(document: Document, name: str, tokens: int, *, has_lead: bool, in_english: bool) -> tuple[str, str]:

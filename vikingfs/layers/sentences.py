@@ -120,6 +120,7 @@ def _parts(document: Document, block: Block) -> tuple[list[str], list[str]]:
     prose: list[str] = []
     items: list[str] = []
     going_on: list[str] | None = None
+    indent = 0
     for whole in document.lines[block.start - 1 : min(block.end, block.start + _LINES_READ)]:
         line = (whole if len(whole) < _CHARS_READ else PACKED.sub("", whole[:1_000_000])[:_CHARS_READ]).lstrip("> \t")
         if line.startswith("|"):
@@ -131,6 +132,9 @@ def _parts(document: Document, block: Block) -> tuple[list[str], list[str]]:
         elif line.startswith("[!"):  # a callout's title
             prose += [title if closed(title) == title else f"{title}:"] if (title := readable(line)) else []
         elif marker := LIST_ITEM.match(line):
+            above, indent = indent, len(whole) - len(whole.lstrip())
+            if going_on is items and indent > above and len(items[-1]) < 30 and items[-1][-1:].isalpha():
+                items[-1] += ":"  # it heads the items below it
             (going_on := items).append(line[marker.end() :])
         elif going_on is not None and (going_on is not prose or was_wrapped(prose[-1], line)):
             going_on[-1:] = [" ".join([*going_on[-1:], line])]

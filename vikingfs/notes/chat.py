@@ -20,7 +20,7 @@ ASSISTANTS = frozenset({"assistant", "ai", "agent", "bot", "claude", "chatgpt", 
 _ROLES = ASSISTANTS | {"user", "human", "you", "me", "system", "prompt"}
 # A name on a line of its own, as assistants' exports and the clients of Slack, Discord and Telegram give it.
 _HEADER = lazy_regex(
-    rf"(?:#{{1,6}} |> \[!\w+\][+-]? |\*\*)[^\w\n]{{0,4}}((?i:{'|'.join(sorted(_ROLES))}))(?: said)?[:*]{{0,3}}(?: {_TIME})?[ \t]*(?:\n|$)"
+    rf"(?:#{{1,6}} |> \[!\w+\][+-]? |\*\*|(?=\w+ said:))[^\w\n]{{0,4}}((?i:{'|'.join(sorted(_ROLES))}))(?: said)?[:*]{{0,3}}(?: {_TIME})?[ \t]*(?:\n|$)"
     rf"|\**({_NAME})\**,?(?: [—–-])? {{1,2}}(?=.{{0,24}}\d:\d\d)(?:Today at |Yesterday at )?[\[(]?\d[\d:/., -]{{2,22}}(?: ?[AP]M)?[\])]?[ \t]*(?:\n|$)"
 )
 # Reference pages and forms repeat these before a colon, as a chat repeats names.
