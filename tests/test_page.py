@@ -116,7 +116,8 @@ def test_edits_here_and_elsewhere(make, root, visit):
 
 def test_a_note_s_text_stays_text(make, visit):
     attack = '<script>window.hit=1</script><img src="/x" onerror="window.hit=1"> [a](javascript:window.hit=1) ![b](http://127.0.0.1:9/b.png) otter'
-    make({"<img src=x onerror=window.hit=1>.md": f"# {attack}\n\n{attack} [[<b>gone]]\n"})
+    quoted = "Never run `<script>window.hit=1</script>` here."  # an abstract keeps a script only as code
+    make({"<img src=x onerror=window.hit=1>.md": f"# {attack}\n\n{quoted}\n\n{attack} [[<b>gone]]\n"})
     page = visit()
     page.fill("#query", "otter")
     page.keyboard.press("Enter")
