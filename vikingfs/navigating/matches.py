@@ -16,7 +16,7 @@ from ..sync.engine import Engine
 from ..tree.paths import Target
 from ..uri import ROOT
 
-_USUAL_BUDGET, _USUAL_PASSAGES = 1000, 40
+_USUAL_BUDGET, _USUAL_PASSAGES = 1000, 30
 _NOTHING_ON_IT = 0.04
 """Far less confidence than `recall` asks for, since the reader sees the quotation and judges it."""
 _SOME_WORDS, _NAMED = 0.06, 0.3

@@ -24,7 +24,7 @@ class Effort(NamedTuple):
 
 
 _SHORTLIST_FLOOR = 80
-_LISTING = Effort(70, 16, 80)
+_LISTING = Effort(60, 16, 60)
 _EFFORT = {"tree": Effort(100, 20, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
 
 
