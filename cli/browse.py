@@ -40,31 +40,27 @@ def ask(context: typer.Context, verb: str, /, **arguments: Any) -> Any:
     return getattr(open_workspace(context), verb)(**arguments) if result is None else result
 
 
-def _show_ranked(entries: Sequence[Ranked]) -> None:
-    def as_text(_: object) -> None:
-        rows: list[Ranked | str] = []
-        depths: list[int] = []
-        unclosed: list[Ranked] = []
-        for entry in [*entries, None]:  # each directory's count follows its last entry
-            while unclosed and (entry is None or entry.depth < unclosed[-1].depth):
-                if (last := unclosed.pop()).folded:
-                    rows.append(folded_line(last.folded))
-                    depths.append(last.depth)
-            if entry:
-                unclosed += [entry] if not unclosed or entry.depth > unclosed[-1].depth else []
-                rows.append(entry)
-                depths.append(entry.depth)
-        for row, depth in zip(rows, depths, strict=True):
-            indent = "  " * (depth - 1)
-            if isinstance(row, str):
-                print(paint(indent + row, "quiet"))
-            else:
-                print(
-                    f"{indent}{paint_node(row.name + '/' * row.is_dir, row.is_dir)}  {paint(f'{row.score:.2f}', 'quiet')}"
-                )
-                print(f"{indent}    {wrapped(row.abstract, len(indent) + 4)}")
+def _print_ranked(entries: Sequence[Ranked]) -> None:
+    """Each directory's count of what is folded follows its last entry."""
+    unclosed: list[Ranked] = []
 
-    show(entries, as_text)
+    def close_below(depth: int) -> None:
+        while unclosed and depth < unclosed[-1].depth:
+            if (first := unclosed.pop()).folded:
+                print(paint("  " * (first.depth - 1) + folded_line(first.folded), "quiet"))
+
+    for entry in entries:
+        close_below(entry.depth)
+        if not unclosed or entry.depth > unclosed[-1].depth:
+            unclosed.append(entry)
+        indent, name = "  " * (entry.depth - 1), paint_node(entry.name + "/" * entry.is_dir, entry.is_dir)
+        print(f"{indent}{name}  {paint(f'{entry.score:.2f}', 'quiet')}")
+        print(f"{indent}    {wrapped(entry.abstract, len(indent) + 4)}")
+    close_below(0)
+
+
+def _show_ranked(entries: Sequence[Ranked]) -> None:
+    show(entries, _print_ranked)
     warn([entry.warning for entry in entries[:1] if entry.warning])
     if not entries:
         say(NOTHING_ON_IT)

@@ -97,6 +97,11 @@ def closed(sentence: str) -> str:
     )
 
 
+def after_title(abstract: str, title: str) -> list[str]:
+    """The sentences of an abstract that follow its note's title."""
+    return split_sentences(abstract.removeprefix(closed(title)))
+
+
 def joined(sentences: Iterable[str]) -> str:
     return _WIDE_STOP.sub("", " ".join(filter(None, sentences)))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..browse.entries import node_fields
 from ..errors import InputError
 from ..index.records import Node
-from ..layers.sentences import closed, split_sentences
+from ..layers.sentences import after_title, split_sentences
 from ..models.estimate import clip, estimate_tokens
 from ..results import NOTHING_ON_IT, Ranked, folded_line
 from ..retrieval import weights
@@ -91,7 +91,7 @@ def _quote(matches: Matches, match: Match, tokens: int) -> Quote:
     quote = quote_from(hit, tokens, matches.share_in)
     if quote and not is_frontmatter:
         return quote
-    sentences = split_sentences(match.node.abstract.removeprefix(closed(match.node.title))) or [match.node.abstract]
+    sentences = after_title(match.node.abstract, match.node.title) or [match.node.abstract]
     told = clip(max(sentences, key=matches.share_in), tokens)
     if quote and matches.share_in(f"{told} {quote.text}") > matches.share_in(told):
         return quote

@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -62,8 +63,8 @@ class Ranking:
     coverage: float = 0.0
     """The largest share of the question's words that one passage and its neighbours match."""
     cosine: float = 0.0
-    words: dict[int, list[str]] = field(default_factory=dict)
-    """By node, the question's words that its passages hold."""
+    words: Callable[[], dict[int, list[str]]] = dict
+    """By node, the question's words that its passages hold. Only a trace needs them."""
 
 
 class Sheet:
@@ -267,7 +268,7 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
         for item, score, *rest in zip(*(column[has_evidence].tolist() for column in columns), strict=True)
     ]
     ranked.sort(key=lambda scored: -scored.score)
-    return Ranking(ranked, float(covered.max()), sheet.best_cosine, sheet.words_by_node())
+    return Ranking(ranked, float(covered.max()), sheet.best_cosine, sheet.words_by_node)
 
 
 def _date_matches(context: Context, item: int, passage: Passage) -> tuple[float, float]:

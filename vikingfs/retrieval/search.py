@@ -95,5 +95,5 @@ def search(
     outcome = Outcome(passages, nodes, sure, unmatched, question, context.embedding is not None)
     if walk:
         outcome.files, outcome.directories = walk.files, walk.directories
-        outcome.trace = [] if request.is_listing or choose else trace_of(context, walk, ranking.words)
+        outcome.trace = [] if request.is_listing or choose else trace_of(context, walk, ranking.words())
     return outcome

@@ -12,7 +12,7 @@ from ...notes.markdown import slug
 from ...patterns import lazy_regex
 from ...uri import stem_of
 from ..note import FRONT_PAGES
-from ..sentences import closed, split_sentences
+from ..sentences import after_title
 from ..topics import keys_in
 from ..words import phrase_keys
 
@@ -180,7 +180,7 @@ def _introduce(profile: Profile, name: str, children: list[Child]) -> None:
             setattr(profile, part, getattr(dominant, part))
     elif len(children) == 1:
         only = children[0]
-        profile.title, profile.leads = only.title, split_sentences(only.abstract.removeprefix(closed(only.title)))
+        profile.title, profile.leads = only.title, after_title(only.abstract, only.title)
         profile.gists, profile.names, profile.named = (
             _gists(only),
             [clip(only.label, 20)] * (only.is_named and only.label.lower() not in FRONT_PAGES),
@@ -194,7 +194,7 @@ def _introduce(profile: Profile, name: str, children: list[Child]) -> None:
 
 
 def _lead(note: Child) -> list[str]:
-    sentences = split_sentences(note.abstract.removeprefix(closed(note.title)))
+    sentences = after_title(note.abstract, note.title)
     return [
         sentence
         for sentence in sentences[:2]
@@ -203,11 +203,7 @@ def _lead(note: Child) -> list[str]:
 
 
 def _gists(note: Child) -> list[str]:
-    sentences = (
-        s
-        for s in split_sentences(note.abstract.removeprefix(closed(note.title)))
-        if len(keys_in(s)) > 1 or not s.isascii()
-    )
+    sentences = (s for s in after_title(note.abstract, note.title) if len(keys_in(s)) > 1 or not s.isascii())
     own = (s for s in sentences if not re.match(r"\w+: \S+;|Shows |Gathers |Nothing else |An empty", s))
     return [*note.gists] or [clip(sentence, 44) for sentence in islice(own, 1)]
 
@@ -266,9 +262,7 @@ def _foremost(children: list[Child]) -> list[Child]:
     varied: list[Child] = []
     for child in ranked:
         if len(varied) < _MOST_NAMES and (
-            child.profile
-            or child.rating
-            or len((own := keys_in(child.label)) - common) * 2 > len(own & counts.keys()) - 1
+            child.profile or child.rating or len((own := keys_in(child.label)) - common) * 2 >= len(own)
         ):
             varied.append(child)
             common |= keys_in(child.label)
