@@ -19,6 +19,7 @@ TEMPLATE = f"""\
 format = {FORMAT}
 
 # include = ["*.rst", "*.org"]   # index these as well as markdown and plain text
+# source_code = false            # true: index source files too, split at their definitions
 # language = "english"           # for stemming; "none" turns it off
 # sidecars = true                # false: write no .abstract.md or .overview.md
 
@@ -95,6 +96,7 @@ class Config:
     chat: ChatConfig = field(default_factory=ChatConfig)
     memory: MemoryConfig = field(default_factory=MemoryConfig)
     capture: CaptureConfig = field(default_factory=CaptureConfig)
+    source_code: bool = False
 
 
 _CHOICES: dict[str, tuple[str, ...]] = {

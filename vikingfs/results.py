@@ -303,6 +303,12 @@ class Status:
     watcher_problem: str = ""
     """Why a watcher that is running does not keep up, or the error that it last met."""
     unapproved: list[Unapproved] = field(default_factory=list)
+    unsearched: dict[str, int] = field(default_factory=dict)
+    """How many files are not searched, by their suffix."""
+    conflicts: list[str] = field(default_factory=list)
+    """Copies that a sync tool made when two machines changed one note."""
+    advice: list[str] = field(default_factory=list)
+    """Settings and extras that would make search better here."""
 
 
 @dataclass(frozen=True)

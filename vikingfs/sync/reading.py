@@ -5,16 +5,16 @@ import os
 from datetime import date
 
 from ..hashing import content_hash
-from ..index.records import ALIAS, CITES, NAME, TAG, LinkRow, Node, Record, fold_value
+from ..index.records import LinkRow, Node, Record
 from ..layers.directories.profile import Child, Profile
 from ..layers.note import ABSTRACT_KEYS, FRONT_PAGES
 from ..layers.replies import ReplyCache
-from ..layout import CARD_PATH, part_key
+from ..layout import CARD_PATH
 from ..models.estimate import estimate_tokens
 from ..notes.dates import date_in
 from ..notes.fact import EXTRACTED, is_fact
 from ..notes.fact import parse as parse_fact
-from ..notes.links import link_key, links_in, tags_in
+from ..notes.links import link_key, links_in
 from ..notes.markdown import Document, parse
 from ..notes.passages import DORMANT
 from ..notes.text import decode
@@ -22,6 +22,7 @@ from ..patterns import lazy_regex
 from ..screening.findings import screen, screen_note, screen_path, without_flagged
 from ..tree.files import Content
 from ..uri import name_of, stem_of
+from .field_rows import field_rows
 from .shapes import shape_of
 
 _STAMP = lazy_regex(r"\d{4}-\d\d-\d\dT[\d:]{8}")
@@ -75,7 +76,7 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
         warning=warning or document.frontmatter.warning,
         dormant=bool(passages) and passages[0].role == DORMANT,
     )
-    return Record(node, passages, links, _fields(path, document), findings=findings)
+    return Record(node, passages, links, field_rows(path, document), findings=findings)
 
 
 def _talk(path: str, document: Document) -> dict[str, str]:
@@ -95,18 +96,6 @@ def modified_day(info: os.stat_result) -> str:
         return date.fromtimestamp(info.st_mtime).isoformat()
     except (OverflowError, OSError, ValueError):
         return date.min.isoformat()
-
-
-def _fields(path: str, document: Document) -> list[tuple[str, str]]:
-    given = document.frontmatter.fields
-    aliases = given.get("aliases", []) + given.get("alias", [])
-    return [
-        (NAME, link_key(path)),
-        *((ALIAS, fold_value(alias)) for alias in aliases),
-        *((CITES, part_key(uri)) for uri in given.get("evidence", ()) if is_fact(path, document.frontmatter)),
-        *((TAG, tag) for tag in sorted(tags_in(document))),
-        *((key, fold_value(value)) for key, values in given.items() for value in values if len(value) < 500),
-    ]
 
 
 def as_child(node: Node) -> Child:
