@@ -78,6 +78,8 @@ class Hit:
     """Of a conversation or a rule."""
     outdated: bool = False
     """`recall` has found something later that may have changed it."""
+    copies: list[str] = field(default_factory=list)
+    """Other notes that `find` saw the same text in."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ class Found:
     pending: int = 0
     """Abstracts and passages that have no vector yet. Keywords cover them."""
     warnings: list[str] = field(default_factory=list)
+    searched_for: str = ""
+    """The query with its typos corrected, if it had any."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +123,8 @@ class Recalled:
     warnings: list[str]
     unmatched: list[str] = field(default_factory=list)
     """The question's words that no note has."""
+    searched_for: str = ""
+    """The question with its typos corrected, if it had any."""
 
 
 @dataclass(frozen=True)
@@ -236,6 +242,8 @@ class SyncReport:
     chat_tokens: int = 0
     """An estimate of what those calls send, plus the most that they may receive."""
     chat_pending: int = 0
+    notices: list[str] = field(default_factory=list)
+    """What it chose by itself."""
 
 
 @dataclass(frozen=True)

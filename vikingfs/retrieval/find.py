@@ -48,7 +48,7 @@ def find(engine: Engine, request: Request) -> Found:
 
 
 def checked_search(engine: Engine, request: Request, choose: Chooser | None = None) -> Checked:
-    target = existing(engine.home, request.under)
+    target = existing(engine.home, request.subtrees[0])
     if not request.query:
         return Checked(Outcome([], {}, 0.0, []), 0, [])
     request = replace(request, query=without_manner(request.query))

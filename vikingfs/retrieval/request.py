@@ -1,6 +1,8 @@
 """What a caller asks of a search, checked once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 from .. import limits
 from ..errors import InputError
@@ -15,7 +17,7 @@ _LARGEST_WINDOW = 320_000
 @dataclass(frozen=True)
 class Request:
     query: str
-    under: str
+    under: str | Sequence[str]
     limit: int
     mode: str
     layer: str = "full"
@@ -24,6 +26,9 @@ class Request:
     project: str = ""
     is_listing: bool = False
     """It needs no trace, and fewer files, as each takes more room in the answer."""
+    require: Sequence[str] = ()
+    without: Sequence[str] = ()
+    """Words or phrases that a hit's note must hold, and must not."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.query, str):
@@ -37,8 +42,25 @@ class Request:
         for name, value, choices in ("mode", self.mode, MODES), ("layer", self.layer, LAYERS):
             if value not in choices:
                 raise InputError(f"{name} cannot be {value!r}; use one of: {', '.join(choices)}")
+        for name in "require", "without":
+            object.__setattr__(self, name, _words(name, getattr(self, name)))
         object.__setattr__(self, "query", self.query.encode(errors="replace").decode().strip())
         object.__setattr__(self, "limit", min(self.limit, 1_000_000))
+
+    @property
+    def subtrees(self) -> Sequence[str]:
+        return self.under if isinstance(self.under, list | tuple) and self.under else [cast(str, self.under)]
+
+
+def _words(name: str, given: object) -> tuple[str, ...]:
+    words = [given] if isinstance(given, str) else given or ()
+    if not isinstance(words, list | tuple) or not all(
+        isinstance(word, str) and is_unicode(word) and any(map(str.isalnum, word)) for word in words
+    ):
+        raise InputError(f"{name} must be words or phrases, not {given!r}")
+    if sum(map(len, words)) > limits.QUERY_CHARS:
+        raise InputError(f"{name} is longer than the limit of {limits.QUERY_CHARS:,} characters; shorten it")
+    return tuple(words)
 
 
 def budget_of(budget: int | None, context_window: int | None, default: int = 1000, share: int = 20) -> int:
