@@ -111,6 +111,7 @@ def _refusal(request: Request, outcome: Outcome, seen: Seen) -> str:
         return "the query is empty"
     if outcome.confidence >= REFUSED_BELOW:
         return ""
-    where = to_uri(to_path(request.under)) + (", apart from what was excluded," if seen.paths else "")
+    where = " or ".join(to_uri(to_path(under)) for under in request.subtrees)
+    where += ", apart from what was excluded," if seen.paths else ""
     absent = f"; no note has the words {', '.join(outcome.unmatched[:5])}" if outcome.unmatched else ""
     return f"nothing in {where} seems relevant (confidence {outcome.confidence:.2f}){absent}"

@@ -108,7 +108,7 @@ def _case(home: Home, fields: Any) -> _Case:
         for entry in fields["evidence"]
     ]
     request = Request(fields["question"], existing(home, fields.get("under") or "").uri, _HITS, "tree")
-    return _Case(request.query, request.under, str(fields.get("kind") or ""), evidence)
+    return _Case(request.query, request.subtrees[0], str(fields.get("kind") or ""), evidence)
 
 
 def _line_number(given: Any) -> int | None:
