@@ -8,7 +8,7 @@ import typer
 from vikingfs.errors import ConfigError, InputError
 from vikingfs.uri import ROOT
 
-from .common import Json, command, file_text, home_of, open_workspace, require_extra
+from .common import Json, command, file_text, home_of, open_workspace, require_extra, uri_option
 from .handoff import answering
 from .output import print_text, safe, say, show, warn
 from .upkeep import print_list
@@ -23,7 +23,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would be done,
 def mcp(
     context: typer.Context,
     read_only: Annotated[bool, typer.Option("--read-only", help="Offer no tool that writes.")] = False,
-    under: Annotated[str, typer.Option("--under", metavar="URI", help="Show nothing outside this directory.")] = ROOT,
+    under: Annotated[str, uri_option("--under", "Show nothing outside this directory.")] = ROOT,
 ) -> None:
     """Serve the tools over MCP on standard input and output, and watch the workspace meanwhile."""
     require_extra("mcp", "mcp")
@@ -158,9 +158,7 @@ def import_memory(
 def add(
     context: typer.Context,
     paths: Annotated[list[str], typer.Argument(help="Files and folders.")],
-    to: Annotated[
-        str, typer.Option("--to", metavar="URI", help="The directory to put them in.")
-    ] = "viking://resources",
+    to: Annotated[str, uri_option("--to", "The directory to put them in.")] = "viking://resources",
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:

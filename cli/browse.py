@@ -8,18 +8,49 @@ from typing import Annotated, Any
 
 import typer
 
+from vikingfs import Workspace
 from vikingfs.results import NOTHING_ON_IT, Entry, Ranked, Stat, folded_line
 from vikingfs.uri import ROOT, to_path, to_uri
 
-from .common import Json, Under, Uri, command, home_of, open_workspace
-from .output import cut, one_line, paint, paint_node, print_text, safe, say, shortened, show, wants_json, warn, wrapped
+from .common import (
+    EVERYWHERE,
+    ExitCode,
+    Json,
+    Null,
+    Paths,
+    Under,
+    Uri,
+    command,
+    home_of,
+    open_workspace,
+    root_of,
+    with_filters,
+)
+from .output import (
+    cut,
+    exit_unless,
+    one_line,
+    paint,
+    paint_node,
+    print_text,
+    safe,
+    say,
+    shortened,
+    show,
+    wants_json,
+    warn,
+    wrapped,
+)
+from .shell import is_shell_path, print_paths, split
 
 _LISTED = 200
 _NAME_COLUMN = 36
 
 Limit = Annotated[
     int | None,
-    typer.Option("--limit", "-n", min=0, help=f"At most this many; 0 for all. Default: {_LISTED}, or all with --json."),
+    typer.Option(
+        "--limit", "-n", min=0, help=f"At most this many; 0 for all. Default: {_LISTED}, or all with --json or --paths."
+    ),
 ]
 Offset = Annotated[int, typer.Option("--offset", min=0, help="Skip this many first.")]
 Attachments = Annotated[bool, typer.Option("--attachments", "-a", help="Also list files that are not notes.")]
@@ -30,6 +61,10 @@ Budget = Annotated[
     int | None, typer.Option("--budget", min=1, help="With --about: at most this many tokens. Default: 1000.")
 ]
 Long = Annotated[bool, typer.Option("--long", "-l", help="Add size, tokens and date.")]
+PathsBesideLong = Annotated[bool, typer.Option("--paths", "-1", help="Print only paths, from the current directory.")]
+Sort = Annotated[
+    str, typer.Option("--sort", metavar="KEY", help="By name, date or a property; -date descends. No value comes last.")
+]
 
 
 def ask(context: typer.Context, verb: str, /, **arguments: Any) -> Any:
@@ -70,11 +105,21 @@ def default_limit(limit: int | None) -> int:
     return (0 if wants_json() else _LISTED) if limit is None else limit
 
 
+def show_paths(context: typer.Context, uris: Sequence[str], limit: int | None, offset: int = 0) -> None:
+    print_paths(root_of(context), cut(list(dict.fromkeys(uris)), limit, offset), context.params["null"])
+
+
 def _show_listing(entries: Sequence[Entry], limit: int | None, offset: int, long: bool, as_uris: bool) -> None:
     shown = cut(entries, default_limit(limit), offset)
     show(shown, lambda _: _print_entries(shown, long, as_uris))
     if (left := len(entries) - offset - len(shown)) > 0:
         (say if wants_json() else print)(f"… {left:,} more; use --offset {offset + len(shown)}, or --limit 0 for all")
+
+
+def _finish_listing(entries: Sequence[Entry], filters: dict[str, Any]) -> None:
+    if not entries and any(filters.values()):
+        say("no note meets the filters")
+    exit_unless(entries)
 
 
 def _print_entries(entries: Sequence[Entry], long: bool, as_uris: bool) -> None:
@@ -99,7 +144,14 @@ def size_text(size: int) -> str:
     return f"{size} B" if size < 1000 else f"{size / 1e3:.1f} kB" if size < 1e6 else f"{size / 1e6:.1f} MB"
 
 
-@command("ls", "ls", "ls -l viking://projects", "ls --about 'why were customers billed twice'")
+@command(
+    "ls",
+    "ls",
+    "ls -l viking://projects",
+    "ls --about 'why were customers billed twice'",
+    "ls books --where 'rating>=7' --sort -rating",
+)
+@with_filters()
 def ls(
     context: typer.Context,
     uri: Uri = ROOT,
@@ -109,13 +161,25 @@ def ls(
     offset: Offset = 0,
     about: About = "",
     budget: Budget = None,
+    sort: Sort = "",
+    paths: PathsBesideLong = False,
+    null: Null = False,
+    exit_code: ExitCode = False,
     json: Json = False,
+    **filters: Any,
 ) -> None:
     """List a directory, with each entry's abstract."""
     if about.strip():
-        return _show_ranked(_first(ask(context, "tree", uri=uri, depth=1, about=about, budget=budget), limit, offset))
-    entries = open_workspace(context).ls(uri, attachments=attachments, budget=budget)
-    return _show_listing(entries, limit, offset, long, as_uris=False)
+        entries = ask(context, "tree", uri=uri, depth=1, about=about, budget=budget, sort=sort, **filters)
+    else:
+        entries = open_workspace(context).ls(uri, attachments=attachments, budget=budget, sort=sort, **filters)
+    if paths or null:
+        show_paths(context, [entry.uri for entry in entries], limit, offset)
+    elif about.strip():
+        _show_ranked(_first(entries, limit, offset))
+    else:
+        _show_listing(entries, limit, offset, long, as_uris=False)
+    _finish_listing(entries, {} if about.strip() else filters)
 
 
 def _first(entries: list[Ranked], limit: int | None, offset: int = 0) -> list[Ranked]:
@@ -124,23 +188,44 @@ def _first(entries: list[Ranked], limit: int | None, offset: int = 0) -> list[Ra
     return [replace(entry, folded=entry.folded + dropped[entry.uri.rpartition("/")[0]]) for entry in kept]
 
 
-@command("glob", "glob '**/SKILL.md'", "glob 'sessions/2026/*/*'")
+@command("glob", "glob '**/SKILL.md'", "glob 'sessions/2026/*/*'", "glob '**' --tag travel --sort -date -n 5")
+@with_filters()
 def glob(
     context: typer.Context,
     pattern: Annotated[str, typer.Argument(help="* stays within a directory; ** crosses any number.")],
-    under: Under = ROOT,
+    under: Under = EVERYWHERE,
     long: Long = False,
     attachments: Attachments = False,
     limit: Limit = None,
     offset: Offset = 0,
+    sort: Sort = "",
+    paths: PathsBesideLong = False,
+    null: Null = False,
+    exit_code: ExitCode = False,
     json: Json = False,
+    **filters: Any,
 ) -> None:
     """List the nodes whose paths match a pattern."""
-    entries = open_workspace(context).glob(pattern, under=under, attachments=attachments)
-    _show_listing(entries, limit, offset, long, as_uris=True)
+    workspace = open_workspace(context)
+    if is_shell_path(pattern) and under == EVERYWHERE:
+        folder, pattern = split(workspace.root, pattern)
+        under = [to_uri(folder)]
+    elif is_shell_path(pattern) and not pattern.startswith("./"):
+        raise typer.BadParameter(
+            "with --under, the pattern starts from there; leave out --under, or the path before it"
+        )
+    entries = workspace.glob(pattern, under=under, attachments=attachments, sort=sort, **filters)
+    if paths or null:
+        show_paths(context, [entry.uri for entry in entries], limit, offset)
+    else:
+        _show_listing(entries, limit, offset, long, as_uris=True)
+    if not (entries or attachments) and (others := workspace.glob(pattern, under=under, attachments=True, **filters)):
+        say(f"only attachments match ({len(others):,}); add --attachments to list them")
+    _finish_listing(entries, filters)
 
 
-@command("tree", "tree", "tree -L 2 projects")
+@command("tree", "tree", "tree -L 2 projects", "tree --where status=open")
+@with_filters()
 def tree(
     context: typer.Context,
     uri: Uri = ROOT,
@@ -149,18 +234,37 @@ def tree(
     limit: Limit = None,
     about: About = "",
     budget: Budget = None,
+    sort: Sort = "",
+    paths: Paths = False,
+    null: Null = False,
+    exit_code: ExitCode = False,
     json: Json = False,
+    **filters: Any,
 ) -> None:
-    """Draw the tree, with abstracts. A large one is cut from the bottom up."""
+    """Draw the tree, with abstracts. A large one is cut from the bottom up. --paths gives only its files."""
+    options = {"budget": budget, "sort": sort, **filters}
     if about.strip():
-        _show_ranked(_first(ask(context, "tree", uri=uri, depth=depth, about=about, budget=budget), limit))
-        return
-    workspace, most = open_workspace(context), default_limit(limit)
+        entries = ask(context, "tree", uri=uri, depth=depth, about=about, **options)
+    elif paths or null:
+        entries = open_workspace(context).tree(uri, depth=depth, attachments=attachments, **options)
+    else:
+        entries = _draw_tree(
+            open_workspace(context), uri, depth, default_limit(limit), attachments=attachments, **options
+        )
+    if paths or null:
+        entries = [entry for entry in entries if not entry.is_dir]
+        show_paths(context, [entry.uri for entry in entries], limit)
+    elif about.strip():
+        _show_ranked(_first(entries, limit))
+    _finish_listing(entries, {} if about.strip() else filters)
+
+
+def _draw_tree(workspace: Workspace, uri: str, depth: int | None, most: int, **options: Any) -> Sequence[Entry]:
     level = 1 if most else depth
-    entries = workspace.tree(uri, depth=level, attachments=attachments, budget=budget)
+    entries = workspace.tree(uri, depth=level, **options)
     while level and level != depth and len(entries) < most and any(e.is_dir and e.depth == level for e in entries):
         level += 1
-        entries = workspace.tree(uri, depth=level, attachments=attachments)
+        entries = workspace.tree(uri, depth=level, **options)
     shown = _fairly_cut(entries, most) if most else entries
     show(shown, lambda _: _print_tree(to_uri(to_path(uri)), shown))
     has_deeper = level != depth and any(entry.is_dir and entry.depth == level for entry in entries)
@@ -168,6 +272,7 @@ def tree(
         (say if wants_json() else print)(
             f"… cut at {len(shown):,} entries; name a subdirectory, or use --limit 0 for all"
         )
+    return shown
 
 
 def _fairly_cut(entries: Sequence[Entry], most: int) -> list[Entry]:
@@ -233,22 +338,3 @@ def overview(
     else:
         text = open_workspace(context).overview(uri, budget=budget)
     show({"uri": uri, "text": text}, lambda layer: print_text(layer["text"]))
-
-
-@command("cat", "cat user/USER.md", hidden=True)
-@command("read", "read user/USER.md", "read notes.md --lines 10:25", "read 'notes.md#setup'")
-def read(
-    context: typer.Context,
-    uri: Uri,
-    lines: Annotated[str | None, typer.Option("--lines", metavar="A:B", help="Only these lines, inclusive.")] = None,
-    json: Json = False,
-) -> None:
-    """Print a file, some lines of it, or one section. Also `cat`."""
-
-    def as_text(layer: dict[str, str]) -> None:
-        if sys.stdout.isatty():
-            print_text(layer["text"])
-        else:
-            sys.stdout.buffer.write(layer["text"].encode())  # a copy must be exact
-
-    show({"uri": uri, "text": open_workspace(context).read(uri, lines=lines)}, as_text)

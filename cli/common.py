@@ -2,30 +2,31 @@
 
 import inspect
 import os
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 import typer
-from typer.core import TyperCommand
 
 from vikingfs import VikingError, Workspace
 from vikingfs.errors import ConfigError, InputError, NotFoundError, UnreadableError
 from vikingfs.notes.text import decode
-from vikingfs.tree.home import Home, find_root
+from vikingfs.tree.home import Home, find_root, location_of
 from vikingfs.tree.paths import resolve
 from vikingfs.tree.scan import Scanner
 from vikingfs.uri import ROOT, name_of
 from vikingfs.verbs.table import FILTERS
 
-from .output import reserve_stdout_for_json
+from .output import reserve_stdout_for_json, use_greps_exit_codes
+from .parsing import Commands, TakesDashedText
 from .progress import ProgressBars
+from .shell import as_uri, is_shell_path
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
 app = typer.Typer(
+    cls=Commands,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -33,26 +34,19 @@ app = typer.Typer(
 )
 
 
-class _TakesDashedText(TyperCommand):
-    """`- buy milk`, `-5 degrees` and `---` are text, though they start like options."""
+class _Command(TakesDashedText):
+    def invoke(self, ctx: Any) -> Any:
+        """Whatever completes as a URI also takes the shell's paths."""
+        for name, value in ctx.params.items():
+            given = value if isinstance(value, list | tuple) else [value]
+            if any(isinstance(each, str) and is_shell_path(each) for each in given) and self._takes_nodes(name):
+                uris = [as_uri(root_of(ctx), each) for each in given]
+                ctx.params[name] = uris if given is value else uris[0]
+        return super().invoke(ctx)
 
-    _TEXT = re.compile(r"(?!--?[A-Za-z])-.*\s|-{3,}$")
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        # A NUL, which no real argument can hold, hides the dash while the parser decides whose value the word is.
-        try:
-            rest = super().parse_args(ctx, [f"\0{word}" if self._TEXT.match(word) else word for word in args])
-        except typer.TyperException as error:
-            error.message = error.message.replace(r"\x00-", "-")
-            raise
-        ctx.params = {name: _without_nul(value) for name, value in ctx.params.items()}
-        return rest
-
-
-def _without_nul(value: object) -> object:
-    if isinstance(value, list | tuple):
-        return type(value)(map(_without_nul, value))
-    return value.removeprefix("\0") if isinstance(value, str) else value
+    def _takes_nodes(self, name: str) -> bool:
+        _, *marks = get_args(get_type_hints(self.callback, include_extras=True)[name])
+        return any(mark.autocompletion is complete_uri for mark in marks)
 
 
 def examples(*lines: str) -> str:
@@ -60,7 +54,7 @@ def examples(*lines: str) -> str:
 
 
 def command(name: str, *example_lines: str, hidden: bool = False) -> Callable[[Command], Command]:
-    return app.command(name, cls=_TakesDashedText, epilog=examples(*example_lines), hidden=hidden)
+    return app.command(name, cls=_Command, epilog=examples(*example_lines), hidden=hidden)
 
 
 def with_filters(*only: str) -> Callable[[Command], Command]:
@@ -89,7 +83,7 @@ class Group:
         app.add_typer(self._verbs, name=name)
 
     def __call__(self, name: str, *example_lines: str) -> Callable[[Command], Command]:
-        return self._verbs.command(name, cls=_TakesDashedText, epilog=examples(*example_lines))
+        return self._verbs.command(name, cls=_Command, epilog=examples(*example_lines))
 
 
 @dataclass
@@ -125,6 +119,10 @@ def home_of(context: typer.Context) -> Home:
     return Home(context.obj.find(), context.obj.state_dir)
 
 
+def root_of(context: typer.Context) -> str:
+    return location_of(context.obj.find())
+
+
 def complete_uri(ctx: typer.Context, incomplete: str) -> list[str]:
     """Only lists a directory, so that it is quick and creates nothing."""
     if incomplete and incomplete != ROOT and ROOT.startswith(incomplete) and ":" in incomplete:
@@ -133,7 +131,7 @@ def complete_uri(ctx: typer.Context, incomplete: str) -> list[str]:
     directory, slash, _ = incomplete.removeprefix(scheme).rpartition("/")
     try:
         home = Home(GlobalOptions(ctx.find_root().params.get("root"), None, False).find())
-        items = Scanner(home).children(resolve(home, directory).path)
+        items = Scanner(home).children(resolve(home, as_uri(home.root, directory)).path)
     except (VikingError, OSError):
         return []
     return sorted(
@@ -168,11 +166,22 @@ def _set_json(value: bool) -> bool:
     return value
 
 
-def uri_argument(help_text: str = "A URI, or a path from the root.") -> Any:
+def uri_argument(help_text: str = "A URI, a path from the root, or one that starts with ./, ../ or /.") -> Any:
     return typer.Argument(help=help_text, autocompletion=complete_uri)
 
 
+def uri_option(flag: str, help_text: str) -> Any:
+    return typer.Option(flag, metavar="URI", help=help_text, autocompletion=complete_uri)
+
+
 Uri = Annotated[str, uri_argument()]
-Under = Annotated[str, typer.Option("--under", metavar="URI", help="Look only here.", autocompletion=complete_uri)]
+EVERYWHERE = [ROOT]
+Under = Annotated[list[str], uri_option("--under", "Look only here. Repeatable. Default: everywhere.")]
+Paths = Annotated[bool, typer.Option("--paths", "-l", help="Print only paths, from the current directory.")]
+Null = Annotated[bool, typer.Option("--null", "-0", help="Like --paths, but end each with a NUL, for `xargs -0`.")]
+ExitCode = Annotated[
+    bool,
+    typer.Option("--exit-code", help="Exit 1 if nothing matches, and 2 on an error.", callback=use_greps_exit_codes),
+]
 Budget = Annotated[int | None, typer.Option("--budget", min=1, help="At most this many tokens.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.", callback=_set_json)]

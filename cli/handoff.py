@@ -18,7 +18,7 @@ from vikingfs.tree.home import Home
 from vikingfs.tree.presence import suspension
 from vikingfs.verbs.table import VERBS
 
-_PROTOCOL = 4
+_PROTOCOL = 5
 _GREETING_SECONDS = 0.5
 _PATIENCE_SECONDS = 20
 _LARGEST_REQUEST = 1 << 20

@@ -73,7 +73,7 @@ def diff(context: typer.Context, uri: Uri, version: Which = "1", json: Json = Fa
 @command("restore", "restore plan.md", "restore projects/cancelled", "restore plan.md 3")
 def restore(context: typer.Context, uri: Uri, version: Which = "1", json: Json = False) -> None:
     """Put a file or directory back as it was before a change. What that replaces is kept too."""
-    report(open_workspace(context).restore(uri, version))
+    report(context, open_workspace(context).restore(uri, version), uri)
 
 
 @command("forget", "forget 'the safe code is 4471'", "forget --apply 'the safe code is 4471'")

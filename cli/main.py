@@ -13,9 +13,9 @@ from typer.core import TyperCommand, TyperOption
 from vikingfs import VikingError
 from vikingfs.errors import from_os_error
 
-from . import agents, browse, chat, history, memory, people, search, server, sessions, upkeep, write  # noqa: F401 - importing them registers their commands
+from . import agents, browse, chat, history, memory, people, read, search, server, sessions, upkeep, write  # noqa: F401 - importing them registers their commands
 from .common import GlobalOptions, Json, app, examples
-from .output import print_json, say, wants_json
+from .output import failure_code, print_json, say, wants_json
 from .startup import run
 
 
@@ -116,4 +116,4 @@ def _main() -> None:
         say(f"error: {failure}")
         if wants_json():
             print_json({"error": str(failure), "type": type(failure).__name__})
-        sys.exit(1)
+        sys.exit(failure_code())

@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from vikingfs.uri import ROOT
-
-from .common import Budget, Group, Json, Under, Uri, command, open_workspace, text_from
+from .common import EVERYWHERE, Budget, Group, Json, Under, Uri, command, open_workspace, text_from
 from .output import one_line, paint, print_text, safe, say, show, warn
 
 if TYPE_CHECKING:
@@ -132,7 +130,7 @@ def ask(
     context: typer.Context,
     question: Annotated[list[str], typer.Argument(help="Plain words.")],
     peer: Annotated[str, typer.Option("--peer", metavar="ID", help="The question is about this peer.")] = "",
-    under: Under = ROOT,
+    under: Under = EVERYWHERE,
     budget: Budget = None,
     json: Json = False,
 ) -> None:

@@ -25,6 +25,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 _json_stream: TextIO | None = None
+_exits_like_grep = False
 
 
 def safe(text: str) -> str:
@@ -75,6 +76,21 @@ def warn(messages: Sequence[str]) -> None:
 
 def cut(items: Sequence[T], limit: int | None, offset: int = 0) -> Sequence[T]:
     return items[offset : offset + limit] if limit else items[offset:]
+
+
+def use_greps_exit_codes(wanted: bool) -> bool:
+    global _exits_like_grep
+    _exits_like_grep = wanted
+    return wanted
+
+
+def failure_code() -> int:
+    return 2 if _exits_like_grep else 1
+
+
+def exit_unless(found: object) -> None:
+    if _exits_like_grep and not found:
+        raise typer.Exit(1)
 
 
 def reserve_stdout_for_json() -> None:

@@ -8,7 +8,7 @@ import typer
 
 from vikingfs.errors import InputError
 
-from .common import Group, Json, command, file_text, open_workspace
+from .common import Group, Json, command, file_text, open_workspace, uri_option
 from .output import one_line, paint, print_text, safe, say, show, warn
 
 if TYPE_CHECKING:
@@ -124,9 +124,7 @@ def add_fact(
     subject: Annotated[str, typer.Argument(help="Whom it is about. A new name becomes a peer.")],
     text: Annotated[str, typer.Argument(help="One statement.")],
     observer: Annotated[str, typer.Option("--observer", help="Who holds it to be so. Default: agent.")] = "",
-    evidence: Annotated[
-        list[str] | None, typer.Option("--evidence", metavar="URI", help="Where it is from. Repeatable.")
-    ] = None,
+    evidence: Annotated[list[str] | None, uri_option("--evidence", "Where it is from. Repeatable.")] = None,
     date: Annotated[str | None, typer.Option("--date", metavar="YYYY-MM-DD", help="Default: today.")] = None,
     supersedes: Annotated[str, typer.Option("--supersedes", metavar="ID", help="The fact that it replaces.")] = "",
     rule: Annotated[bool, typer.Option("--rule", help="It tells the agent how to act.")] = False,

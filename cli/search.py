@@ -7,12 +7,26 @@ import typer
 from vikingfs.results import REFUSED_BELOW, Evaluation, Found, Hit, Links, Match, Recalled
 from vikingfs.uri import ROOT
 
-from .browse import Limit, ask, default_limit
-from .common import Json, Under, Uri, command, open_workspace, uri_argument, with_filters
-from .output import cut, paint, paint_node, print_text, safe, say, show, wants_json, warn
+from .browse import Limit, ask, default_limit, show_paths
+from .common import (
+    EVERYWHERE,
+    ExitCode,
+    Json,
+    Null,
+    Paths,
+    Under,
+    Uri,
+    command,
+    open_workspace,
+    uri_argument,
+    uri_option,
+    with_filters,
+)
+from .output import cut, exit_unless, paint, paint_node, print_text, safe, say, show, wants_json, warn
 from .trace import print_trace
 
 _LINE_CHARS = 2000
+_ABOUT_PRINTING = ("trace", "full_trace", "paths", "null", "exit_code", "json")
 
 Query = Annotated[list[str], typer.Argument(help="Plain words; there is no query syntax.")]
 Mode = Annotated[
@@ -22,15 +36,21 @@ Mode = Annotated[
 
 Recent = Annotated[bool, typer.Option("--recent", help="Prefer newer notes.")]
 Project = Annotated[str, typer.Option("--project", metavar="NAME", help="Prefer notes of this project.")]
+Require = Annotated[
+    list[str] | None, typer.Option("--require", metavar="WORD", help="Only notes with this word or phrase. Repeatable.")
+]
+Without = Annotated[
+    list[str] | None, typer.Option("--without", metavar="WORD", help="No notes with this word or phrase. Repeatable.")
+]
 
 
 def _search(context: typer.Context, verb: str, query: list[str]) -> Any:
     """Each option that is not about printing goes to the verb under its own name."""
-    options = {
-        name: value for name, value in context.params.items() if name not in ("query", "trace", "full_trace", "json")
-    }
+    options = {name: value for name, value in context.params.items() if name not in _ABOUT_PRINTING and name != "query"}
     result = ask(context, verb, query=" ".join(query), **options)
     warn(result.warnings)
+    if result.searched_for:
+        say(f"searched for: {result.searched_for}")
     return result
 
 
@@ -44,7 +64,7 @@ def _search(context: typer.Context, verb: str, query: list[str]) -> Any:
 def find(
     context: typer.Context,
     query: Query,
-    under: Under = ROOT,
+    under: Under = EVERYWHERE,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="At most this many hits.")] = 10,
     layer: Annotated[
         Literal["full", "abstract", "overview"],
@@ -53,14 +73,24 @@ def find(
     mode: Mode = "tree",
     recent: Recent = False,
     project: Project = "",
+    require: Require = None,
+    without: Without = None,
     trace: Annotated[bool, typer.Option("--trace", help="Draw the way to the hits, and what matched on it.")] = False,
     full_trace: Annotated[bool, typer.Option("--full-trace", help="Draw all that was opened or passed over.")] = False,
+    paths: Paths = False,
+    null: Null = False,
+    exit_code: ExitCode = False,
     json: Json = False,
     **filters: Any,
 ) -> None:
     """Search by keywords and meaning, from the top directory down."""
     found = _search(context, "find", query)
-    show(found, lambda _: _print_found(found, trace or full_trace, full_trace))
+    if paths or null:
+        show_paths(context, [uri for hit in found.hits for uri in (hit.uri, *hit.copies)], None)
+        _mention_doubts(found)
+    else:
+        show(found, lambda _: _print_found(found, trace or full_trace, full_trace))
+    exit_unless(found.hits)
 
 
 def _print_found(found: Found, trace: bool, is_full: bool) -> None:
@@ -69,6 +99,10 @@ def _print_found(found: Found, trace: bool, is_full: bool) -> None:
         print()
     for hit in found.hits:
         _print_hit(hit)
+    _mention_doubts(found)
+
+
+def _mention_doubts(found: Found) -> None:
     if not found.hits:
         say("nothing found")
     elif found.confidence < REFUSED_BELOW:
@@ -86,6 +120,8 @@ def _print_hit(hit: Hit) -> None:
     details = "  ".join(filter(None, [lines, f"{hit.score:.2f}", " > ".join(hit.headings)]))
     print(f"{paint_node(hit.uri, not hit.start_line)}  {paint(details, 'quiet')}")
     print_text(hit.text, indent="    ")
+    if hit.copies:
+        print(paint(f"    also in {', '.join(hit.copies)}", "quiet"))
     print()
 
 
@@ -98,7 +134,7 @@ def _print_hit(hit: Hit) -> None:
 def recall(
     context: typer.Context,
     query: Query,
-    under: Under = ROOT,
+    under: Under = EVERYWHERE,
     budget: Annotated[
         int | None, typer.Option("--budget", min=1, help="At most this many tokens. Default: 1000.")
     ] = None,
@@ -107,12 +143,15 @@ def recall(
     ] = None,
     exclude: Annotated[
         list[str] | None,
-        typer.Option("--exclude", metavar="URI", help="Leave out a node, or lines as URI#L3-L9. Repeatable."),
+        uri_option("--exclude", "Leave out a node, or lines as URI#L3-L9. Repeatable."),
     ] = None,
     mode: Mode = "tree",
     recent: Recent = False,
     project: Project = "",
+    require: Require = None,
+    without: Without = None,
     fence: Annotated[bool, typer.Option("--fence", help="Wrap the text in <memory-context>.")] = False,
+    exit_code: ExitCode = False,
     json: Json = False,
     **filters: Any,
 ) -> None:
@@ -126,6 +165,7 @@ def recall(
 
     recalled = _search(context, "recall", query)
     show(recalled, as_text)
+    exit_unless(not recalled.refused)
 
 
 @command("links", "links projects/billing/runbook.md", "links")
@@ -164,27 +204,35 @@ def evaluate(
     show(open_workspace(context).eval(questions, mode=mode), as_text)
 
 
-@command("grep", "grep -i 'invoice #[0-9]+'", "grep -F -C 2 'v3.8.1' projects")
+@command("grep", "grep -i 'invoice #[0-9]+'", "grep -F -C 2 'v3.8.1' projects", "grep -0 TODO | xargs -0 wc -l")
 def grep(
     context: typer.Context,
     pattern: Annotated[str, typer.Argument(help="A regular expression, matched within each line.")],
-    uri: Annotated[str | None, uri_argument("The same as --under.")] = None,
-    under: Under = ROOT,
+    uri: Annotated[list[str] | None, uri_argument("The same as --under.")] = None,
+    under: Under = EVERYWHERE,
     ignore_case: Annotated[bool, typer.Option("--ignore-case", "-i", help="Match in any case.")] = False,
     fixed: Annotated[bool, typer.Option("--fixed", "-F", help="The pattern is plain text.")] = False,
     around: Annotated[int, typer.Option("--context", "-C", min=0, help="Show this many lines on each side.")] = 0,
     limit: Limit = None,
+    paths: Paths = False,
+    null: Null = False,
+    exit_code: ExitCode = False,
     json: Json = False,
 ) -> None:
     """Print the lines that match a pattern."""
-    most = default_limit(limit)
+    most = 0 if paths or null else default_limit(limit)
+    places = uri if uri and under == EVERYWHERE else [*(uri or ()), *under]
     options = {"ignore_case": ignore_case, "fixed": fixed, "context": around, "limit": most + 1 if most else None}
-    matches = ask(context, "grep", pattern=pattern, under=uri or under, **options)
-    show(matches[: most or None], lambda shown: _print_matches(shown, around))
+    matches = ask(context, "grep", pattern=pattern, under=places, **options)
+    if paths or null:
+        show_paths(context, [match.uri for match in matches], limit)
+    else:
+        show(matches[: most or None], lambda shown: _print_matches(shown, around))
     if most and len(matches) > most:
         (say if wants_json() else print)(
             f"… more than {most:,} matches; narrow it with --under, or use --limit 0 for all"
         )
+    exit_unless(matches)
 
 
 def _print_matches(matches: list[Match], around: int) -> None:

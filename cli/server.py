@@ -8,7 +8,7 @@ import typer
 
 from vikingfs.uri import ROOT
 
-from .common import Group, Json, command, home_of, open_workspace, require_extra
+from .common import Group, Json, command, home_of, open_workspace, require_extra, uri_option
 from .handoff import answering
 from .output import paint, safe, say, show
 from .upkeep import Embed, stop_on_signals
@@ -74,9 +74,7 @@ def add(
     context: typer.Context,
     name: Name,
     read_only: Annotated[bool, typer.Option("--read-only", help="It may change nothing.")] = False,
-    under: Annotated[
-        str, typer.Option("--under", metavar="URI", help="It sees nothing outside this directory.")
-    ] = ROOT,
+    under: Annotated[str, uri_option("--under", "It sees nothing outside this directory.")] = ROOT,
     json: Json = False,
 ) -> None:
     """Make a token and print it. It cannot be shown again."""

@@ -5,7 +5,7 @@ from typing import Any, get_type_hints
 import typer
 from typer.core import TyperArgument, TyperOption
 
-_TEXT = (str, str | None, list[str], list[str] | None)
+_AS_PARSED = (bool, str, str | None, list[str], list[str] | None)
 
 
 def run(app: typer.Typer, arguments: list[str]) -> None:
@@ -27,10 +27,10 @@ def _use_own_parameters(command: Any, parent: typer.Context | None = None) -> No
 
 
 def _needs_check(parameter: Any, context: Any, value: Any) -> bool:
-    """typer imports pydantic to check any value, even a default, or text that only has to be text."""
+    """typer imports pydantic to check any value, even a default, a flag, or text that only has to be text."""
     if value in (None, ()) or value is parameter.default:
         return bool(parameter.required)
-    return bool(parameter.callback) or get_type_hints(context.command.callback).get(parameter.name) not in _TEXT
+    return bool(parameter.callback) or get_type_hints(context.command.callback).get(parameter.name) not in _AS_PARSED
 
 
 class _Option(TyperOption):

@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 
 from vikingfs.results import Change
+from vikingfs.uri import ROOT
 
-from .common import Json, Uri, command, open_workspace, text_from
-from .output import safe, show, warn
+from .common import Json, Uri, command, open_workspace, root_of, text_from
+from .output import safe, say, show, warn
+from .shell import current_folder, from_here
 
 _DONE = {
     "write": "wrote",
@@ -27,7 +29,7 @@ Expected = Annotated[
 ]
 
 
-def report(change: Change) -> None:
+def report(context: typer.Context, change: Change, *given: str) -> None:
     def as_text(_: Change) -> None:
         source = f"{change.moved_from} to " if change.moved_from else ""
         kept = " (the old version is in history)" if change.kept else ""
@@ -37,6 +39,12 @@ def report(change: Change) -> None:
 
     warn(change.warnings)
     show(change, as_text)
+    root = root_of(context)
+    if (bare := [path for path in given if not path.startswith((ROOT, "/"))]) and current_folder(root):
+        say(
+            f"note: {bare[-1]} counts from the workspace's root, and {change.uri} is {from_here(root, change.uri)} from here; "
+            "start a path with ./ for this folder"
+        )
 
 
 @command("write", "write ideas/tea.md 'Try the smoked oolong.'", "write --overwrite plan.md < draft.md")
@@ -49,7 +57,7 @@ def write(
     json: Json = False,
 ) -> None:
     """Create a note, and any directories above it."""
-    report(open_workspace(context).write(uri, text_from(text), overwrite, expected_hash=expected_hash))
+    report(context, open_workspace(context).write(uri, text_from(text), overwrite, expected_hash=expected_hash), uri)
 
 
 @command("append", "append log.md '- Called the plumber.'")
@@ -57,7 +65,7 @@ def append(
     context: typer.Context, uri: Uri, text: Text = None, expected_hash: Expected = None, json: Json = False
 ) -> None:
     """Add text to the end of a note, on a new line."""
-    report(open_workspace(context).append(uri, text_from(text), expected_hash=expected_hash))
+    report(context, open_workspace(context).append(uri, text_from(text), expected_hash=expected_hash), uri)
 
 
 @command("edit", "edit plan.md 'on Monday' 'on Tuesday'")
@@ -73,13 +81,15 @@ def edit(
     json: Json = False,
 ) -> None:
     """Replace text in a note."""
-    report(open_workspace(context).edit(uri, old, new, replace_all=replace_all, expected_hash=expected_hash))
+    report(
+        context, open_workspace(context).edit(uri, old, new, replace_all=replace_all, expected_hash=expected_hash), uri
+    )
 
 
 @command("mkdir", "mkdir projects/garden")
 def mkdir(context: typer.Context, uri: Uri, json: Json = False) -> None:
     """Make a directory, and any above it."""
-    report(open_workspace(context).mkdir(uri))
+    report(context, open_workspace(context).mkdir(uri), uri)
 
 
 @command("mv", "mv inbox/tea.md ideas/", "mv projects/old archive/old")
@@ -93,7 +103,7 @@ def mv(
     json: Json = False,
 ) -> None:
     """Move or rename a file or directory. Never overwrites."""
-    report(open_workspace(context).mv(src, dst, update_links=update_links))
+    report(context, open_workspace(context).mv(src, dst, update_links=update_links), src, dst)
 
 
 @command("rm", "rm inbox/old.md", "rm projects/cancelled", "rm --purge leaked-key.md")
@@ -105,4 +115,4 @@ def rm(
     json: Json = False,
 ) -> None:
     """Move a file, or a directory with all that it holds, to history."""
-    report(open_workspace(context).rm(uri, purge=purge))
+    report(context, open_workspace(context).rm(uri, purge=purge), uri)

@@ -54,7 +54,7 @@ def _calls_of(tool):
     """With every argument given, once for each choice."""
     samples = {"string": "a.md", "integer": 1, "boolean": True, "array": ["kind=x"]}
     schemas = tool.required | tool.optional
-    full = {name: schema.get("enum", [samples[schema["type"]]])[0] for name, schema in schemas.items()}
+    full = {name: schema.get("enum", [samples[schema.get("type", "string")]])[0] for name, schema in schemas.items()}
     choices = [{name: value} for name, schema in schemas.items() for value in schema.get("enum", ())]
     choices += [{"lines": ""}] if "lines" in schemas else []  # lines go before all else
     return [full | choice for choice in [{}, *choices]]

@@ -1,7 +1,7 @@
 """Checks on what callers give."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from .errors import InputError
 from .uri import is_unicode
@@ -39,14 +39,3 @@ def whole_number(value: object, what: str, least: int = 1) -> int:
     if not isinstance(value, int) or isinstance(value, bool) or value < least:
         raise InputError(f"{what} must be a whole number from {least}, not {value!r}")
     return value
-
-
-def conditions(written: Iterable[object]) -> dict[str, str]:
-    """`where`, as a command line or a query gives it."""
-    fields: dict[str, str] = {}
-    for condition in written:
-        key, equals, value = str(condition).partition("=")
-        if not equals or not (key := key.strip().lower()) or key in fields:
-            raise InputError(f"write `where` as KEY=VALUE, once for each key, not {condition!r}")
-        fields[key] = value
-    return fields

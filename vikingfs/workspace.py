@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 from .browse import lookups
+from .browse.arranging import Arrangement
+from .browse.filters import parse_filters
 from .browse.reading import Lines
 from .editing.unfinished import Unfinished
 from .errors import InputError
@@ -35,6 +37,7 @@ from .results import (
 from .sync import lifecycle
 from .sync.engine import Engine
 from .sync.progress import Progress
+from .tree.paths import outermost
 from .uri import ROOT, to_path, to_uri
 
 if TYPE_CHECKING:
@@ -170,14 +173,38 @@ class Workspace:
     # Browsing
 
     def ls(
-        self, uri: str = ROOT, *, attachments: bool = False, about: str = "", budget: int | None = None
+        self,
+        uri: str = ROOT,
+        *,
+        attachments: bool = False,
+        about: str = "",
+        budget: int | None = None,
+        tags: str | Sequence[str] = (),
+        where: Mapping[str, object] | Sequence[str] | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        sort: str = "",
     ) -> list[Entry] | list[Ranked]:
         """A directory's children, with their abstracts.
 
         With a question as `about`, only those that bear on it, best first, within `budget` tokens (1,000). Each
         abstract then quotes the notes, with line ranges.
+
+        The filters of `find` keep the notes that meet them, and the directories that hold one. `sort` is "name", "date"
+        or a property, and "-date" descends; what has no value comes last.
         """
-        return self.tree(uri, depth=1, attachments=attachments, about=about, budget=budget)
+        return self.tree(
+            uri,
+            depth=1,
+            attachments=attachments,
+            about=about,
+            budget=budget,
+            tags=tags,
+            where=where,
+            since=since,
+            until=until,
+            sort=sort,
+        )
 
     def tree(
         self,
@@ -187,17 +214,35 @@ class Workspace:
         attachments: bool = False,
         about: str = "",
         budget: int | None = None,
+        tags: str | Sequence[str] = (),
+        where: Mapping[str, object] | Sequence[str] | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        sort: str = "",
     ) -> list[Entry] | list[Ranked]:
-        """Everything below a directory, each directory followed by its contents. `about` works as in `ls`."""
+        """Everything below a directory, each directory followed by its contents. The rest works as in `ls`."""
+        arrangement = Arrangement(parse_filters(tags, where, since, until), sort)
         if _is_question(about, budget):
             from .navigating.verbs import tree
 
-            return self._engine.run(lambda: tree(self._engine, uri, about, depth, budget))
-        return self._engine.run(lambda: lookups.tree(self._engine, uri, depth, attachments))
+            return self._engine.run(lambda: tree(self._engine, uri, about, depth, budget, arrangement))
+        return self._engine.run(lambda: lookups.tree(self._engine, uri, depth, attachments, arrangement))
 
-    def glob(self, pattern: str, *, under: str = ROOT, attachments: bool = False) -> list[Entry]:
-        """`*` stays within one directory, and `**` crosses any number."""
-        return self._engine.run(lambda: lookups.glob(self._engine, pattern, under, attachments))
+    def glob(
+        self,
+        pattern: str,
+        *,
+        under: str | Sequence[str] = ROOT,
+        attachments: bool = False,
+        tags: str | Sequence[str] = (),
+        where: Mapping[str, object] | Sequence[str] | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        sort: str = "",
+    ) -> list[Entry]:
+        """`*` stays within one directory, and `**` crosses any number. Filters keep only notes; `sort` is as in `ls`."""
+        arrangement = Arrangement(parse_filters(tags, where, since, until), sort)
+        return self._engine.run(lambda: lookups.glob(self._engine, pattern, under, attachments, arrangement))
 
     def stat(self, uri: str = ROOT) -> Stat:
         """One node's details."""
@@ -228,7 +273,7 @@ class Workspace:
     def grep(
         self,
         pattern: str,
-        under: str = ROOT,
+        under: str | Sequence[str] = ROOT,
         *,
         ignore_case: bool = False,
         fixed: bool = False,
@@ -238,12 +283,16 @@ class Workspace:
         """The lines that match a regular expression, or plain text if `fixed`."""
         from .browse.grep import grep
 
-        return self._engine.run(lambda: grep(self._engine, pattern, under, ignore_case, fixed, context, limit))
+        def matches() -> list[Match]:
+            places = [place.uri for place in outermost(self._engine.home, under)]
+            return [m for uri in places for m in grep(self._engine, pattern, uri, ignore_case, fixed, context, limit)]
+
+        return self._engine.run(matches)[:limit]
 
     def find(
         self,
         query: str,
-        under: str = ROOT,
+        under: str | Sequence[str] = ROOT,
         limit: int = 10,
         mode: str = "tree",
         *,
@@ -254,23 +303,26 @@ class Workspace:
         until: str | date | None = None,
         recent: bool = False,
         project: str = "",
+        require: str | Sequence[str] = (),
+        without: str | Sequence[str] = (),
     ) -> Found:
         """The best passages, or with `layer` "abstract" or "overview" the best nodes, and the walk that found them.
 
-        `tags`, `where`, `since` and `until` must all hold. `where` is a mapping, or a list of KEY=VALUE. `recent`
-        prefers newer notes, and `project` its own.
+        `tags`, `where`, `since` and `until` must all hold. `where` is a mapping such as {"rating": ">=7"}, or a list
+        such as ["status=open", "rating>=7"]. `recent` prefers newer notes, and `project` its own. A hit's note holds
+        all the words or phrases in `require`, and none of those in `without`. `under` may name several places.
         """
         from .retrieval.find import find
         from .retrieval.request import Request
-        from .retrieval.scope import parse_filters
 
-        request = Request(query, under, limit, mode, layer, parse_filters(tags, where, since, until), recent, project)
+        filters = parse_filters(tags, where, since, until)
+        request = Request(query, under, limit, mode, layer, filters, recent, project, require=require, without=without)
         return self._engine.run(lambda: find(self._engine, request))
 
     def recall(
         self,
         query: str,
-        under: str = ROOT,
+        under: str | Sequence[str] = ROOT,
         budget: int | None = None,
         *,
         context_window: int | None = None,
@@ -283,6 +335,8 @@ class Workspace:
         recent: bool = False,
         project: str = "",
         fence: bool = False,
+        require: str | Sequence[str] = (),
+        without: str | Sequence[str] = (),
     ) -> Recalled:
         """Context for a prompt in at most `budget` tokens (1,000, or a twentieth of `context_window`), or a refusal.
 
@@ -290,9 +344,9 @@ class Workspace:
         """
         from .recalling.recall import Seen, recall
         from .retrieval.request import Request, budget_of
-        from .retrieval.scope import parse_filters
 
-        request = Request(query, under, 1, mode, "full", parse_filters(tags, where, since, until), recent, project)
+        filters = parse_filters(tags, where, since, until)
+        request = Request(query, under, 1, mode, "full", filters, recent, project, require=require, without=without)
         tokens, seen = budget_of(budget, context_window), Seen(exclude or ())
         return self._engine.run(lambda: recall(self._engine, request, tokens, seen, fence))
 
@@ -398,11 +452,13 @@ class Workspace:
 
         return consolidate(self._engine, peer, apply, limit)
 
-    def ask(self, question: str, *, peer: str = "", under: str = ROOT, budget: int | None = None) -> "Answer":
+    def ask(
+        self, question: str, *, peer: str = "", under: str | Sequence[str] = ROOT, budget: int | None = None
+    ) -> "Answer":
         """An answer with citations. With no chat model, it quotes the closest passages."""
         from .memory.asking import ask
 
-        return self._engine.run(lambda: ask(self._engine, question, peer, under, budget))
+        return self._engine.run(lambda: ask(self._engine, question, peer, under, budget))  # type: ignore[arg-type]
 
     def trust(self, uri: str, *, line: int | None = None, revoke: bool = False) -> list[Flag]:
         """Stop masking what is flagged in a note or directory now. Text that is added later is screened anew."""

@@ -21,8 +21,8 @@ def _help(command):
 
 
 def _rows(text, heading):
-    """Each row of a section, as its first column and the rest."""
-    section = text.partition(f"\n{heading}:\n")[2].partition("\n\n")[0]
+    """Each row of the sections whose headings end so, as its first column and the rest."""
+    section = "\n".join(part.partition("\n\n")[0] for part in re.split(rf"\n(?:\w.* )?{heading}:\n", text)[1:])
     for row in re.split(r"\n(?=  \S)", section) if section else ():
         first, *rest = re.split(r"\s{2,}", row.strip())
         yield first, " ".join(rest)

@@ -18,10 +18,16 @@ _TYPES = {
 
 
 def _type(schema: Schema) -> Any:
+    if "anyOf" in schema:
+        return _TYPES["array"]
     if schema["type"] == "integer":
         least, most = schema["minimum"], schema.get("maximum", 1 << 40)
         return Annotated[int, AfterValidator(lambda number: min(max(number, least), most))]
     return Literal[tuple(schema["enum"])] if "enum" in schema else _TYPES[schema["type"]]
+
+
+def _kinds(schema: Schema) -> str:
+    return " or ".join(each["type"] for each in schema.get("anyOf", [schema]))
 
 
 @cache
@@ -51,5 +57,5 @@ def checked(tool: Tool, arguments: object) -> dict[str, Any]:
         key = str(error.errors()[0]["loc"][0])
     if key not in given:
         raise InputError(f"{tool.name} needs `{key}`")
-    wanted = f"one of: {', '.join(known[key]['enum'])}" if "enum" in known[key] else f"of type {known[key]['type']}"
+    wanted = f"one of: {', '.join(known[key]['enum'])}" if "enum" in known[key] else f"of type {_kinds(known[key])}"
     raise InputError(f"`{key}` must be {wanted}, not {given[key]!r:.60}")

@@ -1,6 +1,6 @@
 """`ls`, `tree`, `glob`, `stat` and `read`. Each checks what it returns against the disk, and only that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -15,9 +15,10 @@ from ..sync.engine import Engine
 from ..tree.contents import read_text
 from ..tree.files import read_file
 from ..tree.home import Home
-from ..tree.paths import Target, existing, spelled_out, split_groups, split_heading
+from ..tree.paths import Target, all_existing, existing, spelled_out, split_groups, split_heading
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import composed, depth_of, name_of, to_path
+from .arranging import UNARRANGED, Arrangement
 from .entries import current_nodes, entry_fields, in_order
 from .reading import Lines, excerpt
 
@@ -27,14 +28,17 @@ def check_depth(depth: int | None) -> None:
         raise InputError(f"depth must be 1 or more, not {depth!r}")
 
 
-def tree(engine: Engine, uri: str, depth: int | None, attachments: bool) -> list[Entry]:
+def tree(
+    engine: Engine, uri: str, depth: int | None, attachments: bool, arrangement: Arrangement = UNARRANGED
+) -> list[Entry]:
     """Everything below a directory, each directory followed by its contents."""
     check_depth(depth)
     scanner, group = Scanner(engine.home), split_groups(engine.home, uri)
     target = group[0] if group else existing(engine.home, uri)
+    is_kept = arrangement.matching(engine, [target.path], directories=True)
 
     def below(children: list[DiskEntry], level: int) -> Iterator[DiskEntry]:
-        for item in in_order(children):
+        for item in in_order(child for child in children if is_kept(child.path)):
             if attachments or item.kind in ("note", "directory"):
                 yield item
             if item.kind == "directory" and level != depth:
@@ -45,16 +49,21 @@ def tree(engine: Engine, uri: str, depth: int | None, attachments: bool) -> list
         from .groups import open_group  # slow to import
 
         items = list(below(open_group(engine, *group).items, 1))
+    elif target.is_dir:
+        items = list(below(scanner.children(target.path), 1))
     else:
-        items = list(below(scanner.children(target.path), 1)) if target.is_dir else [item_of(engine.home, target)]
-    return _entries(engine, items, depth_of(target.path) - (not target.is_dir))
+        items = [item_of(engine.home, target)] if is_kept(target.path) else []
+    return arrangement.nested(engine, _entries(engine, items, depth_of(target.path) - (not target.is_dir)))
 
 
-def glob(engine: Engine, pattern: str, under: str, attachments: bool) -> list[Entry]:
+def glob(
+    engine: Engine, pattern: str, under: str | Sequence[str], attachments: bool, arrangement: Arrangement
+) -> list[Entry]:
     segments = composed(to_path(pattern)).split("/")
     if segments == [""]:
         raise InputError("the pattern is empty; try '**/*.md'")
-    start, scanner = existing(engine.home, under), Scanner(engine.home)
+    starts, scanner = all_existing(engine.home, under), Scanner(engine.home)
+    is_kept = arrangement.matching(engine, [start.path for start in starts], directories=False)
 
     def reach(position: int) -> set[int]:
         """`**` may stand for no directory at all."""
@@ -77,7 +86,12 @@ def glob(engine: Engine, pattern: str, under: str, attachments: bool) -> list[En
                 with suppress(OSError):
                     yield from below(item.path, following)
 
-    return _entries(engine, list(below(start.path, reach(0))), depth_of(start.path))
+    found: dict[str, Entry] = {}
+    for start in starts:
+        items = [item for item in below(start.path, reach(0)) if is_kept(item.path)]
+        for entry in _entries(engine, items, depth_of(start.path)):
+            found.setdefault(entry.uri, entry)
+    return arrangement.flat(engine, list(found.values()))
 
 
 def _entries(engine: Engine, items: list[DiskEntry], base_depth: int) -> list[Entry]:
@@ -122,7 +136,8 @@ def read(engine: Engine, uri: str, lines: Lines | None) -> str:
     group = split_groups(engine.home, uri)
     target, heading = (group[0], None) if group else split_heading(engine.home, uri)
     if target.is_dir:
-        text = "".join(f"{entry.uri}  {' '.join(entry.abstract.split())}\n" for entry in tree(engine, uri, 1, False))
+        entries = tree(engine, uri, 1, False)
+        text = "".join(f"{entry.uri}  {' '.join(entry.abstract.split())}\n" for entry in entries)
     else:
         text = read_text(target)
     return excerpt(target, text, heading, lines)

@@ -73,6 +73,10 @@ class Reader(ABC):
     def values(self, ids: Iterable[int], key: str) -> list[str]: ...
 
     @abstractmethod
+    def field(self, key: str) -> list[tuple[str, str]]:
+        """(path, folded value) for each value that any note has for a key."""
+
+    @abstractmethod
     def findings(self, path: str) -> list[tuple[str, int, str, str]]:
         """(path, line, kind, digest) of all that is flagged at or below a path."""
 

@@ -8,6 +8,13 @@ from typing import Literal, NamedTuple
 Table = Literal["passages", "nodes"]
 
 
+class Condition(NamedTuple):
+    key: str
+    sign: str
+    value: str
+    """Folded."""
+
+
 @dataclass(frozen=True)
 class Scope:
     """The nodes at or below `path` that meet every other condition. It applies before any list is cut."""
@@ -24,6 +31,8 @@ class Scope:
     project: str = ""
     """Folded. Notes whose frontmatter names it, and all in a directory of that name."""
     nodes: tuple[int, ...] | None = None
+    comparisons: tuple[Condition, ...] = ()
+    """`!=` keeps the files without that value. The others on one key must hold for one value, by `ordering.py`."""
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from ..browse.arranging import notes_in
 from ..browse.entries import node_fields
 from ..errors import InputError
+from ..index.queries import Scope
 from ..index.records import Node
 from ..layers.sentences import after_title, split_sentences
 from ..models.estimate import clip, estimate_tokens
@@ -31,9 +33,12 @@ class _Branch(NamedTuple):
     matches: list[Match]
 
 
-def listing(engine: Engine, target: Target, about: str, depth: int | None, budget: int) -> list[Ranked]:
+def listing(engine: Engine, target: Target, about: str, depth: int | None, budget: int, filters: Scope) -> list[Ranked]:
     """Each directory above `depth` is followed by its own best."""
     matches = Matches(engine, target, about, budget)
+    if filters != Scope():
+        kept = notes_in(engine, filters)
+        matches.best_first = [match for match in matches.best_first if match.node.path in kept]
     top = target.path if target.is_dir else parent_of(target.path)
     room, abstracts, scores = budget - _CLOSING_TOKENS, dict[str, str](), dict[str, float]()
     for rank, branch in enumerate(_branches(matches, top, depth)):
@@ -123,7 +128,7 @@ def _entries(
 
 
 def overview_of_directory(engine: Engine, target: Target, about: str, budget: int) -> str:
-    entries = listing(engine, target, about, 1, budget)
+    entries = listing(engine, target, about, 1, budget, Scope())
     if not entries:
         return NOTHING_ON_IT
     lines = [f"- `{e.name}{'/' if e.is_dir else ''}` ({e.score:.2f}): {e.abstract}" for e in entries]

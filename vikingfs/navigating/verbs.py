@@ -1,5 +1,6 @@
 """What `ls`, `tree` and `overview` do when they are given a question."""
 
+from ..browse.arranging import Arrangement
 from ..browse.lookups import check_depth
 from ..errors import InputError
 from ..results import Ranked
@@ -16,9 +17,13 @@ def _target(engine: Engine, uri: str) -> Target:
     return existing(engine.home, spelled_out(engine.home, uri))
 
 
-def tree(engine: Engine, uri: str, about: str, depth: int | None, budget: int | None) -> list[Ranked]:
+def tree(
+    engine: Engine, uri: str, about: str, depth: int | None, budget: int | None, arrangement: Arrangement
+) -> list[Ranked]:
     check_depth(depth)
-    return listing(engine, _target(engine, uri), about, depth, budget_of(budget, None))
+    if arrangement.sort:
+        raise InputError("a listing for a question is sorted by how well it answers; give `about` or `sort`, not both")
+    return listing(engine, _target(engine, uri), about, depth, budget_of(budget, None), arrangement.filters)
 
 
 def overview(engine: Engine, uri: str, about: str, budget: int | None) -> str:

@@ -54,6 +54,8 @@ def _sent_as(kind: Any) -> Any:
 
 
 def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
+    if parameter.name == "under":  # once, or repeated
+        return list[str] | str, parameter.default
     kind = Literal[CHOICES[parameter.name]] if parameter.name in CHOICES else _sent_as(parameter.annotation)
     if parameter.default is parameter.empty:
         return kind, ...

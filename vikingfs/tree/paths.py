@@ -3,12 +3,13 @@
 import os
 import stat
 import sys
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, cast
 
 from .. import limits
 from ..errors import InputError, IsDirectoryError, NotDirectoryError, NotFoundError, UnsafePathError
 from ..layout import GROUP_MARK, SESSIONS, SHORT_PATH
-from ..uri import ROOT, composed, depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
+from ..uri import ROOT, ancestors_of, composed, depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
 from .files import is_link
 from .home import HOME_NAME, Home
 
@@ -77,6 +78,21 @@ def existing(home: Home, uri: str) -> Target:
             raise NotFoundError(f"{target.uri} does not exist; did you mean {to_uri(nearest)}?")
         raise NotFoundError(f"{target.uri} does not exist", hint="list_nodes")
     return target
+
+
+def all_existing(home: Home, uris: str | Sequence[str]) -> list[Target]:
+    """One place, or each of several once."""
+    listed = uris if isinstance(uris, list | tuple) else [cast(str, uris)]
+    if not listed:
+        raise InputError("the list of places to look in is empty; name one, or leave `under` out")
+    return list({target.path: target for target in (existing(home, uri) for uri in listed)}.values())
+
+
+def outermost(home: Home, uris: str | Sequence[str]) -> list[Target]:
+    """Without those that lie in another."""
+    targets = all_existing(home, uris)
+    paths = {target.path for target in targets}
+    return [target for target in targets if paths.isdisjoint(ancestors_of(target.path))]
 
 
 def require_file(target: Target) -> Target:

@@ -18,7 +18,7 @@ CHOICES = {
 
 
 class Filter(NamedTuple):
-    """An argument that narrows a search. The commands' option and the tools' schema are made from it."""
+    """An argument that narrows a search or a listing. The commands' option and the tools' schema are made from it."""
 
     name: str
     flag: str
@@ -29,7 +29,13 @@ class Filter(NamedTuple):
 
 FILTERS = [
     Filter("tags", "--tag", "", "Only notes with this tag. Repeat it to require several.", repeats=True),
-    Filter("where", "--where", "KEY=VALUE", "Only notes with this frontmatter.", repeats=True),
+    Filter(
+        "where",
+        "--where",
+        "KEY=VALUE",
+        "Only notes with this property. Also >, >=, <, <= and !=. Repeatable.",
+        repeats=True,
+    ),
     Filter("since", "--since", "YYYY[-MM[-DD]]", "Only notes dated then or later. Also 7d, 2w or yesterday."),
     Filter("until", "--until", "YYYY[-MM[-DD]]", "Only notes dated then or earlier."),
 ]
@@ -103,13 +109,7 @@ _TABLE = [
     Verb("append", changes="uri", not_in_tools="expected_hash"),
     Verb("edit", changes="uri", not_in_tools="expected_hash"),
     Verb("mkdir", changes="uri"),
-    Verb(
-        "mv",
-        removes="src",
-        changes="dst",
-        needs=lambda given: EVERYTHING if given["update_links"] else None,
-        not_in_tools="update_links",
-    ),
+    Verb("mv", removes="src", changes="dst", needs=lambda given: EVERYTHING if given["update_links"] else None),
     Verb("rm", removes="uri", omit={"purge": "it cannot be undone"}),
     Verb("history", reads="uri"),
     Verb("diff", reads="uri", defaults={"version": "1"}),

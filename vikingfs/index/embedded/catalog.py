@@ -95,6 +95,9 @@ class Catalog(Reader):
     def values(self, ids: Iterable[int], key: str) -> list[str]:
         return self._db.column(f"SELECT value FROM fields WHERE node {ANY_OF} AND +key = ?", as_list(ids), key)
 
+    def field(self, key: str) -> list[tuple[str, str]]:
+        return self._db.rows("SELECT path, value FROM fields CROSS JOIN nodes ON id = node WHERE key = ?", key)
+
     def overview(self, directory: Node) -> str:
         return str(self._db.value("SELECT text FROM overviews WHERE node = ?", directory.id) or "")
 

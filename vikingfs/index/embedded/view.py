@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ..backend import View
-from ..queries import Clause, Near, Scope, Search, Table
+from ..ordering import compares, ordered
+from ..queries import Clause, Condition, Near, Scope, Search, Table
 from ..records import TAG, Code, fold_value, node_of
 from .catalog import WITHIN, Catalog
 from .database import ANY_OF, Database, as_list, below
@@ -33,6 +34,7 @@ class GenerationView(Catalog, View):
         super().__init__(database)
         self._generation, self._tables, self._nearest = generation, generation.tables, nearest
         self._selected: dict[Scope, tuple[int, ...]] = {}
+        self._ranges: dict[tuple[Condition, ...], list[str]] = {}
 
     def _ids(self, condition: str, *values: object) -> list[int]:
         """As one value: the first search after each change asks for all of them, and rows cost far more."""
@@ -52,6 +54,14 @@ class GenerationView(Catalog, View):
             yield has_field.format("value = ? OR value > ? AND value < ?"), TAG, tag, *below(tag)
         for key, value in scope.fields:
             yield has_field.format("value = ?"), key, value
+        ranges: dict[str, list[Condition]] = {}
+        for each in scope.comparisons:
+            if each.sign == "!=":
+                yield f"NOT is_dir AND NOT {has_field.format('value = ?')}", each.key, each.value
+            else:
+                ranges.setdefault(each.key, []).append(each)
+        for key, bounds in ranges.items():
+            yield has_field.format(f"value {ANY_OF}"), key, as_list(self._values_within(tuple(bounds)))
         if scope.since or scope.until:
             yield (
                 "NOT is_dir AND date != '' AND date >= ? AND substr(date, 1, ?) <= ?",
@@ -68,6 +78,15 @@ class GenerationView(Catalog, View):
             yield f"(id {ANY_OF} OR {has_field.format('value = ?')})", as_list(inside), "project", scope.project
         if scope.nodes is not None:
             yield f"id {ANY_OF}", as_list(scope.nodes)
+
+    def _values_within(self, bounds: tuple[Condition, ...]) -> list[str]:
+        if bounds not in self._ranges:
+            limits = [(bound.sign, ordered(bound.value)) for bound in bounds]
+            values = self._db.column("SELECT DISTINCT value FROM fields WHERE key = ?", bounds[0].key)
+            self._ranges[bounds] = [
+                value for value in values if all(compares(ordered(value), *limit) for limit in limits)
+            ]
+        return self._ranges[bounds]
 
     def select(self, scope: Scope) -> list[int]:
         conditions = list(self._conditions(scope))
