@@ -48,9 +48,7 @@ _NAME_COLUMN = 36
 
 Limit = Annotated[
     int | None,
-    typer.Option(
-        "--limit", "-n", min=0, help=f"At most this many; 0 for all. Default: {_LISTED}, or all with --json or --paths."
-    ),
+    typer.Option("--limit", "-n", min=0, help=f"At most this many; 0 for all. Default: {_LISTED}, or all with --json."),
 ]
 Offset = Annotated[int, typer.Option("--offset", min=0, help="Skip this many first.")]
 Attachments = Annotated[bool, typer.Option("--attachments", "-a", help="Also list files that are not notes.")]
@@ -61,7 +59,7 @@ Budget = Annotated[
     int | None, typer.Option("--budget", min=1, help="With --about: at most this many tokens. Default: 1000.")
 ]
 Long = Annotated[bool, typer.Option("--long", "-l", help="Add size, tokens and date.")]
-PathsBesideLong = Annotated[bool, typer.Option("--paths", "-1", help="Print only paths, from the current directory.")]
+PathsBesideLong = Annotated[bool, typer.Option("--paths", "-1", help="Print only the paths, all of them, from here.")]
 Sort = Annotated[
     str, typer.Option("--sort", metavar="KEY", help="By name, date or a property; -date descends. No value comes last.")
 ]

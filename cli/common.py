@@ -177,7 +177,7 @@ def uri_option(flag: str, help_text: str) -> Any:
 Uri = Annotated[str, uri_argument()]
 EVERYWHERE = [ROOT]
 Under = Annotated[list[str], uri_option("--under", "Look only here. Repeatable. Default: everywhere.")]
-Paths = Annotated[bool, typer.Option("--paths", "-l", help="Print only paths, from the current directory.")]
+Paths = Annotated[bool, typer.Option("--paths", "-l", help="Print only the paths, all of them, from here.")]
 Null = Annotated[bool, typer.Option("--null", "-0", help="Like --paths, but end each with a NUL, for `xargs -0`.")]
 ExitCode = Annotated[
     bool,

@@ -11,7 +11,7 @@ from .output import warn
 
 _TASKS = {
     "Everyday Commands": "find grep ls tree read write append edit mv rm",
-    "Looking Commands": "recall ask glob overview abstract stat links",
+    "Search and Browsing Commands": "recall ask glob overview abstract stat links",
     "Filing and History Commands": "mkdir add import history diff restore forget",
     "Memory Commands": "memory session recap snapshot peer fact skill consolidate review",
     "Agent and Server Commands": "install mcp hook chat serve token",

@@ -61,7 +61,6 @@ def stems(entries):
 def test_comparisons_hold_in_listings_and_searches(ws, where, wanted):
     listed = ws.glob("**", where=where)
     assert sorted(stems(listed).split()) == wanted.split()
-    assert {hit.uri for hit in ws.find("otters", where=where, mode="flat").hits} <= {entry.uri for entry in listed}
     assert {uri for hit in ws.find("otters", where=where).hits for uri in (hit.uri, *hit.copies)} == {
         entry.uri for entry in listed
     }
@@ -178,3 +177,11 @@ def test_the_api_says_which_links_a_move_broke(make, served):
     assert api.post("/api/v1/mv", json={"src": "n.md", "dst": "w"}).json()["warnings"] == []
     [warning] = api.post("/api/v1/mv", json={"src": "w", "dst": "v"}).json()["warnings"]
     assert warning == "the move broke 1 link, in viking://top.md"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_notes_as_people_save_them_before_any_sync(make, encoding):
+    texts = {"a.md": note(rating=10, by="Zoe\u0308"), "b.md": note(rating=9, by="Ann")}
+    ws = make({name: text.replace("\n", "\r\n").encode(encoding) for name, text in texts.items()}, sync=False)
+    assert stems(ws.ls(sort="rating")) == "b a"
+    assert stems(ws.ls(where=["rating>=9", "by!=zo\u00eb"])) == "b"

@@ -7,8 +7,11 @@ import subprocess
 
 import pytest
 import typer
-from conftest import COMMAND, needs, run_command
+from conftest import COMMAND, eventually, needs, run_command
+from vikingfs_cli.handoff import ask_watcher
 from vikingfs_cli.main import app
+
+from vikingfs.tree.home import Home
 
 NOTES = {
     "x.md": "top otter\n",
@@ -146,3 +149,18 @@ def test_help_lists_every_command_once_with_the_everyday_ones_first():
     commands = typer.main.get_command(app).commands
     assert sorted(listed) == sorted(name for name, command in commands.items() if not command.hidden)
     assert listed[0] == "find"
+
+
+def test_a_watcher_gives_the_same_output(sub, root):
+    lines = [
+        ["grep", "otter", "--under", ".", "--under", "../x.md"],
+        ["find", "-l", "otter", "--under", "./deep", "--where", "k!=v", "--require", "deep"],
+        ["ls", "--about", "otter", "--since", "2020"],
+    ]
+    alone = [out(*words, cwd=sub) for words in lines]
+    with subprocess.Popen([*COMMAND, "watch"], cwd=root, stdout=subprocess.DEVNULL) as watcher:
+        try:
+            eventually(lambda: ask_watcher(Home(root), "grep", {"pattern": "otter", "under": ["x.md", "sub 1"]}))
+            assert all(alone) and [out(*words, cwd=sub) for words in lines] == alone
+        finally:
+            watcher.terminate()
