@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from ..errors import InputError, NotFoundError
 from ..notes.markdown import Document, Section, parse, slug
+from ..notes.syntax.block_ids import block_at, block_ids
 from ..notes.text import split_lines
 from ..notes.transcript import pieces_of
 from ..patterns import lazy_regex
@@ -27,12 +28,27 @@ def excerpt(target: Target, text: str, heading: str | None, lines: Lines | None)
     if heading and re.fullmatch(r"m\d{1,12}", heading):
         pieces = [piece for piece in pieces_of(all_lines) if piece.number == int(heading[1:])]
         lines = (pieces[0].start, max(pieces[-1].end, pieces[0].start)) if pieces else None
+    if heading and unquote(heading).startswith("^"):
+        lines = _block_lines(parse(text, target.path), unquote(heading), target.uri)
     if lines is None:
         section = find_section(parse(text, target.path), heading or "", target.uri)
         first, last = section.start, section.end
     else:
         first, last = parse_range(lines, len(all_lines), target.uri, "line")
     return "\n".join(all_lines[first - 1 : last]) + ("\n" if last < len(all_lines) or text.endswith("\n") else "")
+
+
+def _block_lines(document: Document, name: str, uri: str) -> tuple[int, int] | None:
+    """None if it is a heading that starts like an id."""
+    ids = block_ids(document)
+    if line := ids.get(name[1:].lower()):
+        return block_at(document, line)
+    if any(section.title == name for section in document.sections()):
+        return None
+    known = ", ".join(f"^{each}" for each in list(ids)[:5]) + (" and more" if len(ids) > 5 else "")
+    raise NotFoundError(
+        f"{uri} has no block {name[:100]!r}; " + (f"it has {known}" if ids else "no line ends in an id")
+    )
 
 
 def parse_range(lines: Lines, count: int, whole: str, unit: str) -> tuple[int, int]:

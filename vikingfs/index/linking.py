@@ -60,7 +60,7 @@ def _nearness(source: str, path: str) -> tuple[bool, int, bool, str]:
 
 
 class OtherFiles:
-    """Attachments and directories, which the catalog does not list by name."""
+    """Directories, attachments and files that could not be read, which the catalog does not list by name."""
 
     def __init__(self, home: Home):
         self._home = home
@@ -69,7 +69,7 @@ class OtherFiles:
     def _by_name(self) -> dict[str, list[str]]:
         named: dict[str, list[str]] = {}
         for item in Scanner(self._home).walk(""):
-            if item.kind == "attachment":
+            if item.kind != "directory":
                 named.setdefault(link_key(item.path), []).append(item.path)
         return named
 

@@ -13,7 +13,6 @@ from .parts.gathered import chapters_of, gathered_by, links_listed
 from .parts.properties import Properties, properties_of
 from .parts.tasks import tasks_of
 from .sentences import (
-    PACKED,
     SMALL_PRINT,
     TASK,
     closed,
@@ -122,7 +121,7 @@ def _template(document: Document, path: str) -> str:
 
 def _size(document: Document, blocks: list[Block]) -> int:
     texts = (document.lines[block.start - 1 : block.end] for block in blocks if block.kind == "text")
-    return sum(len(line if len(line) < 2000 else PACKED.sub("", line)) for lines in texts for line in lines)
+    return sum(len(line) for lines in texts for line in lines)
 
 
 def _body(document: Document) -> list[Block]:

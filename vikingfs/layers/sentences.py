@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from ..models.estimate import clip, estimate_tokens
 from ..notes.markdown import LIST_ITEM, Block, Document
-from ..notes.plain import LINK, WIKILINK, plain
+from ..notes.plain import BLOCK_ID, LINK, WIKILINK, plain
+from ..notes.syntax.packed import PACKED as PACKED
 from ..patterns import lazy_regex
 from .languages import is_english
 
@@ -14,10 +15,6 @@ TASK = lazy_regex(
     r"[\s>]{0,40}(?:[-+*]|\d{1,4}[.)])\s+(?:\[([ xX/>!?-])\](?:\s+|$)|(TODO|DOING|NOW|LATER|WAITING|DONE|CANCELL?ED)\s+)"
 )
 FIELD_LINE = lazy_regex(r"[\s>]{0,40}(?:[-*] )?\**([^\W\d][\w -]{0,40})\**::(?:\s+|$)(.*)")
-PACKED = lazy_regex(
-    r"!?\[[^\[\]]{0,200}\]\(<?data:\S*|data:[\w/+.-]+;base64,\S*"
-    r"|(?<![\w+/=])(?=(?:[A-Za-z+/]{0,40}\d){3})[A-Za-z\d+/]{40,}=*"
-)
 
 _STOP = lazy_regex(
     r"(?:[.!?…]+[\"”’“»)\]]* ?»?(?= )|[।॥؟۔։።။។]+[\"”»)]*|[。！？]+(?![。！？」』”）]))\s*|(?<=[。！？]”)"
@@ -46,7 +43,7 @@ _NO_TEXT = lazy_regex(
     r"\[[^\]]{1,200}\]:\s|:(?:LOGBOOK|END|PROPERTIES):|(?:CLOCK|SCHEDULED|DEADLINE): |#\+[A-Z]|\$\$|\+\+\+"
 )
 _APP_MARKUP = lazy_regex(
-    r"\[![\w-]+\][+-]?|\s\^[\w-]{1,40}$|\(\([\da-f-]{36}\)\)|\{:[^{}]{0,100}\}|`\$?=[^`]{1,300}`|^#{1,6} |\{\{(?:query|embed|video) [^{}]{0,300}\}\}|^: |^・|#\+(?:BEGIN|END)_\w+"
+    r"\[![\w-]+\][+-]?|\(\([\da-f-]{36}\)\)|\{:[^{}]{0,100}\}|`\$?=[^`]{1,300}`|^#{1,6} |\{\{(?:query|embed|video) [^{}]{0,300}\}\}|^: |^・|#\+(?:BEGIN|END)_\w+"
 )
 _INLINE_FIELD = lazy_regex(r"\[([\w -]{1,40})::([^\[\]]{0,200})\]")
 _CLOZE = lazy_regex(r"\{\{c\d+::([^{}:]{0,200})[^{}]{0,100}\}\}")
@@ -127,7 +124,8 @@ def _parts(document: Document, block: Block) -> tuple[list[str], list[str]]:
     going_on: list[str] | None = None
     indent = 0
     for whole in document.lines[block.start - 1 : min(block.end, block.start + _LINES_READ)]:
-        line = (whole if len(whole) < _CHARS_READ else PACKED.sub("", whole[:1_000_000])[:_CHARS_READ]).lstrip("> \t")
+        line = whole[:_CHARS_READ].lstrip("> \t")
+        line = BLOCK_ID.sub("", line) if "^" in line else line
         if line.startswith("|"):
             break
         if TASK.match(line):

@@ -1,23 +1,17 @@
-"""A note as its reader sees it: without comments, struck words and the placeholders of a template."""
+"""A note as its reader sees it: without comments, struck words, packed data and the placeholders of a template."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..layout import NOTE_SUFFIXES
 from ..notes.markdown import Document, parse
+from ..notes.syntax.hidden import MARKS, hidden_spans
+from ..notes.syntax.packed import packed_spans
 from ..patterns import lazy_regex
 from ..screening.findings import Finding
 
-_MARKS = ("%%", "~~", "{{", "{%", "<%", "<!--", "<del", "<s")
-_OPENING = lazy_regex(
-    r"`+|\\.|%%|(?<!~)~~(?=[^\s~])|\{\{(?!c\d+::|query |embed |video )|\{%|<%|<!--"
-    r"|<(?:del|s|strike|script|style)(?:\s[^<>]{0,200})?>"
-)
-_CLOSING = {"%%": "%%", "~~": "~~", "{{": "}}", "{%": "%}", "<%": "%>", "<!": "-->"}
-_SPANS_PARAGRAPHS = ("%%", "<%", "<!")
+_AFTER_INDENT = lazy_regex(r"[^\s>].*")  # without its indent, what follows the data would leave its list
 _PLACEHOLDERS = ("{{", "<%")
-_LONGEST_INLINE = 4000
 
 _Cut = tuple[int, int, str]
 """Where it starts and ends, and what stands in its place."""
@@ -37,14 +31,11 @@ def shown(document: Document, path: str, findings: Sequence[Finding] = ()) -> Sh
     """Flagged text is masked in the same pass, since a mask may cover the mark that ends a comment."""
     text = "\n".join(document.lines)
     masks = [(finding.start, finding.end, f"(masked {finding.kind})") for finding in findings]
+    masks += [(*line.span(), "") for span in packed_spans(text) for line in _AFTER_INDENT.finditer(text, *span)]
     cuts: list[_Cut] = []
     # A transcript's comments part its messages, and a `%%` in one message hides nothing of the next.
-    if path.lower().endswith(NOTE_SUFFIXES) and any(mark in text for mark in _MARKS) and not document.is_transcript:
-        lines = [*document.lines]
-        for block in document.blocks:
-            if block.kind == "code":
-                lines[block.start - 1 : block.end] = [" " * len(line) for line in lines[block.start - 1 : block.end]]
-        cuts = _hidden_spans("\n".join(lines))
+    if path.lower().endswith(NOTE_SUFFIXES) and any(mark in text for mark in MARKS) and not document.is_transcript:
+        cuts = _hidden_spans(document.outside_code())
     if not cuts and not masks:
         return Shown(document)
     hidden_lines, blanks, line, done = [], [], 1, 0
@@ -59,7 +50,7 @@ def shown(document: Document, path: str, findings: Sequence[Finding] = ()) -> Sh
 
 def without_hidden(markdown: str) -> str:
     """Of a part of a note."""
-    return _without(markdown, _hidden_spans(markdown)) if any(mark in markdown for mark in _MARKS) else markdown
+    return _without(markdown, _hidden_spans(markdown)) if any(mark in markdown for mark in MARKS) else markdown
 
 
 def _without(text: str, cuts: list[_Cut]) -> str:
@@ -73,19 +64,4 @@ def _without(text: str, cuts: list[_Cut]) -> str:
 
 
 def _hidden_spans(text: str) -> list[_Cut]:
-    spans, position, unclosed = [], 0, set[str]()
-    while opening := _OPENING.search(text, position):
-        mark, start, position = opening[0], *opening.span()
-        closing = mark if mark[0] == "`" else _CLOSING.get(mark[:2]) or re.sub(r"<(\w+).*", r"</\1>", mark)
-        if mark[0] == "\\" or closing in unclosed:
-            continue
-        is_long = mark[:2] in _SPANS_PARAGRAPHS
-        found = text.find(closing, position, None if is_long else position + _LONGEST_INLINE)
-        if found >= 0 and (is_long or "\n\n" not in text[position:found]):
-            position = found + len(closing)
-            spans += [] if mark[0] == "`" else [(start, position, "")]
-        elif mark == "%%" and text[start - 1 : start] in ("", "\n"):  # Obsidian hides the rest of the note
-            return [*spans, (start, len(text), "")]
-        elif is_long:
-            unclosed.add(closing)
-    return spans
+    return [(start, end, "") for start, end in hidden_spans(text)]

@@ -15,6 +15,8 @@ FORGOTTEN = "(forgotten)"
 _OUR_COMMENT = lazy_regex(r"<!-- (?:m\d|messages from |vikingfs )")
 _OPENING = lazy_regex(rf"[\s>]*(?:#+ |{LIST_ITEM.pattern})?(?:\*\*[^*\n]{{1,300}}:\*\*\s*|\*[^*\n]{{1,300}}:\*$)?")
 _FIELD = lazy_regex(r"([\w .-]+):\s*")
+_TOML_FIELD = lazy_regex(r"([\w.-]+)\s*=\s*")
+_TOML_STRING = lazy_regex(r"""\"((?:[^"\\]|\\.)++)"|'([^']++)'""")
 _STRUCTURE = (
     "session",
     "parent",
@@ -54,13 +56,17 @@ def pattern_for(text: object) -> re.Pattern[str]:
 def sentence_spans(text: str) -> Iterator[Span]:
     """Each lies within one line. Labels, list marks, keys and the comments of vikingfs are in none."""
     offset, in_fields, is_data = 0, False, False
+    is_toml = text.startswith("+++\n")
+    ends, key = (("+++",), _TOML_FIELD) if is_toml else (("---", "..."), _FIELD)
     for number, line in enumerate(text.split("\n")):
-        in_fields = (line == "---" and not number) or (in_fields and line not in ("---", "..."))
-        field, is_comment = _FIELD.match(line) if in_fields else None, _OUR_COMMENT.match(line)
+        in_fields = (line == ends[0] and not number) or (in_fields and line not in ends)
+        field, is_comment = key.match(line) if in_fields else None, _OUR_COMMENT.match(line)
         is_data = line.split()[2] == "data" if is_comment and line.count(" ") > 2 else is_data
         start = opening.end() if (opening := field or _OPENING.match(line)) else 0
         if is_comment or (field and field[1] in _STRUCTURE) or line.lstrip().startswith(("```", "~~~")):
             stretches = []
+        elif in_fields and is_toml and (strings := [*_TOML_STRING.finditer(line, start)]):
+            stretches = [found.span(found.lastindex) for found in strings if found.lastindex]
         elif is_data or (field and line.endswith('"')) or _JSON.search(line):
             stretches = [found.span(1) for found in _JSON_TEXT.finditer(line, start) if found[1]]
         else:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ..hashing import text_hash
 from ..patterns import lazy_regex
+from .frontmatter import split_note
 
 SOURCES_HEADING = "## Covers"
 EXTRACT, HAND = "extract", "hand"
@@ -52,7 +53,7 @@ def read_generated(text: str) -> Generated | None:
         return Generated(trailer[1], "", "", record | {"inputs": ""}, EXTRACT, is_as_written=False)
     above, _, sources = text[:start].partition(f"\n{SOURCES_HEADING}\n")
     added = [line for line in sources.split("\n") if line.strip() and not is_source(line)]
-    body = above.partition("\n---\n")[2] if above.startswith("---\n") else above
+    body = split_note(above)[1]
     title, _, rest = body.strip().partition("\n") if body.lstrip().startswith("# ") else ("", "", body)
     words = "\n".join([rest, *added, text[trailer.end() :]]).strip()
     by, is_as_written = str(record.pop("by", HAND)), record.pop("body", "") == text_hash(title[2:] + words)

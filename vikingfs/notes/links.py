@@ -3,20 +3,27 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..layout import NOTE_SUFFIXES
 from ..patterns import lazy_regex
 from ..uri import ROOT, composed, name_of, parent_of
-from .markdown import LIST_ITEM, Document
-from .plain import LINK, WIKILINK
+from .markdown import Document, prose_lines, without_code
+from .plain import LINK, WIKILINK, listed_links
 
-_CODE_SPAN = lazy_regex(r"``[^`].{0,1000}?``|`[^`\n]{1,1000}`|\\\[")
 _DEFINITION = lazy_regex(r" {0,3}\[(?!\^)[^\[\]]{1,200}\]:\s+(\S.*)")
 _DESTINATION = lazy_regex(r"\s*(?:<([^<>]*)>|(.*?)(?:\s[\"'(][^\"]*[\"')])?\s*$)")
 _SCHEME = lazy_regex(r"[A-Za-z][\w+.-]*:|//")
-_TAG = lazy_regex(r"#(?<!\S#)(?=[\d/_-]{0,40}[^\W\d_])(\w[\w/-]{0,80})")
+# As in Obsidian, all but spaces and punctuation: so also emoji, with their joiners, and the marks of any script.
+_IN_A_TAG = (
+    r"[^\s\x00-,.:-@\[-^`{-\xa9\xab\xbb\xbf\u060c\u061b\u061f\u0964\u0965\u2000-\u200b\u200e-\u206f\u2e00-\u2e7f"
+    r"\u3001\u3002\u3008-\u301f\uff01-\uff0f\uff1a-\uff20]"
+)
+_TAG = lazy_regex(rf"#(?<!\S#)(?![/\ufe0f\u20e3])({_IN_A_TAG}{{1,100}})")
+_TAG_KEYS = ("tags", "tag", "taxonomies.tags")  # the last is Zola's
+_LINE_END = lazy_regex(r"\r\n|\r|\n")
 
 
 class WrittenLink(NamedTuple):
@@ -27,6 +34,15 @@ class WrittenLink(NamedTuple):
     target: str
     heading: str
     is_wiki: bool
+
+
+class PlacedLink(NamedTuple):
+    link: WrittenLink
+    start: int
+    end: int
+    """The offsets of its target in the file's text as it is stored."""
+    is_path: bool = False
+    """A bare path from the root, with no markdown around it."""
 
 
 def link_key(target: str) -> str:
@@ -44,28 +60,39 @@ def linked_path(source: str, target: str) -> str:
     return "" if path == "." else path
 
 
-def _prose_lines(document: Document, marks: tuple[str, ...]) -> Iterator[tuple[int, str]]:
-    """Lines with one of the marks, outside code. Code spans are blanked, so columns stay true."""
-    spans = [
-        (block.start, block.end)
-        for block in document.blocks
-        if block.kind in ("text", "heading")
-        and (not block.is_indented or LIST_ITEM.match(document.lines[block.start - 1]))
-    ]
-    for start, end in [(1, document.frontmatter.line_count), *spans]:
-        lines = document.lines[start - 1 : end]
-        if marks[0] in "".join(lines):
-            for number, line in enumerate(lines, start):
-                if any(mark in line for mark in marks[1:] or marks):
-                    yield (
-                        number,
-                        _CODE_SPAN.sub(lambda span: "`" * len(span[0]), line) if "`" in line or "\\[" in line else line,
-                    )
+def comparable(value: str) -> str:
+    """A field's value or a filter's. A wikilink counts by its name, whatever its folder, heading or alias."""
+    links = listed_links(value.strip())
+    return (link_key(wiki_target(links[0])) if len(links) == 1 else "") or composed(value).strip().casefold()
 
 
-def links_in(document: Document) -> Iterator[WrittenLink]:
+def wiki_target(inside: str) -> str:
+    """Of what stands between the brackets."""
+    return inside.partition("|")[0].removesuffix("\\").partition("#")[0].strip()
+
+
+def _frontmatter_lines(document: Document) -> Iterator[tuple[int, str]]:
+    """In TOML, double brackets are its own, unless they stand in a string."""
+    frontmatter = document.frontmatter
+    for number, line in enumerate(document.lines[: frontmatter.line_count], 1):
+        if "]" not in line or (frontmatter.is_toml and line.lstrip().startswith("[[")):
+            continue
+        if frontmatter.is_toml:
+            yield number, WIKILINK.sub(lambda link: link[0] if frontmatter.holds(link[0]) else " " * len(link[0]), line)
+        else:
+            yield number, without_code(line)
+
+
+def placed_links(raw: str, document: Document) -> Iterator[PlacedLink]:
+    """All that a move must keep true, so also those in comments."""
+    starts = [0, *(match.end() for match in _LINE_END.finditer(raw))]
+    for link in links_in(document, in_comments=True):
+        yield PlacedLink(link, starts[link.line - 1] + link.start, starts[link.line - 1] + link.end)
+
+
+def links_in(document: Document, *, in_comments: bool = False) -> Iterator[WrittenLink]:
     """Links within the workspace. Web addresses and links to the note's own headings are left out."""
-    for number, line in _prose_lines(document, ("]", "](", "]]", "]:")):
+    for number, line in chain(_frontmatter_lines(document), prose_lines(document, "]", in_comments=in_comments)):
         for match in WIKILINK.finditer(line) if "[[" in line else ():
             target, _, heading = match[1].removesuffix("\\").partition("#")  # in a table, `\|` precedes the label
             if target.strip():
@@ -91,7 +118,7 @@ def _destinations(line: str, offset: int) -> Iterator[tuple[int, str]]:
         if " " not in definition[1].partition(' "')[0].strip() or definition[1].startswith("<"):
             yield definition.start(1), definition[1]
         return
-    for match in LINK.finditer(line):
+    for match in LINK.finditer(line) if "](" in line else ():
         if "](" in match[1]:  # an image that is also a link
             yield from _destinations(match[1], offset + match.start(1))
         yield offset + match.start(2), match[2]
@@ -99,13 +126,9 @@ def _destinations(line: str, offset: int) -> Iterator[tuple[int, str]]:
 
 def tags_in(document: Document) -> set[str]:
     fields = document.frontmatter.fields
-    listed = (tag for value in fields.get("tags", []) + fields.get("tag", []) for tag in _split_tags(value))
-    inline = (
-        match[1]
-        for number, line in _prose_lines(document, ("#",))
-        if number > document.frontmatter.line_count
-        for match in _TAG.finditer(line)
-    )
+    listed = (tag for key in _TAG_KEYS for value in fields.get(key, ()) for tag in _split_tags(value))
+    written = (tag for _, line in prose_lines(document, "#") for tag in _TAG.findall(line))
+    inline = (tag for tag in written if not tag.isdigit() and tag.strip("/_-"))
     return {normal_tag(tag) for tag in (*listed, *inline)} - {""}
 
 

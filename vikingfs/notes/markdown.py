@@ -1,20 +1,24 @@
 """A note's structure, by line number on disk. Where its headings and code are is for a CommonMark parser to say."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from ..layout import NOTE_SUFFIXES
 from ..patterns import lazy_regex
 from .frontmatter import Frontmatter, parse_frontmatter
 from .plain import plain
+from .syntax.hidden import hidden_spans
 from .text import split_lines
 
 LIST_ITEM = lazy_regex(r"\s{0,40}(?:[-+*•]|\d{1,4}[.)])\s+(?:\[[ xX]\]\s+)?")
 _HASHES = lazy_regex(r"#{1,6}(?:[ \t]+|$)")
 _RULE = lazy_regex(r" {0,3}(?:=++|-{2,}+|\*{3,}+|_{3,}+)\s*+$")
 _HEADING_ID = lazy_regex(r"\s\{#[\w-]{1,100}\}$")
+_CODE_SPAN = lazy_regex(r"``[^`].{0,1000}?``|`[^`\n]{1,1000}`|\\\[")
 _TITLE_CHARS = 200
 
 
@@ -42,6 +46,8 @@ class Document:
     lines: list[str]
     frontmatter: Frontmatter
     blocks: list[Block]
+    emptied: frozenset[int] = frozenset()
+    """The lines that had nothing left once packed data was taken out."""
 
     def text(self, start: int, end: int) -> str:
         return "\n".join(self.lines[start - 1 : end])
@@ -49,6 +55,28 @@ class Document:
     @property
     def is_transcript(self) -> bool:
         return "session" in self.frontmatter.fields and any(line.startswith("<!-- m") for line in self.lines)
+
+    def outside_code(self) -> str:
+        """The text with its blocks of code blanked, so that offsets stay true."""
+        lines = [*self.lines]
+        for block in self.blocks:
+            if block.kind == "code":
+                lines[block.start - 1 : block.end] = [" " * len(line) for line in lines[block.start - 1 : block.end]]
+        return "\n".join(lines)
+
+    @cached_property
+    def uncommented(self) -> list[str]:
+        """The lines with Obsidian's `%%` comments blanked. One in a message hides nothing of the next."""
+        text = "\n".join(self.lines)
+        if "%%" not in text or self.is_transcript:
+            return self.lines
+        top = sum(len(line) + 1 for line in self.lines[: self.frontmatter.line_count])
+        pieces, done, body = [text[:top]], 0, text[top:]
+        for start, end in hidden_spans(self.outside_code()[top:]):
+            if body.startswith("%%", start):
+                pieces += body[done:start], re.sub(".", " ", body[start:end])
+                done = end
+        return "".join([*pieces, body[done:]]).split("\n")
 
     @property
     def title_block(self) -> Block | None:
@@ -82,7 +110,35 @@ def parse(text: str, path: str = "note.md") -> Document:
     if not path.lower().endswith(NOTE_SUFFIXES):
         return Document(lines, Frontmatter({}), _blocks(lines, 0, markup=False))  # `#` may well start a comment
     frontmatter = parse_frontmatter(lines)
-    return Document(lines, frontmatter, _blocks(lines, frontmatter.line_count, markup=True))
+    document = Document(lines, frontmatter, _blocks(lines, frontmatter.line_count, markup=True))
+    if "%%" not in text:
+        return document
+    return replace(document, blocks=[_outside_comments(document, block) for block in document.blocks])
+
+
+def _outside_comments(document: Document, block: Block) -> Block:
+    """A heading in a comment is text, and a comment in a heading is no part of its title."""
+    lines = slice(block.start - 1, block.end)
+    if block.kind != "heading" or document.uncommented[lines] == document.lines[lines]:
+        return block
+    left = next((found for found in _marked(document.uncommented[lines], 0) if found.kind == "heading"), None)
+    return block._replace(title=left.title) if left else Block("text", block.start, block.end)
+
+
+def prose_lines(document: Document, mark: str, *, in_comments: bool = False) -> Iterator[tuple[int, str]]:
+    """The lines with a mark, below the frontmatter and outside code. Code spans are blanked, so columns stay true."""
+    lines = document.lines if in_comments else document.uncommented
+    if mark not in "".join(lines):
+        return
+    for block in document.blocks:
+        if block.kind in ("text", "heading") and (not block.is_indented or LIST_ITEM.match(lines[block.start - 1])):
+            for number, line in enumerate(lines[block.start - 1 : block.end], block.start):
+                if mark in line:
+                    yield number, without_code(line)
+
+
+def without_code(line: str) -> str:
+    return _CODE_SPAN.sub(lambda span: "`" * len(span[0]), line) if "`" in line or "\\[" in line else line
 
 
 def blocks_between(lines: list[str], first: int, last: int) -> list[Block]:

@@ -1,10 +1,12 @@
 """Cuts a note into the passages that a search returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from .chat import ChatTurn
 from .markdown import LIST_ITEM, Block, Document
+from .syntax.tables import as_carried, is_rule
 
 MAX_CHARS = 900
 _PROSE_CHARS = 280  # a shorter paragraph is joined to the next
@@ -20,6 +22,7 @@ class Passage(NamedTuple):
     start: int
     end: int
     text: str
+    """Its lines, without packed data. Rows from within a table come below its header, which `start` does not count."""
     headings: tuple[str, ...] = ()
     speaker: str = ""
     role: str = ""
@@ -31,6 +34,25 @@ class _Piece(NamedTuple):
     size: int
     excerpt: str = ""
     """Set for a part of one overlong line."""
+    header: str = ""
+    """Of the table within which it starts."""
+
+
+def split_header(text: str, start: int, end: int) -> tuple[str, str]:
+    """The header that a passage's text carries along, if any, and what stands on the passage's own lines."""
+    carried = text.count("\n") - (end - start)
+    if carried not in (1, 2) or not is_rule(text.split("\n", 2)[1]):
+        return "", text
+    own = text.split("\n", carried)[-1]
+    return text.removesuffix(own), own
+
+
+def text_of_run(passages: Sequence[Passage]) -> str:
+    """The text of neighbours in one note, in their order. A table's header is given once."""
+    pieces = [passages[0].text]
+    for before, passage in pairwise(passages):
+        pieces += "\n" * min(passage.start - before.end, 2), split_header(passage.text, passage.start, passage.end)[1]
+    return "".join(pieces)
 
 
 def split_passages(document: Document, turns: list[ChatTurn]) -> list[Passage]:
@@ -59,7 +81,7 @@ class _Cutter:
         self._speaker_at = {turn.start: turn.speaker for turn in turns}
         self._enough = _TURN_CHARS if short else _PROSE_CHARS
         self._trail: list[Block] = []
-        self._speaker = ""
+        self._speaker = self._header = ""
         self._start = self._end = self._size = 0
         self._said: dict[str, int] = {}
         """Characters of body text in the open passage, by speaker."""
@@ -73,9 +95,11 @@ class _Cutter:
         for piece in self._pieces(block):
             # Blank lines and rules between two pieces count too.
             gap = len(self._document.text(self._end + 1, piece.start - 1)) + 2 if self._start else 0
-            if piece.excerpt or sum(self._said.values()) >= self._enough or self._size + gap + piece.size > MAX_CHARS:
+            is_full = sum(self._said.values()) >= self._enough or self._size + gap + piece.size > MAX_CHARS
+            if piece.excerpt or is_full or self._follows_packed_data(piece):
                 self.flush()
                 gap = 0
+            self._header = self._header if self._start else piece.header
             self._speaker = self._speaker_at.get(piece.start, self._speaker)
             self._start, self._end = self._start or piece.start, piece.end
             self._size += gap + piece.size
@@ -84,30 +108,46 @@ class _Cutter:
             if piece.excerpt:
                 self.flush(piece.excerpt)
 
+    def _follows_packed_data(self, piece: _Piece) -> bool:
+        emptied = self._document.emptied
+        return bool(emptied and self._start) and not emptied.isdisjoint(range(self._end, piece.start))
+
     def flush(self, excerpt: str = "") -> None:
         if self._start:
             text = excerpt or self._document.text(self._start, self._end)
             speaker = max(self._said, key=self._said.__getitem__, default="")
             headings = tuple(block.title for block in self._trail if block.title)
             if not text.isspace():
-                self.passages.append(Passage(self._start, self._end, text, headings, speaker))
+                self.passages.append(Passage(self._start, self._end, self._header + text, headings, speaker))
         self._start = self._size = 0
         self._said = {}
 
     def _pieces(self, block: Block) -> Iterator[_Piece]:
         """A block in parts that fit, broken at each turn and at each item of a list."""
-        start, size = block.start, 0
-        for number, line in enumerate(self._document.lines[block.start - 1 : block.end], block.start):
-            if size and (size + len(line) > MAX_CHARS or (block.kind == "text" and self._opens_item(number, line))):
-                yield _Piece(start, number - 1, size - 1)
+        lines, emptied = self._document.lines, self._document.emptied
+        start, size, header, carried = block.start, 0, "", ""
+        for number, line in enumerate(lines[block.start - 1 : block.end], block.start):
+            if size and (
+                number in emptied
+                or size + len(line) > MAX_CHARS
+                or (block.kind == "text" and self._opens_item(number, line))
+            ):
+                yield _Piece(start, number - 1, size - 1, header=carried)
                 start, size = number, 0
-            if len(line) > MAX_CHARS:
-                yield from (_Piece(number, number, len(part), part) for part in _split_line(line))
+            opens_table = "|" in line and not header and number > block.start and block.kind == "text" and is_rule(line)
+            header = f"{as_carried(lines[number - 2])}\n" if opens_table else header if "|" in line else ""
+            carried = carried if size else header
+            header += f"{as_carried(line)}\n" if opens_table else ""
+            if number in emptied:
+                start = number + 1
+            elif len(line) > MAX_CHARS:
+                for place, part in enumerate(_split_line(line)):  # only the first still lines up with the columns
+                    yield _Piece(number, number, len(part), part, "" if place or opens_table else carried)
                 start = number + 1
             else:
                 size += len(line) + 1
         if size:
-            yield _Piece(start, block.end, size - 1)
+            yield _Piece(start, block.end, size - 1, header=carried)
 
     def _opens_item(self, number: int, line: str) -> bool:
         return number in self._speaker_at or (

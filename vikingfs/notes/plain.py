@@ -10,11 +10,13 @@ _TAGS = (
     "picture|pre|small|source|span|strong|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul"
 )
 _TAG = lazy_regex(rf"</?(?:{_TAGS})(?:\s[^<>]{{0,1000}})?/?>", re.IGNORECASE)
-_COMMENT = lazy_regex(r"(`[^`\n]{1,500}`)|<!--[^<>]{0,2000}-->|%%[^%]{1,2000}%%")
+_COMMENT = lazy_regex(r"(`[^`\n]{1,500}`)|<!--[^<>]{0,2000}-->|%%[\s\S]{0,2000}?%%")
 _LABEL = r"\[((?:[^\[\]\\]|\\.|\[[^\[\]]{0,100}\]){0,400}+)\]"
 _TARGET = r"\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+)\)"
 LINK = lazy_regex(_LABEL + _TARGET)
 WIKILINK = lazy_regex(r"\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
+_WIKILINKS = lazy_regex(r"\[\[[^\[\]\n]{1,600}\]\](?:[ \t,]*+\[\[[^\[\]\n]{1,600}\]\])*+,?")
+BLOCK_ID = lazy_regex(r"(?:^|[ \t]|(?<=\]\]))\^([A-Za-z\d-]{1,100}+)[ \t]*+$", re.MULTILINE)
 _IMAGE = lazy_regex(rf"!(?:{_LABEL}(?:{_TARGET}|\[[^\[\]]{{0,100}}\])|{WIKILINK.pattern})")
 _REFERENCE = lazy_regex(r"(?<!\w)\[([^\[\]]{0,300})\]\[[^\[\]]{0,100}\]|\[\^\w{1,30}\]")
 _EMPHASIS = lazy_regex(r"(?<![\w\\*])(\*{1,3}|_{1,2}|~~|==)(?=[^\s*_])([^*\n]{1,500}?)(?<=\S)\1(?![\w*])")
@@ -40,14 +42,21 @@ def plain(text: str) -> str:
     """One line of readable text."""
     if "<" in text or "%%" in text:
         text = _TAG.sub(lambda tag: " " if tag[0][1:3].lower() in ("br", "li", "td") else "", _COMMENT.sub(r"\1", text))
+    if "^" in text:
+        text = BLOCK_ID.sub("", text)
     if "[" in text:
         text = _IMAGE.sub("", text)
-        text = WIKILINK.sub(lambda link: link[2] or link[1].replace("#", " "), text)
+        text = WIKILINK.sub(lambda link: link[2] or link[1].partition("#^")[0].replace("#", " "), text)
         text = _REFERENCE.sub(lambda link: link[1] or "", LINK.sub(lambda link: link[1], text))
     if "*" in text or "_" in text or "~~" in text or "==" in text:
         text = _EMPHASIS.sub(lambda span: span[2], text).replace("**", "")
     text = " ".join(_unescape(text.replace("`", "")).split())
     return text if text.isprintable() else _CONTROL.sub("", text)
+
+
+def listed_links(value: str) -> list[str]:
+    """What stands between the brackets, if a value is wikilinks and nothing else."""
+    return re.findall(r"\[\[([^\[\]]+)\]\]", value) if value[:2] == "[[" and _WIKILINKS.fullmatch(value) else []
 
 
 def _unescape(text: str) -> str:

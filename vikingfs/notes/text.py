@@ -38,23 +38,24 @@ class Source:
     @property
     def text(self) -> str:
         """What a clean UTF-8 file with the same words would hold."""
-        return unix_lines(self._shown)
+        return unix_lines(self.shown)
 
     @property
-    def _shown(self) -> str:
+    def shown(self) -> str:
+        """As long as `raw`, with each stray byte as the character that it most likely is."""
         return self.raw.translate(_STRAY_BYTES) if self.has_stray_bytes else self.raw
 
     def spans_of(self, text: str, *, overlapping: bool) -> list[tuple[int, int]]:
         pattern = _LINE_END.join(map(re.escape, unix_lines(text).split("\n")))
         return [
-            match.span(1) for match in re.finditer(f"(?=({pattern}))" if overlapping else f"({pattern})", self._shown)
+            match.span(1) for match in re.finditer(f"(?=({pattern}))" if overlapping else f"({pattern})", self.shown)
         ]
 
     def changes_to(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The replacements that turn it into a text, found line by line and then narrowed."""
         from difflib import SequenceMatcher
 
-        stored, new = re.findall(_LINE, self._shown), re.findall(_LINE, text)
+        stored, new = re.findall(_LINE, self.shown), re.findall(_LINE, text)
         starts = [0, *accumulate(map(len, stored))]
         for kind, first, last, new_first, new_last in SequenceMatcher(
             None, list(map(unix_lines, stored)), new

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..layout import short_uri
 from ..notes.chat import without_label
+from ..notes.passages import Passage, split_header, text_of_run
 from ..notes.transcript import is_person
 from ..results import Hit
 from ..screening.findings import fenced, for_prompt, unable_to_close_fence
@@ -76,9 +77,10 @@ class Packer:
             if item in self._passages or hit.uri in abstracted:
                 continue
             joins = item - 1 in self._passages or item + 1 in self._passages
+            header = split_header(hit.text, hit.start_line, hit.end_line)[0] if joins else ""
             joins |= part.origin.is_conversation and any(hit.uri == other.hit.uri for other in self._passages.values())
             shown = _attributed(part, self._trust)
-            cost = self._count(shown.text if joins else render_hits([shown], self._trust)) + 2
+            cost = self._count(shown.text.removeprefix(header) if joins else render_hits([shown], self._trust)) + 2
             if self._spent + cost > room:
                 if (misses := misses + 1) > _MISSES_BEFORE_FULL or not self._passages:
                     return
@@ -88,7 +90,7 @@ class Packer:
 
     def _add_opening(self, part: Part) -> None:
         """As much of the best passage as a very small budget allows."""
-        text = part.hit.text
+        text = split_header(part.hit.text, part.hit.start_line, part.hit.end_line)[1]
         while text := text[: len(text) * 9 // 10].rstrip():
             end = part.hit.start_line + text.count("\n")
             cut = part._replace(hit=replace(part.hit, text=text + "…", end_line=end))
@@ -137,7 +139,7 @@ class Packer:
             hit, before = _attributed(part, self._trust), self._passages.get(item - 1)
             if before and 0 <= hit.start_line - self.hits[-1].end_line <= _NEIGHBOUR_LINES:
                 last, added = self.hits.pop(), part.hit if before.speaker == part.speaker else hit
-                text = last.text + "\n" * min(hit.start_line - last.end_line, 2) + added.text
+                text = text_of_run([Passage(each.start_line, each.end_line, each.text) for each in (last, added)])
                 hit = replace(
                     last,
                     end_line=hit.end_line,

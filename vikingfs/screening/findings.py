@@ -35,7 +35,7 @@ _NEEDS_CONTROLS = lazy_regex("[\u0590-\u109f\u1780-\u17ff]")  # scripts that are
 _OPENS_PARAGRAPH = lazy_regex(
     r"\s{0,40}(?:[-+*]|\d{1,4}[.)])\s+|\*\*[^*\n]{1,80}:\*\* ?|#{1,6} |(?:description|abstract|summary|title): "
 )
-_BETWEEN_PARAGRAPHS = lazy_regex(r"\s*$|§$|---$|<!-- (?:m\d|messages |vikingfs )")
+_BETWEEN_PARAGRAPHS = lazy_regex(r"\s*$|§$|---$|\+\+\+$|<!-- (?:m\d|messages |vikingfs )")
 _PARAGRAPH_LINES = 30
 _SEPARATORS = str.maketrans("-_+./\n", " " * 6)
 _SHOWN_FIELDS = ("title", "name", "abstract", "summary", "description")

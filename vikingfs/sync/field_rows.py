@@ -1,10 +1,18 @@
 """What a note can be looked up and filtered by."""
 
+from collections.abc import Iterator
+
 from ..index.records import ALIAS, CITES, NAME, TAG, fold_value
 from ..layout import part_key
 from ..notes.fact import is_fact
-from ..notes.links import link_key, tags_in
+from ..notes.links import comparable, link_key, links_in, tags_in, wiki_target
 from ..notes.markdown import Document
+from ..notes.plain import WIKILINK, listed_links
+from ..notes.syntax.inline_fields import inline_fields
+
+HIDDEN_LINK = "HIDDEN_LINK"
+"""The key of a link in a comment. It does not count as a link, but a move must not break it."""
+_LONGEST_VALUE = 500
 
 
 def field_rows(path: str, document: Document) -> list[tuple[str, str]]:
@@ -15,5 +23,36 @@ def field_rows(path: str, document: Document) -> list[tuple[str, str]]:
         *((ALIAS, fold_value(alias)) for alias in aliases),
         *((CITES, part_key(uri)) for uri in given.get("evidence", ()) if is_fact(path, document.frontmatter)),
         *((TAG, tag) for tag in sorted(tags_in(document))),
-        *((key, fold_value(value)) for key, values in given.items() for value in values if len(value) < 500),
+        *((HIDDEN_LINK, key) for key in _hidden_links(document)),
+        *dict.fromkeys((key, form) for key, value in _fields(path, document) for form in _forms(value)),
     ]
+
+
+def _fields(path: str, document: Document) -> Iterator[tuple[str, str]]:
+    """What someone said, in a transcript or a fact, sets no field."""
+    written = document.text(1, document.frontmatter.line_count)
+    has_links = "[[" in written
+    for key, values in document.frontmatter.fields.items():
+        # Without quotes, a link has lost its brackets to YAML.
+        yield from ((key, f"[[{value}]]" if has_links and f"[[{value}]]" in written else value) for value in values)
+    inline = list(inline_fields(document))
+    if inline and not document.is_transcript and not is_fact(path, document.frontmatter):
+        yield from inline
+        yield from ((key.replace(" ", "-"), value) for key, value in inline)  # as Dataview's queries spell it
+
+
+def _forms(value: str) -> list[str]:
+    """A link by its name and by its path. Words around one are matched with it, brackets and all."""
+    if len(value) >= _LONGEST_VALUE:
+        return []
+    if "[[" not in value:
+        return [fold_value(value)]
+    targets = [target for link in WIKILINK.finditer(value) if (target := wiki_target(link[1]))]
+    whole = [] if targets and listed_links(value.strip()) else [comparable(value)]
+    return [*whole, *map(link_key, targets), *(fold_value(target) for target in targets if "/" in target)]
+
+
+def _hidden_links(document: Document) -> list[str]:
+    if document.uncommented is document.lines:
+        return []
+    return sorted({link_key(link.target) for link in {*links_in(document, in_comments=True)} - {*links_in(document)}})

@@ -1,8 +1,12 @@
-"""`mv --update-links`: after a move, every link still leads to the node that it led to before."""
+"""A move and its links: either each still leads to the node that it led to before, or a warning says which do not."""
 
 import os
 import posixpath
 import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,24 +17,34 @@ from ..errors import VikingError
 from ..hashing import content_hash
 from ..index.linking import LinkResolver, OtherFiles
 from ..index.records import LinkRow
+from ..layers.words import counted
 from ..layout import NOTE_SUFFIXES
+from ..notes.frontmatter import parse_frontmatter
 from ..notes.generated import is_source, read_generated
-from ..notes.links import WrittenLink, link_key, linked_path, links_in
+from ..notes.links import PlacedLink, WrittenLink, link_key, linked_path, placed_links
 from ..notes.markdown import parse
+from ..notes.syntax.canvas import CANVAS_SUFFIX, canvas_links, in_json
+from ..notes.text import Source, decode, split_lines
 from ..results import Change
 from ..tree.contents import text_source
+from ..tree.files import read_file
 from ..tree.home import Home
 from ..tree.paths import Target
 from ..tree.scan import Scanner
 from ..uri import ROOT, is_within, name_of, parent_of, to_uri
 from .engine import Engine
+from .field_rows import HIDDEN_LINK
 
 MOVE = "move"
 
 _Written = tuple[str, bool]
 """A link's target as written, and whether it is a wikilink."""
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_Link = tuple[str, bool, str]
+"""The same, and the path that it leads to."""
+
+_NEVER_CHANGED = (".pdf", ".docx", ".html", ".htm", ".xhtml")
+_NOTES_NAMED = 10
 _NOT_IN_A_WIKILINK = re.compile(r"[#|\[\]\n]")
 _NEEDS_ESCAPE = re.compile(r"""[ %#()<>:|'"\\]""")
 
@@ -46,11 +60,46 @@ class _Ends:
         return self._notes.note(source, row) or self._others.find(source, row)
 
 
+def move_without_links(engine: Engine, src: str, dst: str, editor: Editor) -> Change:
+    """Each note has a warning of its own, so that a caller who sees only a subtree can be given just those."""
+    source, destination = (target.path for target in editor.move_targets(src, dst))
+    links: dict[str, list[_Link]] = {}
+    with suppress(VikingError):  # a move needs no index, and the caller hears that it was not indexed
+        if engine.run(lambda: engine.index.is_complete):  # a first sync may take minutes
+            engine.run(engine.catch_up)
+        links = engine.run(partial(_links_at_stake, engine, source, destination))[0]
+    change = editor.mv(src, dst)
+    broken = Counter[str]()
+    with suppress(VikingError):
+        broken = engine.run(partial(_broken, engine, source, destination, links)) if links else broken
+    warnings = [
+        f"the move broke {counted(n, 'link')} in {to_uri(path)}" for path, n in broken.most_common(_NOTES_NAMED)
+    ]
+    if len(broken) > _NOTES_NAMED:
+        warnings.append(f"in all of {ROOT}, it broke {broken.total():,} links in {len(broken):,} notes")
+    return replace(change, warnings=warnings)
+
+
+def _broken(engine: Engine, source: str, destination: str, links: dict[str, list[_Link]]) -> Counter[str]:
+    engine.reconcile([source, destination])
+    ends, moved = _Ends(engine), partial(_moved, source, destination)
+    return Counter(
+        moved(path)
+        for path, written in links.items()
+        for target, is_wiki, end in written
+        if ends.of(moved(path), target, is_wiki) != moved(end)
+    )
+
+
+def _moved(source: str, destination: str, path: str) -> str:
+    return destination + path[len(source) :] if is_within(path, source) else path
+
+
 def move_with_links(engine: Engine, src: str, dst: str, editor: Editor) -> Change:
     source, destination = editor.move_targets(src, dst)
-    at_stake = engine.run(partial(_links_at_stake, engine, source.path, destination.path))
-    links = {path: [(*written, end) for written, end in ends.items()] for path, ends in at_stake.items()}
-    plan = {"source": source.path, "destination": destination.path, "links": links}
+    engine.run(engine.reconcile)
+    links, warnings = engine.run(partial(_links_at_stake, engine, source.path, destination.path))
+    plan = {"source": source.path, "destination": destination.path, "links": links, "warnings": warnings}
     return finish_move(engine, Unfinished.begin(engine.home, MOVE, plan), plan, [], editor)
 
 
@@ -61,8 +110,7 @@ def finish_move(engine: Engine, task: Unfinished, plan: dict[str, Any], steps: l
         _move(engine.home, task, source, destination, editor)
         task.note(["", ""])
 
-    def moved(path: str) -> str:
-        return str(destination + path[len(source) :]) if is_within(path, source) else path
+    moved = partial(_moved, source, destination)
 
     def mend(wanted: dict[_Written, tuple[str, bool]], note: Target, data: bytes | None) -> bytes:
         if data is None:
@@ -74,14 +122,17 @@ def finish_move(engine: Engine, task: Unfinished, plan: dict[str, Any], steps: l
         return mended
 
     updated: list[str] = []
-    warnings: list[str] = []
+    warnings: list[str] = [*plan.get("warnings", ())]
     engine.run(lambda: engine.reconcile([source, destination]))
     ends = _Ends(engine)
     for path, links in plan["links"].items():
         # A link that was a true relative path stays one, even if its name alone would still find the note.
         wanted = {(target, is_wiki): (moved(end), linked_path(path, target) == end) for target, is_wiki, end in links}
         try:
-            if editor.change(to_uri(moved(path)), "edit", partial(mend, wanted)).kept or moved(path) in begun:
+            if path.lower().endswith(_NEVER_CHANGED) or moved(path).lower().endswith(_NEVER_CHANGED):
+                if any(ends.of(moved(path), *written) != end for written, (end, _) in wanted.items()):
+                    warnings.append(f"the links in {to_uri(moved(path))} were not updated: a document is never changed")
+            elif editor.change(to_uri(moved(path)), "edit", partial(mend, wanted)).kept or moved(path) in begun:
                 updated.append(to_uri(moved(path)))
         except (VikingError, OSError) as error:
             warnings.append(f"the links in {to_uri(moved(path))} were not updated: {error}")
@@ -100,51 +151,76 @@ def _move(home: Home, task: Unfinished, source: str, destination: str, editor: E
         raise
 
 
-def _links_at_stake(engine: Engine, source: str, destination: str) -> dict[str, dict[_Written, str]]:
-    """By note: the links in what moves, and those that share a name with it."""
-    engine.reconcile()
+def _links_at_stake(engine: Engine, source: str, destination: str) -> tuple[dict[str, list[_Link]], list[str]]:
+    """By file: the links in what moves, and those that share a name with it. Also warnings."""
     reader, ends = engine.index.reader, _Ends(engine)
-    names = [source, destination, *(item.path for item in Scanner(engine.home).walk(source))]
-    rows = reader.links_to(set(map(link_key, names)))
-    rows += reader.links_from(place.id for place in reader.within(source))
-    found: dict[str, dict[_Written, str]] = {}
-    for path, row in rows:
-        if (end := ends.of(path, row.target, row.is_wiki)) is not None:
-            found.setdefault(path, {})[row.target, bool(row.is_wiki)] = end
-    return found
+    files = [item.path for item in Scanner(engine.home).walk("")]
+    names = set(map(link_key, [source, destination, *(path for path in files if is_within(path, source))]))
+    own = reader.within(source)
+    rows = reader.links_to(names) + reader.links_from(place.id for place in own)
+    holders = {path for path, _ in rows} | {path for path in files if path.lower().endswith(CANVAS_SUFFIX)}
+    holders |= {place.path for place in own if place.path.lower().endswith(NOTE_SUFFIXES)}
+    holders.update(*reader.holders((HIDDEN_LINK, name) for name in names).values())
+
+    def written_in(path: str) -> list[_Written]:
+        if path.lower().endswith(_NEVER_CHANGED):
+            return [(row.target, bool(row.is_wiki)) for holder, row in dict.fromkeys(rows) if holder == path]
+        links = _links_in(path, decode(read_file(engine.home.locate(path)).data))
+        return [(placed.link.target, placed.link.is_wiki) for placed in links]
+
+    found, warnings = dict[str, list[_Link]](), []
+    for path in sorted(holders):
+        try:
+            for target, is_wiki in written_in(path):
+                if (is_within(path, source) or link_key(target) in names) and (
+                    end := ends.of(path, target, is_wiki)
+                ) is not None:
+                    found.setdefault(path, []).append((target, is_wiki, end))
+        except (VikingError, OSError) as error:
+            warnings.append(f"the links in {to_uri(_moved(source, destination, path))} were not updated: {error}")
+    return found, warnings
+
+
+def _links_in(path: str, source: Source) -> Iterator[PlacedLink]:
+    """What was said stays as it was said, also where a summary quotes it."""
+    if path.lower().endswith(CANVAS_SUFFIX):
+        yield from canvas_links(source.shown)
+    elif not (document := parse(source.text, path)).is_transcript:
+        is_generated = read_generated(source.text) is not None
+        for placed in placed_links(source.raw, document):
+            if not is_generated or is_source(document.lines[placed.link.line - 1]):
+                yield placed
 
 
 def _mended(
     ends: _Ends, wanted: dict[_Written, tuple[str, bool]], warnings: list[str], note: Target, data: bytes
 ) -> bytes:
-    source = text_source(note, data)
-    line_starts = [0, *(match.end() for match in _LINE_END.finditer(source.raw))]
+    source, is_canvas = text_source(note, data), note.path.lower().endswith(CANVAS_SUFFIX)
+    top = parse_frontmatter(split_lines(source.text)).line_count
     replacements = []
-    document = parse(source.text, note.path)
-    is_generated = read_generated(source.text) is not None
-    for link in links_in(document):
-        # What was said stays as it was said, also where a summary quotes it.
-        is_quote = document.is_transcript or (is_generated and not is_source(document.lines[link.line - 1]))
-        if (link.target, link.is_wiki) in wanted and not is_quote:
-            end, was_literal = wanted[link.target, link.is_wiki]
-            leads = (
-                linked_path(note.path, link.target)
-                if was_literal and not link.is_wiki
-                else ends.of(note.path, link.target, link.is_wiki)
+    for link, start, stop, is_path in _links_in(note.path, source):
+        if (link.target, link.is_wiki) not in wanted:
+            continue
+        end, was_literal = wanted[link.target, link.is_wiki]
+        is_literal = was_literal and not link.is_wiki
+        leads = linked_path(note.path, link.target) if is_literal else ends.of(note.path, link.target, link.is_wiki)
+        if leads == end:
+            continue
+        spelled = end if is_path else _spelled(ends, note.path, link, end)
+        is_verbatim = not is_path and (link.is_wiki or link.target.startswith(ROOT))
+        breaks_frontmatter = link.line <= top and not _fits_its_string(spelled, source.raw[start - link.start : start])
+        if (is_verbatim and _NOT_IN_A_WIKILINK.search(spelled)) or breaks_frontmatter:
+            warnings.append(
+                f"the link in {note.uri}, line {link.line}, cannot spell the name {name_of(end)}; mend it by hand"
             )
-            if leads == end:
-                continue
-            spelled = _spelled(ends, note.path, link, end)
-            is_verbatim = link.is_wiki or link.target.startswith(ROOT)
-            breaks_yaml = link.line <= document.frontmatter.line_count and any(quote in spelled for quote in "'\"")
-            if (is_verbatim and _NOT_IN_A_WIKILINK.search(spelled)) or breaks_yaml:
-                warnings.append(
-                    f"the link in {note.uri}, line {link.line}, cannot spell the name {name_of(end)}; mend it by hand"
-                )
-            else:
-                start = line_starts[link.line - 1]
-                replacements.append((start + link.start, start + link.end, spelled))
+        else:
+            replacements.append((start, stop, in_json(spelled) if is_canvas else spelled))
     return source.replaced(sorted(replacements))
+
+
+def _fits_its_string(name: str, before: str) -> bool:
+    """In frontmatter, after that much of its line."""
+    return '"' not in name and "\\" not in name and ("'" not in name or not re.search(r"(?<!\w)'", before))
 
 
 def _spelled(ends: _Ends, note: str, link: WrittenLink, end: str) -> str:

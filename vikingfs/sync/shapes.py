@@ -11,13 +11,14 @@ from ..layers.shown import shown
 from ..layers.speech import in_breaths
 from ..layout import CARD_PATH
 from ..models.estimate import clip
-from ..notes.chat import spoken_text, turns_of, without_label
+from ..notes.chat import ChatTurn, spoken_text, turns_of, without_label
 from ..notes.fact import ACTIVE, is_fact, status_warning
 from ..notes.fact import parse as parse_fact
 from ..notes.generated import EXTRACT, SOURCES_HEADING, read_generated
 from ..notes.markdown import Document, blocks_between
-from ..notes.passages import ASIDE, DORMANT, Passage, cut_blocks, split_passages
+from ..notes.passages import ASIDE, DORMANT, Passage, cut_blocks, split_header, split_passages
 from ..notes.plain import plain
+from ..notes.syntax.packed import HOLDS_PACKED_DATA, without_packed_data
 from ..notes.transcript import NOT_SPEAKERS, commands_of, pieces_of
 from ..screening.findings import Finding
 
@@ -36,7 +37,7 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
     turns = turns_of(document)
     if document.is_transcript:
         return Shape(summarise(seen, turns_of(visible), path), _transcript_passages(document))
-    passages = split_passages(document, turns)
+    passages = _note_passages(document, turns)
     if is_fact(path, document.frontmatter):
         return _fact(parse_fact(path, text).status, visible, passages)
     if document.frontmatter.first("peer") and document.frontmatter.first("merged_into"):
@@ -55,6 +56,21 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
     if findings:
         summary = replace(summary, topics=[topic for topic in summary.topics if "masked" not in topic])
     return Shape(summary, _searchable_first(passages), hidden_lines=seen.hidden_lines)
+
+
+def _note_passages(document: Document, turns: list[ChatTurn]) -> list[Passage]:
+    words = without_packed_data(document)
+    passages = split_passages(words, turns)
+    if words is not document:  # the fence around the data says nothing
+        passages = [passage for passage in passages if any(map(str.isalnum, passage.text))] or passages
+    top = document.frontmatter.line_count
+    if document.frontmatter.is_toml and passages and passages[-1].start > top:
+        passages = [p._replace(role=DORMANT) if p.start <= top else p for p in passages]
+    return _searchable_first(passages + _sign_for_grep(document, words))
+
+
+def _sign_for_grep(document: Document, words: Document) -> list[Passage]:
+    return [] if words is document else [Passage(1, len(document.lines), HOLDS_PACKED_DATA, role=DORMANT)]
 
 
 def _fact(status: str, document: Document, passages: list[Passage]) -> Shape:
@@ -77,26 +93,30 @@ def _fact(status: str, document: Document, passages: list[Passage]) -> Shape:
 def _transcript_passages(document: Document) -> list[Passage]:
     """No passage holds a message's comment, which would cost a reader more than a short message does."""
     pieces, passages = pieces_of(document.lines), []
-    commands = commands_of(pieces, document.lines)
+    commands, words = commands_of(pieces, document.lines), without_packed_data(document)
     for piece in pieces:
         is_said = piece.speaker.partition(" ")[0] not in ("", *NOT_SPEAKERS)
-        cut = cut_blocks(document, blocks_between(document.lines, piece.start, piece.end), short=bool(piece.speaker))
+        cut = cut_blocks(words, blocks_between(document.lines, piece.start, piece.end), short=bool(piece.speaker))
         for passage in chain.from_iterable(map(_in_breaths, cut)) if is_said else cut:
             role = ASIDE if not piece.speaker else "" if without_label(passage.text) else DORMANT
             headings = (commands[piece.number],) if piece.number in commands and not is_said else passage.headings
             passages.append(passage._replace(speaker=piece.speaker, role=role, headings=headings))
     spoken = {line for passage in passages for line in range(passage.start, passage.end + 1)}
-    rest = [(number, line) for number, line in enumerate(document.lines, 1) if number not in spoken and line.strip()]
+    rest = [(number, line) for number, line in enumerate(words.lines, 1) if number not in spoken and line.strip()]
     top = document.title_block.start if document.title_block else document.frontmatter.line_count
     own = [Passage(n, n, line) for n, line in rest if n > top and not line.startswith("<!-- m")]
     markup = "\n".join(line for n, line in rest if n <= top or line.startswith("<!-- m"))
+    passages += _sign_for_grep(document, words)
     return _searchable_first([*own, *passages, Passage(1, len(document.lines), markup, role=DORMANT)])
 
 
 def _in_breaths(passage: Passage) -> Iterator[Passage]:
     """One sentence of a long message may be all that matters, and a vector of the whole would drown it."""
     start = passage.start
-    for text in [passage.text] if "```" in passage.text or "\n|" in passage.text else in_breaths(passage.text):
+    if "```" in passage.text or "\n|" in passage.text or split_header(passage.text, start, passage.end)[0]:
+        yield passage
+        return
+    for text in in_breaths(passage.text):
         yield passage._replace(start=start, end=start + text.rstrip("\n").count("\n"), text=text.rstrip("\n"))
         start += text.count("\n")
 

@@ -8,8 +8,9 @@ from ...models.estimate import clip
 from ...notes.dates import period, spoken
 from ...notes.markdown import Document
 from ...notes.plain import plain
+from ...notes.syntax.packed import PACKED
 from ...patterns import lazy_regex
-from ..sentences import FIELD_LINE, PACKED
+from ..sentences import FIELD_LINE
 from ..words import listed, singular
 
 _TYPES = ("type", "kind", "class", "fileclass")

@@ -1,0 +1,1 @@
+"""What editors and their plugins add to markdown."""
