@@ -19,6 +19,7 @@ from .handoff import answering
 from .output import paint, safe, say, show, warn
 
 _LISTED = 20
+_TYPES = 10
 _STOP_SECONDS = 3
 
 Embed = Annotated[
@@ -42,6 +43,8 @@ def _summary(report: SyncReport) -> str:
 def _report_sync(report: SyncReport, opening: str) -> None:
     def as_text(_: SyncReport) -> None:
         print(safe(f"{opening} in {report.seconds:.1f} s: {_summary(report)}"))
+        for notice in report.notices:
+            print(safe(notice))
         if report.skipped:
             print(f"{counted(len(report.skipped), 'file')} skipped; `vikingfs status` says why")
         if report.pending and not report.warnings:
@@ -144,6 +147,7 @@ def _print_status(found: Status) -> None:
         "workspace": found.root,
         "indexed": f"{counted(found.files, 'file')}, {counted(found.directories, 'directory')}, "
         f"{counted(found.passages, 'passage')}",
+        **({"unsearched": _by_type(found.unsearched)} if found.unsearched else {}),
         "unsynced": f"{counted(found.unsynced, 'file')}; run `vikingfs sync`" if found.unsynced else "nothing",
         "to embed": f"{counted(found.pending_layers, 'abstract')}, {counted(found.pending_passages, 'passage')}"
         if found.pending
@@ -157,6 +161,7 @@ def _print_status(found: Status) -> None:
         print(f"{paint(f'{name:10}', 'quiet')} {safe(value)}")
     print_list("skipped", [f"{problem.uri}: {problem.reason}" for problem in found.skipped])
     print_list("warnings", [f"{problem.uri}: {problem.reason}" for problem in found.warnings])
+    print_list("conflict copies; merge each into its original, and remove it", found.conflicts)
     print_list(
         "masked in prompts, until `trust`", [f"{flag.uri}:{flag.line or 'name'} {flag.kind}" for flag in found.flagged]
     )
@@ -165,6 +170,13 @@ def _print_status(found: Status) -> None:
         print_list(f"came through git, and unused until `vikingfs approve {kind}`", waiting)
     stale = ": the notes below it have changed; edit it, or delete it to unpin"
     print_list("pinned", [pin.uri + stale * pin.stale for pin in sorted(found.pinned, key=lambda pin: not pin.stale)])
+    print_list("advice", found.advice)
+
+
+def _by_type(counts: dict[str, int]) -> str:
+    named = [f"{count:,} {suffix}" for suffix, count in counts.items()][:_TYPES]
+    others = sum(list(counts.values())[_TYPES:])
+    return ", ".join(named) + f", {others:,} of other types" * bool(others)
 
 
 def print_list(title: str, lines: Sequence[str]) -> None:

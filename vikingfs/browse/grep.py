@@ -11,14 +11,13 @@ import regex
 from .. import limits
 from ..errors import InputError, TooSlowError, UnreadableError
 from ..index.analysis import fold_case
-from ..notes.text import decode, split_lines
+from ..notes.text import split_lines
 from ..results import Match
 from ..sync.engine import Engine
-from ..tree.contents import read_text
-from ..tree.files import read_file
 from ..tree.paths import existing
 from ..tree.scan import Scanner
 from ..uri import is_unicode, parent_of, to_uri
+from .texts import text_at, text_of
 
 _SPECIAL = frozenset(".^$*+?{}[]\\|()")
 _PIECE = re.compile(r"\\.|.", re.DOTALL)
@@ -97,7 +96,7 @@ def grep(
     if not isinstance(context, int) or context < 0 or (limit is not None and (not isinstance(limit, int) or limit < 1)):
         raise InputError("context must be 0 or more, and limit 1 or more")
     target = existing(engine.home, under)
-    texts = _texts(engine, target.path, compiled) if target.is_dir else [(target.path, read_text(target))]
+    texts = _texts(engine, target.path, compiled) if target.is_dir else [(target.path, text_of(engine, target))]
     return list(
         islice(
             (match for path, text in texts for match in _matches(compiled, path, text, context)),
@@ -114,7 +113,7 @@ def _texts(engine: Engine, directory: str, pattern: _Pattern) -> Iterator[tuple[
     for path in paths:
         try:
             if scanner.is_real_directory(parent_of(path)):
-                yield path, decode(read_file(engine.home.locate(path)).data).text
+                yield path, text_at(engine, path)
         except (OSError, UnreadableError):
             continue  # gone or unreadable since the last sync; `status` says which
 

@@ -4,19 +4,22 @@ import os
 import time
 from dataclasses import dataclass
 
+from ..documents.formats import format_of
+from ..documents.source_code import is_code, outlined
 from ..hashing import content_hash
 from ..index.backend import Index
 from ..layers.directories.abstract import Siblings
 from ..layers.directories.listing import directory_overview
 from ..layers.directories.profile import profile_of
-from ..layers.outline import file_overview
+from ..layers.outline import SHORT_TOKENS, Outline, file_overview
 from ..layers.replies import ReplyCache
 from ..layers.sidecars import read_sidecar, sidecar_path
 from ..layout import CARD_PATH
-from ..models.estimate import clip
+from ..models.estimate import clip, estimate_tokens
+from ..notes.markdown import parse
 from ..sync.engine import Engine
-from ..sync.reading import as_child
-from ..tree.contents import read_content, text_source
+from ..sync.reading import as_child, markdown_name
+from ..tree.contents import read_content
 from ..tree.files import UNTRUSTED, stamp_at, trusted_stamp, trusted_stamp_at
 from ..tree.home import Home
 from ..tree.paths import Target, existing, spelled_out, split_groups
@@ -24,6 +27,7 @@ from ..tree.scan import Scanner
 from .entries import current_nodes, is_catalogued
 from .groups import open_group
 from .lookups import item_of
+from .texts import is_document, node_on_disk, text_of
 
 _REMEMBERED = 4096
 _NOTES_ALWAYS_CHECKED = 12
@@ -70,7 +74,8 @@ class UpperLayers:
     def _answer(self, layer: str, target: Target) -> _Answer:
         engine = self._engine
         stamps, notes = [(target.location, trusted_stamp_at(target.location))], []
-        is_from_index = not target.is_dir and bool(engine.home.chat)  # the model may write a file's at any time
+        # The model may write a file's at any time, and the settings say how a document is read.
+        is_from_index = not target.is_dir and bool(engine.home.chat or format_of(target.path))
         if layer == "overview" and CARD_PATH.fullmatch(target.path):  # it rests on facts too, so it is made anew
             stamps.append((target.location, UNTRUSTED))
         if target.is_dir:
@@ -117,11 +122,11 @@ def live_card(home: Home, path: str) -> str:
 
 def overview_source(engine: Engine, target: Target) -> tuple[str, str]:
     """A file's text, and what a model has written of it."""
-    data = read_content(target).data
+    content = read_content(target)
     if CARD_PATH.fullmatch(target.path):
         return live_card(engine.home, target.path), ""
-    by_model = ReplyCache(engine.home).layers(content_hash(data))
-    return text_source(target, data).text, " ".join(by_model or ()).strip()
+    by_model = ReplyCache(engine.home).layers(content_hash(content.data))
+    return text_of(engine, target, content), " ".join(by_model or ()).strip()
 
 
 def _layer_of_group(engine: Engine, layer: str, directory: Target, names: list[str]) -> str:
@@ -131,11 +136,21 @@ def _layer_of_group(engine: Engine, layer: str, directory: Target, names: list[s
     return clip(abstract, 100) if layer == "abstract" else directory_overview(abstract, children)
 
 
+def _overview_of_file(engine: Engine, target: Target) -> str:
+    text, by_model = overview_source(engine, target)
+    is_converted = is_document(engine, target.path)
+    if not (is_converted or is_code(target.path)) or estimate_tokens(text) <= SHORT_TOKENS:
+        return file_overview(text, target.path, by_model)
+    opening = by_model or node_on_disk(engine, target.path).abstract
+    if is_converted:
+        return file_overview(text, markdown_name(target.path), opening)
+    return Outline(text, outlined(parse(text, target.path), target.path), target.path).whole(opening)
+
+
 def layer_of(engine: Engine, layer: str, target: Target, *, check_all: bool = False) -> str:
     """A large directory is checked against its own entries only, unless `check_all` is set."""
     if layer == "overview" and not target.is_dir:
-        text, by_model = overview_source(engine, target)
-        return file_overview(text, target.path, by_model)
+        return _overview_of_file(engine, target)
     if target.is_dir and is_catalogued(engine):
         engine.reconcile([target.path], levels=None if check_all or _is_small(engine, target.path) else 1)
     [node] = current_nodes(engine, [item_of(engine.home, target)])

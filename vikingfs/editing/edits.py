@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from ..documents.formats import TEXTUAL, format_of, is_source
 from ..errors import ConflictError, ExistsError, InputError, NotFoundError, UnreadableError
 from ..hashing import content_hash
 from ..notes.text import decode, encode, in_the_form_of
@@ -11,6 +12,7 @@ from ..results import Change
 from ..tree.contents import read_content, text_source
 from ..tree.files import Content, flush_directory, make_directories
 from ..tree.home import Home
+from ..tree.ignore import Rules
 from ..tree.locks import Lock
 from ..tree.paths import Target, existing, require_file, resolve, split_heading
 from ..uri import is_within, join, name_of, to_path, to_uri
@@ -18,6 +20,8 @@ from . import history, journal
 from .commit import FileChange, commit
 
 _ATTEMPTS = 20
+
+Transform = Callable[[Target, bytes | None], bytes]
 
 
 class Editor:
@@ -34,7 +38,7 @@ class Editor:
             return rewritten(target, old, text)
 
         _require_text(text)
-        return self.change(uri, "write", replace, expected_hash)
+        return self.change(uri, "write", self._sparing(replace, None), expected_hash)
 
     def append(self, uri: str, text: str, expected_hash: str | None) -> Change:
         def extend(target: Target, old: bytes | None) -> bytes:
@@ -47,7 +51,7 @@ class Editor:
             with suppress(NotFoundError):
                 note, _ = split_heading(self._home, uri)
                 raise InputError(f"`append` adds to the end of {note.uri}; leave out the heading, or use `edit`")
-        return self.change(uri, "append", extend, expected_hash)
+        return self.change(uri, "append", self._sparing(extend, text), expected_hash)
 
     def edit(self, uri: str, old_text: str, new_text: str, replace_all: bool, expected_hash: str | None) -> Change:
         def substitute(target: Target, old: bytes | None) -> bytes:
@@ -63,13 +67,34 @@ class Editor:
         if not old_text:
             raise InputError("the text to replace is empty; use `append` or `write` to add text")
         existing(self._home, uri)
-        return self.change(uri, "edit", substitute, expected_hash)
+        return self.change(uri, "edit", self._sparing(substitute, old_text + new_text), expected_hash)
+
+    def _sparing(self, transform: Transform, part: str | None) -> Transform:
+        """`read` gives a document's text, and to write that back would destroy it. Only its own source may go in."""
+
+        def checked(target: Target, old: bytes | None) -> bytes:
+            kind = format_of(target.path)
+            is_at_stake = old and kind and Rules(self._home).is_converted(target.path)
+            if not is_at_stake or (kind in TEXTUAL and not is_source(kind, _text_in(old or b""))):
+                return transform(target, old)
+            if part is None or is_source(kind, part, whole=False):
+                new = transform(target, old)
+                if is_source(kind, _text_in(new)):
+                    return new
+            fix = (
+                f"give {kind.upper()} source, or add it to `include` in config.toml"
+                if kind in TEXTUAL
+                else "use the program that made it"
+            )
+            raise InputError(f"{target.uri} is a document, and is never changed through its text; {fix}")
+
+        return checked
 
     def change(
         self,
         uri: str,
         action: str,
-        transform: Callable[[Target, bytes | None], bytes],
+        transform: Transform,
         expected_hash: str | None = None,
     ) -> Change:
         """Read, transform and replace a file. Editors take no lock, so start over if one saves meanwhile."""
@@ -146,12 +171,13 @@ class Editor:
 def screening_warnings(home: Home, uri: str, old: bytes, new: bytes) -> list[str]:
     from ..tree.trust import Trust  # most commands only read
 
-    def text_of(data: bytes) -> str:
-        with suppress(UnreadableError):
-            return decode(data).text
-        return ""
+    return Trust(home).warnings(uri, _text_in(old), _text_in(new))
 
-    return Trust(home).warnings(uri, text_of(old), text_of(new))
+
+def _text_in(data: bytes) -> str:
+    with suppress(UnreadableError):
+        return decode(data).text
+    return ""
 
 
 def rewritten(target: Target, old: bytes, text: str) -> bytes:

@@ -1,18 +1,16 @@
 """`add`: copies files and folders in, and turns PDF, DOCX and HTML into markdown."""
 
-import io
-import logging
 import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from ..documents.converter import Converter
+from ..documents.formats import DOCX, HTML, PDF, format_of
 from ..editing.copying import copy_in, files_below
 from ..editing.erased import Erased, path_mark
-from ..errors import InputError, NotFoundError, UnreadableError, VikingError, reason_of
-from ..models.endpoint import first_line
+from ..errors import InputError, NotFoundError, VikingError, reason_of
 from ..notes.fields import with_fields
-from ..notes.text import decode
 from ..sync.engine import Engine
 from ..tree.files import Content, read_file
 from ..tree.git_rules import GitRules
@@ -22,7 +20,7 @@ from ..uri import join, to_uri
 from .items import Imported, Skipped
 from .ledger import Ledger, digest, step
 
-_CONVERTERS = {".pdf": "PdfConverter", ".docx": "DocxConverter", ".html": "HtmlConverter", ".htm": "HtmlConverter"}
+_CONVERTED = (PDF, DOCX, HTML)
 _FILES_A_STEP = 40
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -41,7 +39,10 @@ def add_documents(engine: Engine, paths: Paths, to: str, dry_run: bool) -> Impor
     while chunk := list(islice(found, _FILES_A_STEP)):
         with step(engine, report, kept) as ledger:
             known = ledger.entries
-        prepared = [(each, ready) for each in chunk if (ready := _prepare(engine.home, *each[:2], known, report))]
+        with Converter() as converter:
+            prepared = [
+                (each, ready) for each in chunk if (ready := _prepare(engine.home, *each[:2], known, report, converter))
+            ]
         with step(engine, report, kept) as ledger:  # converting is slow, so it was done outside the lock
             for document, (path, content, source_hash) in prepared:
                 _store(ledger, document._replace(path=path), content, source_hash, report)
@@ -66,7 +67,7 @@ def _files(home: Home, given: list[str | os.PathLike[str]], to: str, report: Imp
         git = GitRules(location if is_dir else os.path.dirname(location))
         for below, at in files_below(location, report.warnings) if is_dir else [("", location)]:
             path = join(folder.path, f"{name}/{below}" if is_dir else name)
-            path += ".md" if os.path.splitext(path)[1].lower() in _CONVERTERS else ""
+            path += ".md" if format_of(path) in _CONVERTED else ""
             if is_part and path_mark(path) in erased and not os.path.lexists(home.locate(path)):
                 report.skipped.append(Skipped(at, "its copy was purged; name the file itself to add it again"))
             elif taken.setdefault(path, at) == at:
@@ -76,7 +77,7 @@ def _files(home: Home, given: list[str | os.PathLike[str]], to: str, report: Imp
 
 
 def _prepare(
-    home: Home, path: str, location: str, known: dict[str, str], report: Imported
+    home: Home, path: str, location: str, known: dict[str, str], report: Imported, converter: Converter
 ) -> tuple[str, Content, str] | None:
     try:
         target, content = require_file(resolve(home, path)), read_file(location)
@@ -88,12 +89,11 @@ def _prepare(
             return None
         if target.info is not None and origin != location and os.path.exists(origin):
             raise InputError(f"{target.uri} came from another file; remove it first, or use another --to")
-        if (
-            converter := _CONVERTERS.get(os.path.splitext(path.removesuffix(".md"))[1].lower())
-            if not location.endswith(".md")
-            else None
-        ):
-            content = content._replace(data=_converted(converter, content.data, location))
+        if (kind := format_of(path.removesuffix(".md"))) in _CONVERTED and not location.endswith(".md"):
+            text, title, warning = converter.convert(kind, content.data)
+            head = with_fields("", {"source": location, "title": title})
+            content = content._replace(data=f"{head}{text}".encode(errors="replace"))
+            report.warnings += [f"{location}: {warning}"] if warning else []
         return target.path, content, f"{source_hash} {location}"
     except (OSError, VikingError) as error:
         report.failed.append(Skipped(location, reason_of(error)))
@@ -116,26 +116,3 @@ def _store(ledger: Ledger, document: _Document, content: Content, source_hash: s
     report.count("added" if ours is None else "unchanged" if ours == content.data else "updated", "files")
     copy_in(ledger.batch, path, content, document.location, document.git)
     ledger.entries[digest(path)] = f"{digest(content.data)} {source_hash}"
-
-
-def _converted(converter: str, data: bytes, location: str) -> bytes:
-    """By the one converter for its kind: markitdown's own choice would pass a damaged PDF through as text."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # markitdown imports onnxruntime
-    try:
-        from markitdown import StreamInfo, converters
-    except ImportError:
-        raise UnreadableError("converting it needs `pip install 'vikingfs[documents]'`") from None
-    logging.getLogger("pdfminer").setLevel(logging.ERROR)
-    try:
-        charset = None
-        if converter == "HtmlConverter":
-            source = decode(data)
-            is_declared = source.has_stray_bytes and b"charset" in data[:2000].lower()
-            data, charset = (data, "") if is_declared else (source.text.encode(), "utf-8")
-        result = getattr(converters, converter)().convert(io.BytesIO(data), StreamInfo(charset=charset))
-    except Exception as error:  # each library below it has errors of its own
-        raise UnreadableError(f"it cannot be converted: {first_line(error)}") from error
-    if not (text := result.markdown.replace("\0", "").strip()):
-        raise UnreadableError("it holds no text; a scan needs OCR first")
-    head = with_fields("", {"source": location, "title": " ".join(str(result.title or "").split())})
-    return f"{head}{text}\n".encode(errors="replace")

@@ -9,6 +9,7 @@ import threading
 from contextlib import suppress
 from typing import IO, Self
 
+from ..documents.converter import is_python, start_module
 from ..errors import UnreadableError
 from ..index.records import Record
 from ..tree.files import read_file
@@ -22,15 +23,13 @@ _LARGEST_NOTE = 1 << 17  # bounds the memory that those take
 
 
 class ReadAhead:
-    """Not `multiprocessing`, which would run the caller's main module again, or fork a process that has threads."""
-
     def __init__(self, home: Home, paths: list[str]):
         self._next = 0
         self._places = {path: place for place, path in enumerate(paths)}
         self._workers: list[subprocess.Popen[bytes]] = []
         count = min(len(paths) // _WORTH_A_PROCESS, (os.cpu_count() or 1) - 1, _MOST_PROCESSES)
-        if not os.path.basename(sys.executable or "").lower().startswith("python"):
-            return  # frozen, or embedded in another program
+        if not is_python():
+            return
         try:
             for number in range(count):
                 self._start([(path, home.locate(path)) for path in paths[number::count]])
@@ -38,13 +37,7 @@ class ReadAhead:
             self.__exit__()
 
     def _start(self, notes: list[tuple[str, str]]) -> None:
-        worker = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.path.abspath(os.path.join(__file__, "..", "..", ".."))},
-        )
+        worker = start_module(__name__)
         self._workers.append(worker)
         assert worker.stdin
         with worker.stdin:

@@ -4,13 +4,18 @@ import json
 import os
 from datetime import date
 
+from ..documents.formats import CANVAS, PDF, Converted, format_of
+from ..documents.source_code import code_passages, definitions_in, is_code, opening_remark
 from ..hashing import content_hash
 from ..index.records import LinkRow, Node, Record
 from ..layers.directories.profile import Child, Profile
-from ..layers.note import ABSTRACT_KEYS, FRONT_PAGES
+from ..layers.note import ABSTRACT_KEYS, FRONT_PAGES, Summary, summarise
 from ..layers.replies import ReplyCache
+from ..layers.sentences import closed, joined
+from ..layers.shown import shown
+from ..layers.words import some_of
 from ..layout import CARD_PATH
-from ..models.estimate import estimate_tokens
+from ..models.estimate import clip, estimate_tokens
 from ..notes.dates import date_in
 from ..notes.fact import EXTRACTED, is_fact
 from ..notes.fact import parse as parse_fact
@@ -19,31 +24,36 @@ from ..notes.markdown import Document, parse
 from ..notes.passages import DORMANT
 from ..notes.text import decode
 from ..patterns import lazy_regex
-from ..screening.findings import screen, screen_note, screen_path, without_flagged
+from ..screening.findings import Finding, masked, screen, screen_note, screen_path, without_flagged
 from ..tree.files import Content
 from ..uri import name_of, stem_of
 from .field_rows import field_rows
-from .shapes import shape_of
+from .shapes import Shape, shape_of
 
 _STAMP = lazy_regex(r"\d{4}-\d\d-\d\dT[\d:]{8}")
+_PAGE_HEADING = lazy_regex(r"(?m)^## Page \d+$")
 
 
-def read_record(path: str, content: Content, written: ReplyCache | None = None) -> Record:
-    """Raises UnreadableError if the content is not text."""
-    text, digest = decode(content.data).text, content_hash(content.data)
-    document = parse(text, path)
+def read_record(
+    path: str, content: Content, written: ReplyCache | None = None, converted: Converted | None = None
+) -> Record:
+    """Raises UnreadableError if the content is not text, and has not been `converted`."""
+    text, digest = (converted or decode(content.data)).text, content_hash(content.data)
+    read_as = markdown_name(path) if converted else path
+    document = parse(text, read_as)
     findings = screen_note(path, text, document.frontmatter)
-    summary, passages, warning, hidden_lines = shape_of(
-        path, text, document, [finding for finding in findings if finding.end]
+    summary, passages, warning, hidden_lines = _shape(
+        path, read_as, text, document, [finding for finding in findings if finding.end]
     )
+    # What looks like a tag or a link in a PDF is seldom meant as one, and `mv` could not mend it.
+    marked = parse("") if converted and format_of(path) != CANVAS else document
     title, abstract = summary.title, summary.abstract
     if screen(f"{title}\n\n{abstract}"):  # once markup and escapes are gone, the words may say more
         title, abstract = without_flagged(title), without_flagged(abstract)
     is_given = bool(document.frontmatter.first(*ABSTRACT_KEYS) or CARD_PATH.fullmatch(path))  # a model would quote it
     by_model = written.layers(digest) if written and not is_given else None
     links = [
-        LinkRow(link_key(link.target), link.target, link.heading, link.line, link.is_wiki)
-        for link in links_in(document)
+        LinkRow(link_key(link.target), link.target, link.heading, link.line, link.is_wiki) for link in links_in(marked)
     ]
     written_date = document.frontmatter.date or date_in(name_of(path)) or date_in(path)
     details = {
@@ -58,6 +68,7 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
         "date": written_date,
         "is_name_flagged": bool(findings and screen_path(name_of(path))),
         "draft": abstract if by_model or is_given else "",  # set when there is nothing for a model to write
+        "converted": bool(converted),
         "talk": _talk(path, document),
         "on_card": is_fact(path, document.frontmatter) and bool(document.frontmatter.first("on_card")),
         "first_link": links[0].target if links and stem_of(path).lower() in FRONT_PAGES else "",
@@ -73,10 +84,30 @@ def read_record(path: str, content: Content, written: ReplyCache | None = None) 
         title=title,
         abstract=without_flagged(by_model.abstract) if by_model else abstract,
         details_json=json.dumps({key: value for key, value in details.items() if value}),
-        warning=warning or document.frontmatter.warning,
+        warning=(converted and converted.warning) or warning or document.frontmatter.warning,
         dormant=bool(passages) and passages[0].role == DORMANT,
     )
-    return Record(node, passages, links, field_rows(path, document), findings=findings)
+    return Record(node, passages, links, field_rows(path, marked), text if converted else "", findings)
+
+
+def markdown_name(path: str) -> str:
+    """By which a document's text is parsed."""
+    return f"{os.path.splitext(path)[0]}.md"
+
+
+def _shape(path: str, read_as: str, text: str, document: Document, findings: list[Finding]) -> Shape:
+    if is_code(path):
+        definitions = definitions_in(document.lines, path)
+        foremost = sorted((each.names for each in definitions), key=lambda names: (names[-1][0] == "_", len(names)))
+        names = list(dict.fromkeys(names[-1] for names in foremost))
+        said = [clip(opening_remark(masked(text, findings)), 55), names and f"Defines {some_of(names, 40)}"]
+        abstract = joined([closed(part) for part in said if part]) or "Source code with no definitions."
+        return Shape(Summary("", abstract, kind="source file"), list(code_passages(document, definitions)))
+    shape = shape_of(read_as, text, document, findings)
+    if format_of(path) == PDF:  # "Page 1" is no title, and no topic
+        unpaged = parse(_PAGE_HEADING.sub(lambda heading: " " * len(heading[0]), text))
+        return shape._replace(summary=summarise(shown(unpaged, read_as, findings), [], read_as))
+    return shape
 
 
 def _talk(path: str, document: Document) -> dict[str, str]:
@@ -105,7 +136,9 @@ def as_child(node: Node) -> Child:
         return Child(
             name, node.title, node.abstract, profile=profile, extract=extract, is_name_flagged=bool(screen_path(name))
         )
-    details = {key: value for key, value in node.details.items() if key not in ("talk", "on_card", "hides")}
+    details = {
+        key: value for key, value in node.details.items() if key not in ("talk", "on_card", "hides", "converted")
+    }
     # With the extractive abstract, so that a machine with no model makes the same sidecars.
     return Child(
         name_of(node.path),

@@ -2,18 +2,23 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from ..documents.converter import Converter
+from ..documents.formats import Converted, format_of
+from ..documents.source_code import require_handwritten
 from ..errors import UnreadableError, reason_of
 from ..hashing import content_hash
-from ..index.backend import Index, Writer
+from ..index.backend import Index, Reader, Writer
 from ..index.records import Node, Record
 from ..layers.replies import ReplyCache
 from ..layers.sidecars import SidecarSwitch, read_sidecars, remove_generated, sidecars_hash, sidecars_stamp
+from ..notes.text import decode
 from ..results import SyncReport
 from ..tree.files import UNTRUSTED, read_file, trusted_stamp
 from ..tree.home import Home
+from ..tree.ignore import Form
 from ..tree.permissions import readers_of
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import parent_of
@@ -21,7 +26,7 @@ from .directories import describe_directories, privacy_of
 from .progress import Progress, silent
 from .read_ahead import ReadAhead
 from .reading import modified_day, read_record
-from .survey import Surveyor
+from .survey import Surveyor, is_level
 
 _BATCH_SECONDS = 4.0  # how long others wait for the index lock, and how much work an interruption loses
 
@@ -48,14 +53,20 @@ def reconcile(
     survey = Surveyor(home, index.reader, distrust=distrust).survey(paths, levels)
     report = SyncReport()
     queue = deque(survey.suspects.items())
-    with ReadAhead(home, survey.new_notes) as ahead:
+
+    def step() -> None:
+        progress("Reading", len(survey.suspects) - len(queue), len(survey.suspects))
+
+    with ReadAhead(home, survey.new_notes) as ahead, Converter() as converter:
+        documents = _Documents(home, converter, [path for path, item in queue if item and item.form == "document"])
         while queue:
+            documents.convert_some(index.reader, step)
             with index.write() as writer:
-                batch = _Batch(home, writer, report, sidecars, ahead)
+                batch = _Batch(home, writer, report, sidecars, ahead, documents)
                 deadline = time.monotonic() + _BATCH_SECONDS
-                while queue and time.monotonic() < deadline:
+                while queue and time.monotonic() < deadline and not documents.waits(queue[0][0]):
                     batch.examine(*queue.popleft())
-                    progress("Reading", len(survey.suspects) - len(queue), len(survey.suspects))
+                    step()
                 batch.finish()
     if describe or is_whole:
         describe_directories(home, index, sidecars, report, progress, unlistable=survey.unlistable)
@@ -65,13 +76,51 @@ def reconcile(
     return report, survey.unlistable if is_whole else None
 
 
+class _Documents:
+    """Converts them between the batches, since that can take too long to hold the index lock."""
+
+    def __init__(self, home: Home, converter: Converter, paths: list[str]):
+        self._home, self._converter, self._waiting = home, converter, deque(paths)
+        self._ready: dict[tuple[str, str], Converted | UnreadableError] = {}
+
+    def waits(self, path: str) -> bool:
+        return bool(self._waiting) and self._waiting[0] == path
+
+    def convert_some(self, reader: Reader, step: Callable[[], None]) -> None:
+        deadline = time.monotonic() + _BATCH_SECONDS
+        while self._waiting and time.monotonic() < deadline:
+            path = self._waiting.popleft()
+            with suppress(OSError, UnreadableError):  # the batch meets the same error
+                data = read_file(self._home.locate(path)).data
+                if not is_level(reader.node(path), digest := content_hash(data), True):
+                    try:
+                        self._ready[path, digest] = self._converter.convert(format_of(path), data)
+                    except UnreadableError as error:
+                        self._ready[path, digest] = UnreadableError(str(error))  # without the frames that hold `data`
+            step()
+
+    def take(self, path: str, digest: str, data: bytes) -> Converted:
+        found = self._ready.pop((path, digest), None) or self._converter.convert(format_of(path), data)
+        if isinstance(found, UnreadableError):
+            raise found
+        return found
+
+
 class _Batch:
     """Looks at each suspect again under the lock, since disk and catalog may have moved on since the survey."""
 
-    def __init__(self, home: Home, writer: Writer, report: SyncReport, sidecars: SidecarSwitch, ahead: ReadAhead):
+    def __init__(
+        self,
+        home: Home,
+        writer: Writer,
+        report: SyncReport,
+        sidecars: SidecarSwitch,
+        ahead: ReadAhead,
+        documents: _Documents,
+    ):
         self._home, self._writer, self._report = home, writer, report
         self._scanner, self._sidecars, self._ahead = Scanner(home), sidecars, ahead
-        self._written = ReplyCache(home)
+        self._written, self._documents = ReplyCache(home), documents
         self._directories: set[str] = set()
         self._notes_changed: set[str] = set()
         self._sidecars_changed: set[str] = set()
@@ -94,7 +143,7 @@ class _Batch:
         elif item.kind == "directory":
             self._directory(path, old)
         elif item.kind == "note":
-            self._note(path, old)
+            self._note(path, item.form, old)
 
     def _has_directory(self, path: str) -> bool:
         if path not in self._directories:
@@ -135,18 +184,23 @@ class _Batch:
                 return
         self._sidecars_changed.add(path)
 
-    def _note(self, path: str, old: Node | None) -> None:
+    def _note(self, path: str, form: Form, old: Node | None) -> None:
         stamp = UNTRUSTED  # so that a file which failed to open is tried again
         try:
             content = read_file(self._home.locate(path))
             stamp, readers = content.stamp, readers_of(self._home.locate(path), content.info)
-            if old and old.hash == content_hash(content.data):
+            digest = content_hash(content.data)
+            if form == "code":
+                require_handwritten(decode(content.data).text)
+            if old and is_level(old, digest, form == "document"):
                 day = old.details.get("date") or modified_day(content.info)
                 self._writer.touch(old._replace(stamp=stamp, date=day, readers=readers))
                 self._sidecars_changed.update([parent_of(path)] if readers != old.readers else [])
                 return
             record = self._ahead.take(path)
-            if (
+            if form == "document":
+                record = read_record(path, content, self._written, self._documents.take(path, digest, content.data))
+            elif (
                 record is None
                 or record.node.stamp != stamp
                 or stamp == UNTRUSTED

@@ -2,26 +2,28 @@
 
 from contextlib import suppress
 
+from ..documents.source_code import require_handwritten
 from ..errors import ModelError, UnreadableError, reason_of
 from ..hashing import content_hash
 from ..index.backend import Index
+from ..index.records import Known
 from ..layers.sidecars import read_sidecars, sidecar_path
 from ..models.tokens import token_counter
 from ..notes.text import decode
 from ..results import Flag, Pin, Problem, Status
 from ..screening.findings import screen_note
-from ..tree.files import read_file
+from ..tree.files import UNTRUSTED, read_file, stamp_of
 from ..tree.home import Home
 from ..tree.presence import CURRENT, watchers
+from ..tree.scan import DiskEntry
 from ..tree.trust import Trust
 from ..uri import is_within, to_uri
 from .engine import Engine
-from .survey import Survey, Surveyor
+from .survey import Survey, is_level
 
 
-def status_of(engine: Engine) -> Status:
+def status_of(engine: Engine, survey: Survey) -> Status:
     index = engine.index
-    survey = Surveyor(engine.home, index.reader).survey([""])
     skipped = {path: reason for path, reason in index.reader.skipped() if path not in survey.suspects}
     skipped |= {path: f"cannot be listed: {reason}" for path, reason in survey.unlistable.items()}
     unsynced = count_unsynced(engine.home, index, survey, skipped)
@@ -58,8 +60,8 @@ def files_within(index: Index, path: str) -> int:
 
 
 def count_unsynced(home: Home, index: Index, survey: Survey, skipped: dict[str, str]) -> int:
-    """Also adds to `skipped` what the next sync would skip."""
-    count = 0
+    """Also adds to `skipped` what the next sync would skip, as far as that can be told without converting."""
+    count, reasons = 0, dict(index.reader.skipped())
     for path, item in survey.suspects.items():
         if item is None:
             count += files_within(index, path)
@@ -69,24 +71,35 @@ def count_unsynced(home: Home, index: Index, survey: Survey, skipped: dict[str, 
             node = index.reader.node(path)
             try:
                 data = read_file(home.locate(path)).data
-                decode(data)
-                count += node is None or node.hash != content_hash(data)
+                if item.form == "code":
+                    require_handwritten(decode(data).text)
+                elif item.form == "text":
+                    decode(data)
+                elif (seen := index.reader.seen([path]).get(path)) and seen in _skips_of(item):
+                    raise UnreadableError(reasons.get(path, "it cannot be converted"))
+                count += not is_level(node, content_hash(data), item.form == "document")
             except (OSError, UnreadableError) as error:
                 skipped[path] = reason_of(error)
                 count += node is not None
     return count
 
 
+def _skips_of(item: DiskEntry) -> list[Known]:
+    """What the catalog holds if the last sync skipped the file as it is now."""
+    return [Known("skipped", stamp) for stamp in (UNTRUSTED, stamp_of(item.info))]
+
+
 def flags_within(engine: Engine, path: str, survey: Survey) -> list[tuple[Flag, str]]:
-    """Each with its digest. Notes that have changed since the last sync are screened on the spot."""
+    """Each with its digest. Notes that have changed since the last sync are screened on the spot, but not documents."""
     gone = [suspect for suspect, item in survey.suspects.items() if item is None]
+    changed = {at for at, item in survey.suspects.items() if not (item and item.form == "document")}
     found = [
         row
         for row in engine.index.reader.findings(path)
-        if row[0] not in survey.suspects and not any(is_within(row[0], above) for above in gone)
+        if row[0] not in changed and not any(is_within(row[0], above) for above in gone)
     ]
     for suspect, item in survey.suspects.items():
-        if item and item.kind == "note":
+        if item and item.kind == "note" and suspect in changed:
             with suppress(OSError, UnreadableError):
                 text = decode(read_file(engine.home.locate(suspect)).data).text
                 found += [

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from ..documents.formats import TEXTUAL, format_of
 from ..errors import from_os_error, reason_of
 from ..index.backend import Reader
-from ..index.records import Known
+from ..index.records import Known, Node
 from ..layers.sidecars import sidecars_stamp
-from ..layout import SIDECAR_NAMES
+from ..layout import NOTE_SUFFIXES, SIDECAR_NAMES
 from ..tree.files import UNTRUSTED, stamp_of
 from ..tree.home import Home
 from ..tree.ignore import IGNORE_FILES
@@ -21,6 +22,13 @@ class Survey:
     """Parents before their children. None stands for a path that is gone."""
     unlistable: dict[str, str] = field(default_factory=dict)
     new_notes: list[str] = field(default_factory=list)
+    files: list[DiskEntry] = field(default_factory=list)
+    """All that were seen, changed or not."""
+
+
+def is_level(node: Node | None, digest: str, is_document: bool) -> bool:
+    """Whether the index has that content, read in that way."""
+    return node is not None and node.hash == digest and bool(node.details.get("converted")) == is_document
 
 
 class Surveyor:
@@ -29,6 +37,8 @@ class Surveyor:
         self._scanner = Scanner(home)
         self._listed: set[str] = set()
         self._survey = Survey()
+        self._two_formed: dict[str, DiskEntry] = {}
+        """Unchanged files that `include` turns from documents into plain text, and back."""
         self._seen: dict[str, dict[str, Known]] = {}
         self._fetched: set[str] = set()
         """Directories for which all that the index has below them is in `_seen`."""
@@ -42,6 +52,9 @@ class Surveyor:
                 self._start(parent_of(path), None)
             else:
                 self._start(path, levels)
+        for node in self._reader.nodes_at(self._two_formed) if self._two_formed else ():
+            if not is_level(node, node.hash, self._two_formed[node.path].form == "document"):
+                self._survey.suspects[node.path] = self._two_formed[node.path]
         return self._survey
 
     def _start(self, path: str, levels: int | None) -> None:
@@ -60,6 +73,8 @@ class Surveyor:
                 return
 
     def _compare(self, path: str, item: DiskEntry | None, known: Known | None, levels: int | None) -> None:
+        if item and item.kind != "directory":
+            self._survey.files.append(item)
         if item is None or item.kind == "attachment":
             if known:
                 self._survey.suspects[path] = None
@@ -69,7 +84,12 @@ class Surveyor:
         is_new = known is None or is_dir != (known.kind == "directory")
         if is_new or self._distrust or (known and (stamp != known.stamp or stamp == UNTRUSTED)):
             self._survey.suspects[path] = item
-        if is_new and item.kind == "note":
+        elif known and known.kind == "skipped":
+            if item.form == "text" and not path.lower().endswith(NOTE_SUFFIXES):  # it may have been included since
+                self._survey.suspects[path] = item
+        elif item.form and not path.endswith(".md") and format_of(path) in TEXTUAL:
+            self._two_formed[path] = item
+        if is_new and item.form == "text":
             self._survey.new_notes.append(path)
         if is_dir and (is_new or levels != 0):
             self._descend(path, None if is_new or levels is None else levels - 1)

@@ -16,6 +16,7 @@ from watchdog.observers.api import BaseObserver
 from ..errors import ModelError, VikingError, reason_of
 from ..results import SyncReport
 from ..tree.files import TEMP_PREFIX
+from ..tree.obsidian import excluded_filters
 from ..tree.paths import RESERVED_NAMES
 from ..tree.presence import BEAT_SECONDS, BEHIND, CURRENT, STARTING, Beacon, Sighting, announced
 from ..uri import is_unicode, is_within, parent_of
@@ -77,7 +78,7 @@ class Watcher(events.FileSystemEventHandler):
         """By duty, the error that it met the last time."""
         self._put_off = 0
         self._has_caught_up, self._last_step, self._scan_cost = False, time.monotonic(), 0.0
-        self._last_scan, self._scanned_config = time.monotonic(), engine.home.config
+        self._last_scan, self._scanned_settings = time.monotonic(), self._settings()
         self._beacon: Beacon | None = None
         self._beating = threading.Lock()
 
@@ -206,11 +207,15 @@ class Watcher(events.FileSystemEventHandler):
         with self._busy:
             engine.run(partial(self._sync, touched))
             # After an error, the events that came with it are lost.
-            if is_due or _FOLLOWING in self._troubles or self._scanned_config != engine.home.config:
-                started, self._scanned_config = time.monotonic(), engine.home.config
+            if is_due or _FOLLOWING in self._troubles or self._scanned_settings != self._settings():
+                started, self._scanned_settings = time.monotonic(), self._settings()
                 engine.run(partial(self._sync, {"": False}))
                 self._last_scan = time.monotonic()
                 self._scan_cost = min(self._last_scan - started, 10)
+
+    def _settings(self) -> object:
+        """A change in them may concern any file."""
+        return self._engine.home.config, excluded_filters(self._engine.home.root)
 
     def _next_burst(self) -> dict[str, bool]:
         if self._woken.wait(_IDLE_SECONDS):

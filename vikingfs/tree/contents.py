@@ -1,5 +1,6 @@
 """A note's bytes and text, with errors that name it."""
 
+from ..documents.formats import TEXTUAL, can_convert, format_of
 from ..errors import UnreadableError
 from ..notes.text import Source, decode
 from .files import Content, read_file
@@ -21,4 +22,12 @@ def read_content(target: Target) -> Content:
 
 
 def read_text(target: Target) -> str:
-    return text_source(target, read_content(target).data).text
+    data, kind = read_content(target).data, format_of(target.path)
+    if kind and (kind not in TEXTUAL or can_convert(kind)):
+        from ..documents.converter import convert
+
+        try:
+            return convert(kind, data).text
+        except UnreadableError as error:
+            raise UnreadableError(f"{target.uri} cannot be read: {error}") from None
+    return text_source(target, data).text

@@ -1,21 +1,27 @@
-"""Which names belong to the workspace: hidden files, `.gitignore`, `.vikingignore` and `include`."""
+"""Which names belong to the workspace: hidden files, `.gitignore`, `.vikingignore`, Obsidian's list and `include`."""
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
 
+from ..documents.formats import TEXTUAL, can_convert, format_of
 from ..errors import UnreadableError
-from ..layout import MEMORY_FOLDERS, NOTE_SUFFIXES, SIDECAR_NAMES
+from ..layout import MEMORY_FOLDERS, NOTE_SUFFIXES, RESOURCES, SIDECAR_NAMES
 from ..notes.text import decode
 from ..uri import composed, join, parent_of
 from .files import TEMP_PREFIX, read_file
 from .home import Home
+from .obsidian import Excluded, excluded_filters
 from .paths import RESERVED_NAMES
 
 IGNORE_FILES = (".gitignore", ".vikingignore")
 
+Form = Literal["text", "document", "code", ""]
+"""Why a file is indexed. Empty for an attachment."""
+
 _NEVER = RESERVED_NAMES | {*SIDECAR_NAMES.values(), *IGNORE_FILES}
+_ALWAYS_RECALLED = frozenset(MEMORY_FOLDERS) - {RESOURCES}
 _TOOL_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages"})
 _SCRATCH_PREFIXES = (TEMP_PREFIX, "~$", ".#")
 _SCRATCH_SUFFIXES = ("~", ".swp", ".swo", ".swx", ".tmp", ".bak", ".orig", ".crswap", ".md#", ".txt#")
@@ -63,15 +69,34 @@ class _Level:
 class Rules:
     """Reads each ignore file once, so make a new one for each pass over the tree."""
 
-    def __init__(self, home: Home):
+    def __init__(self, home: Home, *, with_excluded: bool = False):
         self._home = home
         self._reserved = home.reserved_path
         self._include = compile_patterns("", "\n".join(home.config.include)) if home.config.include else ()
         self._levels: dict[str, _Level] = {}
+        self._can_convert = cache(can_convert)
+        filters = () if with_excluded else excluded_filters(home.root)
+        self._excluded = Excluded(filters) if filters else None
 
-    def is_note(self, path: str) -> bool:
+    def form_of(self, path: str) -> Form:
         if path.lower().endswith(NOTE_SUFFIXES):
-            return True
+            return "text"
+        if self.is_converted(path):
+            return "document" if self._can_convert(format_of(path)) else ""
+        if self._is_included(path):
+            return "text"
+        if not self._home.config.source_code:
+            return ""
+        from ..documents.source_code import is_own_code  # slow to import
+
+        return "code" if is_own_code(path) else ""
+
+    def is_converted(self, path: str) -> bool:
+        """Whether its text is other than what it holds. HTML is its source, if it is included or cannot be converted."""
+        kind = format_of(path)
+        return self._can_convert(kind) and not self._is_included(path) if kind in TEXTUAL else bool(kind)
+
+    def _is_included(self, path: str) -> bool:
         verdicts = [pattern.ignores for pattern in self._include if pattern.regex.search(composed(path))]
         return bool(verdicts) and verdicts[-1]
 
@@ -102,6 +127,8 @@ class Rules:
             git = last_match(level.git, spelled)
             if git and git.ignores and path.partition("/")[0] not in MEMORY_FOLDERS:
                 return True
+        if self._excluded and self._excluded.covers(path, is_dir) and path.partition("/")[0] not in _ALWAYS_RECALLED:
+            return True
         return hidden or level.ignored or (is_dir and name in _TOOL_FOLDERS)
 
     def _level(self, directory: str) -> _Level:

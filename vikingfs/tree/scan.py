@@ -9,7 +9,7 @@ from .. import limits
 from ..uri import ancestors_of, depth_of, is_unicode, join, name_of, parent_of
 from .files import is_link
 from .home import Home
-from .ignore import Rules
+from .ignore import Form, Rules
 
 Kind = Literal["note", "directory", "attachment", "skipped"]
 
@@ -19,14 +19,16 @@ class DiskEntry(NamedTuple):
     kind: Kind
     info: os.stat_result
     reason: str = ""
+    form: Form = ""
 
 
 class Scanner:
     """One pass over the tree, or a part of it."""
 
-    def __init__(self, home: Home):
+    def __init__(self, home: Home, *, with_excluded: bool = False):
+        """`with_excluded` also shows what Obsidian excludes from its searches, where links still lead."""
         self._home = home
-        self._rules = Rules(home)
+        self._rules = Rules(home, with_excluded=with_excluded)
         self._real_directories = {"": True}
 
     def children(self, directory: str) -> list[DiskEntry]:
@@ -87,13 +89,14 @@ class Scanner:
         if not self._rules.admits(directory, name, is_dir):
             return None
         path = join(directory, name)
-        if not is_dir and not stat.S_ISLNK(info.st_mode) and not self._rules.is_note(path):
+        form = "" if is_dir else self._rules.form_of(path)
+        if not is_dir and not stat.S_ISLNK(info.st_mode) and not form:
             return DiskEntry(path, "attachment", info) if is_unicode(name) else None
         if not name.isascii() and not is_unicode(name):
             shown = os.fsencode(name).decode(errors="backslashreplace")
             return DiskEntry(join(directory, shown), "skipped", info, "its name is not UTF-8; rename it")
         if stat.S_ISREG(info.st_mode):
-            return DiskEntry(path, "note", info)
+            return DiskEntry(path, "note", info, form=form)
         if is_link(info):
             return DiskEntry(path, "skipped", info, "a symbolic link, which is not followed")
         if not is_dir:

@@ -3,16 +3,20 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..browse.lookups import tree
+from ..browse.texts import text_at
+from ..documents.converter import convert
+from ..documents.formats import format_of
 from ..editing import journal
 from ..editing.batch import notes_under, salvage
 from ..editing.erased import Erased
 from ..editing.history import erase, unfolded
 from ..editing.unfinished import Unfinished
 from ..editing.versions import VERSION_NAME, Archive
-from ..errors import StorageError, VikingError
+from ..errors import StorageError, UnreadableError, VikingError
 from ..layers.sidecars import is_generated, remove_generated
 from ..layers.striking import FORGOTTEN, Span, pattern_for, spans_holding, struck
 from ..layout import CARD_PATH, CURATED_FILES, FACT_PATH, LADDER, MEMORY_FOLDERS, RESOURCES, SESSIONS, SIDECAR_NAMES
@@ -27,6 +31,7 @@ from ..sync.engine import Engine
 from ..sync.writer import editing
 from ..tree.files import StagedFile, read_file
 from ..tree.home import Home
+from ..tree.ignore import Rules
 from ..uri import ROOT, is_within, join, name_of, to_path, to_uri
 from .purge import drop_sidecars_above, remaining_copies, sweep
 from .traces import Copy, words_in
@@ -109,9 +114,9 @@ def _copies(engine: Engine) -> Iterator[Copy]:
 
 def _held(engine: Engine, pattern: re.Pattern[str]) -> list[_Held]:
     """A learned fact goes whole, since its name quotes it. It may quote a part of the sentence that lacks the text."""
-    held, facts = [], []
+    held, facts, rules = [], [], Rules(engine.home)
     for copy in _copies(engine):
-        text = copy.text or ""
+        text = "" if rules.is_converted(copy.path) else copy.text or ""
         found = _Held(copy, text, spans_holding(text, pattern))
         if FACT_PATH.fullmatch(copy.path):
             facts.append(found)
@@ -151,16 +156,28 @@ def _out_of_reach(engine: Engine, pattern: re.Pattern[str]) -> Iterator[str]:
         is_read = entry.kind == "attachment" and entry.size <= _ATTACHMENT_BYTES
         if is_read and pattern.search(salvage(engine.home.locate(to_path(entry.uri)))):
             yield f"{entry.uri}, which is not a note"
+    rules = Rules(engine.home)
     for copy in _copies(engine):
         place = to_uri(copy.path) if copy.is_live else f"the history of {to_uri(copy.path)}"
         if not os.path.lexists(copy.location):
             continue
         if pattern.search(copy.path) and not FACT_PATH.fullmatch(copy.path):
             yield f"the name of {place}; `rm --purge` erases that"
+        elif rules.is_converted(copy.path):
+            if pattern.search(_text_of_document(engine, copy)) or pattern.search(salvage(copy.location)):
+                yield f"{place}, as a document is never changed; `rm --purge` erases all of it"
         elif (text := copy.text) is None and pattern.search(copy.remains):
             yield f"{place}, which is not readable text"
         elif text and pattern.search(struck(text, spans_holding(text, pattern), FORGOTTEN)):
             yield f"the labels or fields of {place}"
+
+
+def _text_of_document(engine: Engine, copy: Copy) -> str:
+    with suppress(OSError, UnreadableError):
+        if copy.is_live:
+            return text_at(engine, copy.path)
+        return convert(format_of(copy.path), read_file(copy.location).data).text
+    return ""
 
 
 def _erase(engine: Engine, task: Unfinished, text: str, held: list[_Held]) -> list[str]:

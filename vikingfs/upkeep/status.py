@@ -5,11 +5,29 @@ from dataclasses import replace
 from ..results import Status
 from ..sync.engine import Engine
 from ..sync.status import status_of
+from ..sync.survey import Surveyor
+from ..uri import to_uri
 from .approving import unapproved
+from .conflicts import conflict_copies
+from .unsearched import advice_for, by_suffix
 
 
 def status(engine: Engine) -> Status:
-    found = replace(status_of(engine), unapproved=unapproved(engine.home))
+    survey = Surveyor(engine.home, engine.index.reader).survey([""])
+    found = status_of(engine, survey)
+    attachments, skipped = (
+        [item.path for item in survey.files if item.kind == "attachment"],
+        {p.uri for p in found.skipped},
+    )
+    found = replace(
+        found,
+        unapproved=unapproved(engine.home),
+        unsearched=by_suffix(
+            attachments + [item.path for item in survey.files if item.form and to_uri(item.path) in skipped]
+        ),
+        conflicts=[to_uri(path) for path in conflict_copies(engine.home, [item.path for item in survey.files])],
+        advice=found.advice + advice_for(attachments),
+    )
     if not engine.home.chat:
         return found
     from ..background.tending import pending_jobs  # slow to import

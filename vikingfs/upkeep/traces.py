@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..browse.people import folded_name, owners_of_names, slug_of
+from ..documents.formats import format_of
 from ..editing.batch import salvage
 from ..editing.erased import ErasedSession, message_marks, path_mark, peer_mark, text_mark
 from ..editing.history import is_directory, unfolded
@@ -137,7 +138,9 @@ class Traces:
         for copy in copies_of(self._home, self._archive, path):
             plan.marks.append(path_mark(copy.path))
             text = copy.remains if copy.path.lower().endswith(NOTE_SUFFIXES) else copy.text or ""
-            if self.words is not None:
+            if format_of(copy.path):
+                self.words = None
+            elif self.words is not None:
                 self.words |= words_in(text)
             if copy.path in CURATED_FILES.values() or CARD_PATH.fullmatch(copy.path):
                 statements = ItemList(text).statements()

@@ -12,6 +12,7 @@ let latest = 0;
 let onOpen;
 
 const opener = (text, uri, first) => make("button", { class: "link", onclick: () => onOpen(uri, { first }) }, text);
+const mayEdit = () => !grant.read_only && (current.isDirectory || !/\.(pdf|docx)$/i.test(current.uri));
 const nothing = (text) => make("p", { class: "quiet pad" }, text);
 
 function drawLinks(links) {
@@ -81,7 +82,7 @@ async function load(tab) {
   const wasLoaded = tab in results;
   results[tab] = result;
   drawTabs();
-  if (tab === "abstract" && byId("editor").hidden) byId("edit").hidden = grant.read_only || result instanceof Error;
+  if (tab === "abstract" && byId("editor").hidden) byId("edit").hidden = !mayEdit() || result instanceof Error;
   const changesDiffs = tab === "read" && wasLoaded && current.tab === "history";
   if (tab === current.tab || changesDiffs) byId("panel").replaceChildren(drawPanel());
 }
@@ -109,7 +110,7 @@ export async function show(uri, { first = 0, last = first } = {}) {
   const crumbs = lineOf(uri, grant.root).map((at, depth) => opener(depth ? nameOf(at) : at, at));
   byId("crumbs").replaceChildren(...crumbs);
   byId("edit").textContent = isDirectory ? "Edit abstract" : "Edit";
-  byId("edit").hidden = grant.read_only || !stat;
+  byId("edit").hidden = !mayEdit() || !stat;
   await showTab(current.tab);
   byId("panel").scrollTop = 0;
   byId("panel").querySelector(".hit")?.scrollIntoView({ block: "center" });

@@ -18,7 +18,8 @@ export async function refresh() {
     status.pending && `${counted(status.pending, "text")} to embed`,
     status.chat_pending && `${counted(status.chat_pending, "job")} for the chat model`,
   ].filter(Boolean);
-  const remarks = status.skipped.length + status.warnings.length + status.flagged.length;
+  const remarks = status.skipped.length + status.warnings.length + status.flagged.length + status.conflicts.length;
+  const unsearched = Object.entries(status.unsearched).slice(0, LISTED).map(([suffix, count]) => `${count} ${suffix}`);
   const box = byId("status");
   box.hidden = false;
   box.className = work.length ? "busy" : "level";
@@ -26,6 +27,9 @@ export async function refresh() {
   box.lastElementChild.replaceChildren(
     make("p", {}, [counted(status.files, "file"), counted(status.passages, "passage"), ...work].join(", ")),
     ...Object.entries(status.models).map(([kind, model]) => make("p", { class: "quiet" }, `${kind}: ${model}`)),
+    ...(unsearched.length ? [make("p", { class: "quiet" }, `not searched: ${unsearched.join(", ")}`)] : []),
+    ...status.advice.map((advice) => make("p", {}, advice)),
+    ...list("Conflict copies", status.conflicts.map((uri) => ({ uri })), () => ""),
     ...list("Masked in prompts", status.flagged, (flag) => `:${flag.line} ${flag.kind}`),
     ...list("Skipped", status.skipped, (problem) => `: ${problem.reason}`),
     ...list("Warnings", status.warnings, (problem) => `: ${problem.reason}`),

@@ -1,0 +1,171 @@
+"""Documents are searched where they lie, and never changed."""
+
+import sys
+
+import pytest
+from conftest import KEYWORDS_ONLY, found, paths, put, visible_files
+from made_documents import PICTURE, canvas, docx, lines, locked_pdf, paragraph, pdf
+
+from vikingfs.documents import converter
+from vikingfs.errors import InputError, UnreadableError
+
+FILES = {
+    "home/lease.pdf": pdf(lines("The rent is due monthly."), lines("No walrus may be kept indoors.")),
+    "home/memo.DOCX": docx(paragraph("Feed the narwhal on Fridays.")),
+    "web/cafe.html": b"<html><body><h1>Cafe</h1><p>The <b>otter</b> opens at nine.</p></body></html>",
+    "garden/plan.canvas": canvas({"type": "text", "text": "The pelican faces west."}).encode(),
+}
+ANIMALS = dict(zip(FILES, ["walrus", "narwhal", "otter", "pelican"], strict=True))
+
+
+@pytest.fixture
+def conversions(monkeypatch):
+    kinds, convert = [], converter.Converter.convert
+    monkeypatch.setattr(converter.Converter, "convert", lambda *given: kinds.append(given[1]) or convert(*given))
+    return kinds
+
+
+def unchanged(root):
+    return FILES.items() <= visible_files(root).items()
+
+
+def test_each_kind_is_found_at_the_lines_that_read_gives(make, root):
+    ws = make(FILES)
+    for path, animal in ANIMALS.items():
+        hit, [match], text = ws.find(animal).hits[0], ws.grep(animal), ws.read(path).split("\n")
+        assert paths([hit, match]) == [path, path] and text[match.line - 1] == match.text
+        assert "\n".join(text[hit.start_line - 1 : hit.end_line]) == hit.text
+        assert animal in ws.abstract(path) and animal in ws.overview(path)
+    assert ws.find("walrus").hits[0].headings == ["Page 2"] and "Page" not in ws.abstract("home/lease.pdf")
+    assert [entry.kind for entry in ws.ls("home")] == ["file", "file"]
+    assert unchanged(root) and ws.doctor().ok and ws.status().unsearched == {}
+
+
+def test_the_overview_of_a_long_pdf_lists_its_pages(make):
+    pages = [lines(*[f"Clause {n} binds the tenant to sweep the stairs every week."] * 12) for n in range(5)]
+    overview = make({"a.pdf": pdf(*pages)}).overview("a.pdf")
+    assert overview.startswith("Clause 0") and "Page 5" in overview
+
+
+def test_a_document_is_converted_once(make, root, conversions):
+    ws = make(FILES | {"bad.pdf": "%PDF-1.4 and no more"})
+    conversions.clear()
+    (root / "home/lease.pdf").touch()
+    ws.sync(), ws.status(), ws.doctor(), ws.ls("")
+    assert conversions == []
+    put(root, {"home/lease.pdf": pdf(lines("The rent is due weekly."))})
+    assert ws.status().unsynced == 1 and ws.sync().changed and found(ws, "weekly")
+    assert conversions == ["pdf"]
+
+
+def test_status_names_what_cannot_be_converted(make, root):
+    causes = {
+        "bad.pdf": (b"not one", "damaged"),
+        "locked.pdf": (locked_pdf(), "encrypted"),
+        "scan.pdf": (pdf(PICTURE), "OCR"),
+        "huge.pdf": (b"%PDF" + bytes(33 << 20), "limit of 32 MB"),
+        "cut.docx": (FILES["home/memo.DOCX"][:90], "damaged"),
+        "locked.docx": (b"\xd0\xcf\x11\xe0" + bytes(99), "encrypted"),
+        "bomb.docx": (docx(" " * (40 << 20)), "limit"),
+        "app.html": (b"<script>go()</script>", "no text"),
+        "cut.canvas": (b'{"nodes": [', "not valid JSON"),
+    }
+    ws = make(FILES | {path: content for path, (content, _) in causes.items()})
+    status = ws.status()
+    reasons = dict(zip(paths(status.skipped), (problem.reason for problem in status.skipped), strict=True))
+    assert reasons.keys() == causes.keys() and not status.unsynced and found(ws, "walrus")
+    assert {path: reason for path, reason in reasons.items() if causes[path][1] not in reason} == {}
+    assert status.unsearched == {".pdf": 4, ".docx": 3, ".canvas": 1, ".html": 1} and not status.advice
+    with pytest.raises(UnreadableError, match=r"locked\.pdf cannot be read: it is encrypted"):
+        ws.read("locked.pdf")
+
+
+def test_a_conversion_that_takes_too_long_is_ended(make, monkeypatch, conversions):
+    monkeypatch.setattr(converter, "SECONDS", 2)
+    page = lines(*["many words on a line"] * 2000)
+    slow = pdf(page).replace(b"/Kids [4 0 R] /Count 1", b"/Kids [%b] /Count 5000" % (b"4 0 R " * 5000))
+    ws = make({"a.pdf": slow, "b.pdf": FILES["home/lease.pdf"]})
+    assert "took more than 2 s" in ws.sync().skipped[0].reason and found(ws, "walrus") == ["b.pdf"]
+    assert conversions == ["pdf", "pdf"]
+
+
+def test_no_verb_puts_text_in_a_document(make, root):
+    ws = make(FILES)
+    for path, animal in ANIMALS.items():
+        for change in (
+            lambda: ws.write(path, ws.read(path), overwrite=True),  # noqa: B023
+            lambda: ws.write(path, "", overwrite=True),  # noqa: B023
+            lambda: ws.append(path, "More."),  # noqa: B023
+            lambda: ws.edit(path, animal, "seal"),  # noqa: B023
+        ):
+            with pytest.raises(InputError, match="is a document, and is never changed"):
+                change()
+        assert any(path in warning for warning in ws.forget(animal, apply=True).warnings)
+    assert unchanged(root)
+
+
+def test_moving_removing_and_restoring_keep_the_bytes(make, root):
+    ws = make(FILES)
+    for path, animal in ANIMALS.items():
+        ws.mv(path, f"old/{path}")
+        assert found(ws, animal) == [f"old/{path}"]
+        ws.mv(f"old/{path}", path)
+        ws.rm(path)
+        assert not found(ws, animal)
+        assert any(f"history of viking://{path}" in warning for warning in ws.forget(animal, apply=True).warnings)
+        ws.restore(path)
+    assert unchanged(root)
+
+
+def test_a_purge_leaves_none_of_the_text(make, root):
+    ws = make(FILES)
+    for path in FILES:
+        ws.rm(path, purge=True)
+    left = b"".join(file.read_bytes() for file in root.rglob("*") if file.is_file())
+    assert not [animal for animal in ANIMALS.values() if animal.encode() in left]
+
+
+def test_a_program_can_still_write_html_and_canvases(make, root):
+    ws = make()
+    ws.write("a.html", "<h1>Draft</h1>")
+    ws.write("a.html", "<h1>Report</h1>", overwrite=True)
+    ws.append("a.html", "<p>Otters.</p>")
+    ws.edit("a.html", "<h1>Report", "<h1>Final")
+    assert (root / "a.html").read_text() == "<h1>Final</h1>\n<p>Otters.</p>" and found(ws, "final") == ["a.html"]
+    ws.write("a.canvas", "{}")
+    ws.write("a.canvas", canvas({"type": "text", "text": "Seal"}), overwrite=True)
+    ws.edit("a.canvas", '"Seal"', '"Heron"')
+    with pytest.raises(InputError, match="is a document"):
+        ws.edit("a.canvas", '"Heron"', '"Heron')
+    assert found(ws, "heron") == ["a.canvas"]
+
+
+def test_include_makes_html_a_plain_note_and_back(make, root):
+    ws = make(FILES)
+    assert not ws.grep("<b>")
+    put(root, {".vikingfs/config.toml": f'include = ["*.html", "*.pdf"]\n{KEYWORDS_ONLY}'})
+    assert ws.status().unsynced == 1 and ws.sync().changed == 1 and ws.grep("<b>") and found(ws, "walrus")
+    ws.edit("web/cafe.html", "nine", "ten")
+    put(root, {".vikingfs/config.toml": KEYWORDS_ONLY})
+    assert ws.sync().changed == 1 and ws.grep("opens at ten") and not ws.grep("<b>")
+
+
+def test_the_extra_takes_effect_at_the_next_sync(make, monkeypatch):
+    with monkeypatch.context() as without:
+        for package in "markitdown", "pypdfium2":
+            without.setitem(sys.modules, package, None)
+        ws = make(FILES)
+        status = ws.status()
+        assert status.unsearched == {".docx": 1, ".html": 1, ".pdf": 1} and "vikingfs[documents]" in status.advice[0]
+        assert found(ws, "pelican") and ws.read("web/cafe.html").startswith("<html>")
+        with pytest.raises(UnreadableError, match=r"vikingfs\[documents\]"):
+            ws.read("home/lease.pdf")
+    assert ws.sync().added == 3 and found(ws, "walrus")
+
+
+def test_a_canvas_links_to_its_cards_and_notes_link_to_documents(make):
+    board = canvas({"type": "file", "file": "plants/Vine.md"}, {"type": "text", "text": "See [[Shed]] #plan"})
+    ws = make(FILES | {"a.canvas": board, "plants/Vine.md": "Grapes.", "Shed.md": "By ![[lease.pdf#page=2]]."})
+    for target, source in ("plants/Vine.md", "a.canvas"), ("Shed.md", "a.canvas"), ("home/lease.pdf", "Shed.md"):
+        assert [link.source for link in ws.links(target).incoming] == [f"viking://{source}"]
+    assert found(ws, "see", tags=["plan"]) == ["a.canvas"]
