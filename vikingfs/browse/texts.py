@@ -3,11 +3,10 @@
 from ..documents.formats import TEXTUAL, format_of
 from ..errors import UnreadableError
 from ..hashing import content_hash
-from ..index.records import Node
-from ..layers.replies import ReplyCache
+from ..index.records import Known, Node
 from ..sync.engine import Engine
 from ..tree.contents import read_content, text_source
-from ..tree.files import Content, read_file, stamp_of
+from ..tree.files import Content, read_file, stamp_at, stamp_of
 from ..tree.ignore import Rules
 from ..tree.paths import Target
 
@@ -30,15 +29,19 @@ def text_at(engine: Engine, path: str, content: Content | None = None) -> str:
 
 def node_on_disk(engine: Engine, path: str) -> Node:
     """For a file that has changed since the last sync."""
+    from ..layers.replies import ReplyCache
     from ..sync.reading import read_record  # slow to import
 
-    content = read_file(engine.home.locate(path))
+    location = engine.home.locate(path)
     if not is_document(engine, path):
-        return read_record(path, content, ReplyCache(engine.home)).node
+        return read_record(path, read_file(location), ReplyCache(engine.home)).node
     if not engine.index.is_complete:  # a listing would convert them all, and keep nothing
         raise UnreadableError("not yet converted; run `vikingfs sync`")
+    if engine.index.reader.seen([path]).get(path) == Known("skipped", stamp_at(location)):
+        _raise_if_skipped(engine, path)  # a folder of large scans is listed without reading them
     from ..documents.converter import convert
 
+    content = read_file(location)
     return (
         _synced(engine, path, content) or read_record(path, content, None, convert(format_of(path), content.data)).node
     )
@@ -67,6 +70,10 @@ def _synced(engine: Engine, path: str, content: Content) -> Node | None:
     if (node := stored()) or not engine.index.is_complete:
         return node
     engine.reconcile([path], describe=False)
+    _raise_if_skipped(engine, path)
+    return stored()
+
+
+def _raise_if_skipped(engine: Engine, path: str) -> None:
     if reason := dict(engine.index.reader.skipped()).get(path):
         raise UnreadableError(reason)
-    return stored()

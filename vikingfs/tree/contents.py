@@ -22,6 +22,7 @@ def read_content(target: Target) -> Content:
 
 
 def read_text(target: Target) -> str:
+    """Converts a document each time. Whoever has the index at hand calls `browse.texts.text_of`."""
     data, kind = read_content(target).data, format_of(target.path)
     if kind and (kind not in TEXTUAL or can_convert(kind)):
         from ..documents.converter import convert
