@@ -35,6 +35,7 @@ PACKED = {
     "a run for addresses": base64.urlsafe_b64encode(BYTES).decode(),
     "hex": BYTES.hex(),
     "wrapped hex": f"\n{wrapped(BYTES.hex(), 64)}\n",
+    "trailing spaces": f"\n{wrapped(BLOB, 76, chr(32) * 2 + chr(10))}  \n",
     "an attachment": f"\n\n> {wrapped(BLOB, 76, chr(10) + '> ')}\n\n",
     "a certificate": f"\n```\n-----BEGIN CERTIFICATE-----\n{wrapped(BLOB, 64)}\n-----END CERTIFICATE-----\n```\n",
     "a short key": f"\n-----BEGIN PUBLIC KEY-----\n{BLOB[:60]}\n-----END PUBLIC KEY-----\n",

@@ -144,7 +144,7 @@ def test_reading_a_block(make, name, text):
 
 
 def test_block_links_resolve_and_ids_stay_out_of_abstracts(make):
-    ws = make({"a.md": "As [[b#^para]] says, and [this](b.md#^item). ^own\n- [ ] Ask ^task\n", "b.md": BLOCKS})
+    ws = make({"a.md": "As [[b#^para]] says, and [this](b.md#^item).\xa0^own\n- [ ] Ask ^task\n", "b.md": BLOCKS})
     assert [(link.target, link.heading) for link in ws.links("a.md").outgoing] == [
         ("viking://b.md", "^para"),
         ("viking://b.md", "^item"),

@@ -16,7 +16,7 @@ _TARGET = r"\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+)\)"
 LINK = lazy_regex(_LABEL + _TARGET)
 WIKILINK = lazy_regex(r"\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
 _WIKILINKS = lazy_regex(r"\[\[[^\[\]\n]{1,600}\]\](?:[ \t,]*+\[\[[^\[\]\n]{1,600}\]\])*+,?")
-BLOCK_ID = lazy_regex(r"(?:^|[ \t]|(?<=\]\]))\^([A-Za-z\d-]{1,100}+)[ \t]*+$", re.MULTILINE)
+BLOCK_ID = lazy_regex(r"(?:^|[^\S\n]|(?<=\]\]))\^([A-Za-z\d-]{1,100}+)[^\S\n]*+$", re.MULTILINE)
 _IMAGE = lazy_regex(rf"!(?:{_LABEL}(?:{_TARGET}|\[[^\[\]]{{0,100}}\])|{WIKILINK.pattern})")
 _REFERENCE = lazy_regex(r"(?<!\w)\[([^\[\]]{0,300})\]\[[^\[\]]{0,100}\]|\[\^\w{1,30}\]")
 _EMPHASIS = lazy_regex(r"(?<![\w\\*])(\*{1,3}|_{1,2}|~~|==)(?=[^\s*_])([^*\n]{1,500}?)(?<=\S)\1(?![\w*])")

@@ -1,6 +1,6 @@
 """How each kind of note is summarised and cut. Those of the memory layer hold text that must not compete in a search."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -58,15 +58,21 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
     return Shape(summary, _searchable_first(passages), hidden_lines=seen.hidden_lines)
 
 
-def _note_passages(document: Document, turns: list[ChatTurn]) -> list[Passage]:
+def around_packed_data(document: Document, cut: Callable[[Document], Iterable[Passage]]) -> list[Passage]:
+    """The passages that `cut` makes of the rest."""
     words = without_packed_data(document)
-    passages = split_passages(words, turns)
+    passages = list(cut(words))
     if words is not document:  # the fence around the data says nothing
         passages = [passage for passage in passages if any(map(str.isalnum, passage.text))] or passages
+    return passages + _sign_for_grep(document, words)
+
+
+def _note_passages(document: Document, turns: list[ChatTurn]) -> list[Passage]:
+    passages = around_packed_data(document, lambda words: split_passages(words, turns))
     top = document.frontmatter.line_count
-    if document.frontmatter.is_toml and passages and passages[-1].start > top:
+    if document.frontmatter.is_toml and any(passage.start > top for passage in passages):
         passages = [p._replace(role=DORMANT) if p.start <= top else p for p in passages]
-    return _searchable_first(passages + _sign_for_grep(document, words))
+    return _searchable_first(passages)
 
 
 def _sign_for_grep(document: Document, words: Document) -> list[Passage]:

@@ -30,7 +30,7 @@ PACKED = lazy_regex(
 _WRAPPED = lazy_regex(
     rf"(?m)(?:^[ \t>]*+|(?<=;base64,)(?=[A-Za-z\d+/]*+\n))(?P<data>(?:(?<=,)[A-Za-z\d+/]*+\s++)?"
     rf"(?P<first>[A-Za-z\d+/]{{{_WRAPPED_FROM},}}+)(?:[ \t]*+\n[ \t>]*+[A-Za-z\d+/]{{{_WRAPPED_FROM},}}+(?=[\s=)\"']|\Z))++"
-    r"(?:[ \t]*+\n[ \t>]*+(?![A-Z]?[a-z]++$)[A-Za-z\d+/]++(?==*+(?:[)\"']|$)))?=*+)"
+    r"(?:[ \t]*+\n[ \t>]*+(?![A-Z]?[a-z]++[ \t]*+$)[A-Za-z\d+/]++(?==*+(?:[)\"']|[ \t]*+$)))?=*+)"
 )
 _ARMOURED = lazy_regex(
     r"-----BEGIN [A-Z\d ]{1,40}-----(?:[\s>]++[\w-]{1,40}: [^\n]{0,200}){0,8}(?:[\s>]|\\[rn])*+"
@@ -107,5 +107,5 @@ def without_packed_data(document: Document) -> Document:
         done = end
     lines = "".join([*pieces, text[done:]]).split("\n")
     pairs = enumerate(zip(lines, document.lines, strict=True), 1)
-    emptied = frozenset(number for number, (line, written) in pairs if written and not line)
+    emptied = frozenset(number for number, (line, written) in pairs if line != written and not line.strip())
     return replace(document, lines=lines, emptied=emptied)
