@@ -69,12 +69,12 @@ def test_links_of_every_form_follow(make, root):
     assert len(ws.links("a.md").outgoing) >= 3 and not ws.links("a.md").broken
 
 
-def test_a_document_is_never_rewritten(make, root):
-    page = "<p>See [the trip](plans/Trip.md).</p>\n"
-    ws = make({"page.html": page, "plans/Trip.md": "Go."}, config='include = ["*.html"]\n')
-    change = ws.mv("plans/Trip.md", "Tour.md", update_links=True)
-    assert change.warnings == ["the links in viking://page.html were not updated: a document is never changed"]
-    assert (root / "page.html").read_text() == page
+@pytest.mark.parametrize("config", ['include = ["*.R"]\n', 'include = ["*.html", "*.R"]\n'])
+def test_documents_and_code_are_never_rewritten(make, root, config):
+    others = {"page.html": "<p>See [[Trip]].</p>\n", "sums.R": "cost <- prices[[Trip]]\n"}
+    ws = make(others | {"a.md": "[[Trip]]", "Trip.md": "Go."}, config=config)
+    assert ws.mv("Trip.md", "Tour.md", update_links=True).updated == ["viking://a.md"]
+    assert {name: (root / name).read_text() for name in others} == others
 
 
 def plain_move(ws, source, destination):

@@ -10,6 +10,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ..documents.formats import CANVAS, format_of
+from ..documents.source_code import is_code
 from ..editing import journal
 from ..editing.edits import Editor
 from ..editing.unfinished import Unfinished
@@ -23,7 +25,7 @@ from ..notes.frontmatter import parse_frontmatter
 from ..notes.generated import is_source, read_generated
 from ..notes.links import PlacedLink, WrittenLink, link_key, linked_path, placed_links
 from ..notes.markdown import parse
-from ..notes.syntax.canvas import CANVAS_SUFFIX, canvas_links, in_json
+from ..notes.syntax.canvas import canvas_links, in_json
 from ..notes.text import Source, decode, split_lines
 from ..results import Change
 from ..tree.contents import text_source
@@ -43,7 +45,6 @@ _Written = tuple[str, bool]
 _Link = tuple[str, bool, str]
 """The same, and the path that it leads to."""
 
-_NEVER_CHANGED = (".pdf", ".docx", ".html", ".htm", ".xhtml")
 _NOTES_NAMED = 10
 _NOT_IN_A_WIKILINK = re.compile(r"[#|\[\]\n]")
 _NEEDS_ESCAPE = re.compile(r"""[ %#()<>:|'"\\]""")
@@ -129,10 +130,7 @@ def finish_move(engine: Engine, task: Unfinished, plan: dict[str, Any], steps: l
         # A link that was a true relative path stays one, even if its name alone would still find the note.
         wanted = {(target, is_wiki): (moved(end), linked_path(path, target) == end) for target, is_wiki, end in links}
         try:
-            if path.lower().endswith(_NEVER_CHANGED) or moved(path).lower().endswith(_NEVER_CHANGED):
-                if any(ends.of(moved(path), *written) != end for written, (end, _) in wanted.items()):
-                    warnings.append(f"the links in {to_uri(moved(path))} were not updated: a document is never changed")
-            elif editor.change(to_uri(moved(path)), "edit", partial(mend, wanted)).kept or moved(path) in begun:
+            if editor.change(to_uri(moved(path)), "edit", partial(mend, wanted)).kept or moved(path) in begun:
                 updated.append(to_uri(moved(path)))
         except (VikingError, OSError) as error:
             warnings.append(f"the links in {to_uri(moved(path))} were not updated: {error}")
@@ -158,20 +156,15 @@ def _links_at_stake(engine: Engine, source: str, destination: str) -> tuple[dict
     names = set(map(link_key, [source, destination, *(path for path in files if is_within(path, source))]))
     own = reader.within(source)
     rows = reader.links_to(names) + reader.links_from(place.id for place in own)
-    holders = {path for path, _ in rows} | {path for path in files if path.lower().endswith(CANVAS_SUFFIX)}
+    holders = {path for path, _ in rows} | {path for path in files if format_of(path) == CANVAS}
     holders |= {place.path for place in own if place.path.lower().endswith(NOTE_SUFFIXES)}
     holders.update(*reader.holders((HIDDEN_LINK, name) for name in names).values())
 
-    def written_in(path: str) -> list[_Written]:
-        if path.lower().endswith(_NEVER_CHANGED):
-            return [(row.target, bool(row.is_wiki)) for holder, row in dict.fromkeys(rows) if holder == path]
-        links = _links_in(path, decode(read_file(engine.home.locate(path)).data))
-        return [(placed.link.target, placed.link.is_wiki) for placed in links]
-
     found, warnings = dict[str, list[_Link]](), []
-    for path in sorted(holders):
+    for path in sorted(filter(_may_be_mended, holders)):
         try:
-            for target, is_wiki in written_in(path):
+            for placed in _links_in(path, decode(read_file(engine.home.locate(path)).data)):
+                target, is_wiki = placed.link.target, placed.link.is_wiki
                 if (is_within(path, source) or link_key(target) in names) and (
                     end := ends.of(path, target, is_wiki)
                 ) is not None:
@@ -181,9 +174,14 @@ def _links_at_stake(engine: Engine, source: str, destination: str) -> tuple[dict
     return found, warnings
 
 
+def _may_be_mended(path: str) -> bool:
+    """A document is never changed, and in source code `a[[b]]` is no link."""
+    return format_of(path) in ("", CANVAS) and not is_code(path)
+
+
 def _links_in(path: str, source: Source) -> Iterator[PlacedLink]:
     """What was said stays as it was said, also where a summary quotes it."""
-    if path.lower().endswith(CANVAS_SUFFIX):
+    if format_of(path) == CANVAS:
         yield from canvas_links(source.shown)
     elif not (document := parse(source.text, path)).is_transcript:
         is_generated = read_generated(source.text) is not None
@@ -195,7 +193,7 @@ def _links_in(path: str, source: Source) -> Iterator[PlacedLink]:
 def _mended(
     ends: _Ends, wanted: dict[_Written, tuple[str, bool]], warnings: list[str], note: Target, data: bytes
 ) -> bytes:
-    source, is_canvas = text_source(note, data), note.path.lower().endswith(CANVAS_SUFFIX)
+    source, is_canvas = text_source(note, data), format_of(note.path) == CANVAS
     top = parse_frontmatter(split_lines(source.text)).line_count
     replacements = []
     for link, start, stop, is_path in _links_in(note.path, source):

@@ -11,8 +11,6 @@ from ..links import PlacedLink, WrittenLink, placed_links
 from ..markdown import parse
 from ..text import unix_lines
 
-CANVAS_SUFFIX = ".canvas"
-
 _TOKEN = lazy_regex(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[\[\]{}]')
 _CHARACTER = lazy_regex(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.|.")
 _PATH_KEYS = ("file", "background")
