@@ -9,10 +9,12 @@ from .errors import ConfigError
 
 FORMAT = 1
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 PROGRAMS = ("claude", "codex")
 LANGUAGES = (
     *("arabic", "danish", "dutch", "english", "finnish", "french", "german", "greek", "hungarian", "italian"),
-    *("norwegian", "portuguese", "romanian", "russian", "spanish", "swedish", "tamil", "turkish", "none"),
+    *("norwegian", "portuguese", "romanian", "russian", "spanish", "swedish", "tamil", "turkish", "none", "auto"),
 )
 
 TEMPLATE = f"""\
@@ -20,11 +22,11 @@ format = {FORMAT}
 
 # include = ["*.rst", "*.org"]   # index these as well as markdown and plain text
 # source_code = false            # true: index source files too, split at their definitions
-# language = "english"           # for stemming; "none" turns it off
+# language = "auto"              # words are stemmed by each note's language; or name one, or "none"
 # sidecars = true                # false: write no .abstract.md or .overview.md
 
 # [embedding]
-# model = "{DEFAULT_MODEL}"   # a Hugging Face name, a folder, or "none"
+# model = "{DEFAULT_MODEL}"   # a Hugging Face name, a folder or "none"; else chosen by the notes' language
 
 # [chat]                         # optional; the key is read from VIKINGFS_CHAT_KEY. See also `vikingfs chat`
 # endpoint = "http://localhost:11434/v1"
@@ -36,7 +38,7 @@ format = {FORMAT}
 class EmbeddingConfig:
     model: str = DEFAULT_MODEL
     file: str = ""
-    pooling: str = "mean"
+    pooling: str = "auto"
     query_prefix: str = ""
     document_prefix: str = ""
     max_tokens: int = 256
@@ -89,7 +91,7 @@ class CaptureConfig:
 class Config:
     format: int = FORMAT
     include: tuple[str, ...] = ()
-    language: str = "english"
+    language: str = "auto"
     sidecars: bool = True
     tokenizer: str = "auto"
     embedding: EmbeddingConfig = field(default_factory=EmbeddingConfig)
@@ -97,12 +99,13 @@ class Config:
     memory: MemoryConfig = field(default_factory=MemoryConfig)
     capture: CaptureConfig = field(default_factory=CaptureConfig)
     source_code: bool = False
+    reranker: str = "auto"
 
 
 _CHOICES: dict[str, tuple[str, ...]] = {
     "language": LANGUAGES,
     "program": PROGRAMS,
-    "pooling": ("mean", "cls", "last"),
+    "pooling": ("auto", "mean", "cls", "last"),
     "tokenizer": ("auto", "o200k_base", "gpt2", "estimate"),
 }
 _EXPECTED = {str: "text in quotes", int: "a whole number above 0", bool: "true or false"}

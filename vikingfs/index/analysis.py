@@ -1,26 +1,95 @@
 """Text to index terms, the same way for notes and for queries."""
 
 import re
-import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-# Scripts without spaces are indexed a character at a time, and searched as phrases.
-UNSPACED = re.compile(
-    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff])"
-)
+from .languages import BY_SCRIPT, IN_LATIN, language_of
+from .scripts import respelled, spaced, with_marks_as_letters
+
 _SYMBOL_NAME = re.compile(r"(?<![\w/])([A-Za-z])(\+\+|#)(?![\w+#])")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_INNER_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z]{3})[a-z])")
+_MIXED_CASE = re.compile(r"\b(?:_*+[A-Z]?+[a-z0-9]*+[A-Z]|\w+_)\w*")
 _LONGEST_TERM = 200
+_LANGUAGE_MARK = "ǂ"
 
 
 def prepare(text: str) -> str:
-    """What the tokenizer would get wrong: `C++`, accents, full-width forms, and scripts without spaces."""
+    """What the tokenizer would get wrong: `C++`, full-width forms, and marks that people leave out."""
     if "++" in text or "C#" in text or "c#" in text or "F#" in text or "f#" in text:
         text = _SYMBOL_NAME.sub(lambda name: name[1] + ("sharp" if name[2] == "#" else "plusplus"), text)
-    if text.isascii():
+    return text if text.isascii() else respelled(text)
+
+
+def parts_of(name: str) -> str:
+    """`maxUploadTimeout` as "max Upload Timeout"."""
+    return _HUMP.sub(" ", name)
+
+
+def with_parts(text: str) -> str:
+    """The parts of its camelCase names come after it, so that its own words stay side by side."""
+    if not _INNER_CAPITAL.search(text):
         return text
-    return UNSPACED.sub(r" \1 ", unicodedata.normalize("NFKC", text).replace("\u00ad", ""))
+    names = dict.fromkeys(_MIXED_CASE.findall(text))
+    return " ".join([text, *(parts for name in names if (parts := _short_parts(name)) != name)])
+
+
+@lru_cache(maxsize=50_000)
+def _short_parts(name: str) -> str:
+    return parts_of(name) if len(name) < _LONGEST_TERM / 3 else name
+
+
+class Analysis:
+    """By the `language` setting. The index has one analyzer, so what it would not stem is stemmed before it."""
+
+    def __init__(self, setting: str):
+        self.setting = setting
+        own = "english" if setting == "auto" else "none" if setting in BY_SCRIPT else setting
+        self.analyzer = word_analyzer(own)
+        letters = {language: ranges for language, ranges in BY_SCRIPT.items() if setting in ("auto", language)}
+        self._scripts = re.compile("|".join(f"(?P<{name}>[{ranges}]+)" for name, ranges in letters.items()) or "(?!)")
+
+    def language_of(self, text: str) -> str:
+        """Empty for the index's own."""
+        return language_of(text) if self.setting == "auto" else ""
+
+    def indexed(self, text: str, language: str = "") -> str:
+        """What the analyzer is given for a note's text."""
+        return self._stemmed(with_parts(prepare(text)), language)
+
+    def terms(self, prepared: str, language: str = "") -> list[str]:
+        return self.analyzer.analyze(self._stemmed(prepared, language))
+
+    def terms_in(self, text: str) -> set[str]:
+        return set(self.analyzer.analyze(self.indexed(text)))
+
+    def _stemmed(self, text: str, language: str) -> str:
+        if not text.isascii():
+            text = with_marks_as_letters(spaced(self._scripts.sub(_stem_by_script, text)))
+        if not language:
+            return text
+        # Marked, so that the German stem of "number" is not the English "numb".
+        mark = f"{_LANGUAGE_MARK}{IN_LATIN.index(language)} "
+        return "".join(stem + mark for stem in word_analyzer(language).analyze(text))
+
+
+analysis_for = cache(Analysis)
+
+
+def _stem_by_script(word: re.Match[str]) -> str:
+    return _stem(word[0], str(word.lastgroup))
+
+
+@lru_cache(maxsize=100_000)
+def _stem(word: str, language: str) -> str:
+    return "".join(_whole_word_stemmer(language).analyze(word.lower())) or word
+
+
+@cache
+def _whole_word_stemmer(language: str) -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(language)).build()
 
 
 @cache
@@ -40,3 +109,8 @@ def trigram_analyzer() -> TextAnalyzer:
 def fold_case(text: str) -> str:
     """Equal for any two texts that a case-insensitive match would equate."""
     return text.lower() if text.isascii() else text.replace("İ", "i").replace("ı", "i").casefold()
+
+
+def name_key(name: str) -> str:
+    """Equal for a title and a query that have the same words."""
+    return " ".join(word_analyzer("none").analyze(with_marks_as_letters(prepare(name))))

@@ -1,25 +1,23 @@
 """Text to unit vectors, by a local ONNX model or an OpenAI-compatible endpoint."""
 
 import math
-import os
 from abc import ABC, abstractmethod
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..config import DEFAULT_MODEL, EmbeddingConfig
 from ..errors import ModelError
-from . import hub
 from .centring import UNRELATED_TEXTS, centre_of
-from .endpoint import Endpoint, first_line
-
-Vectors = NDArray[np.float32]
+from .encoder import Encoder, on_every_core
+from .encoder import Vectors as Vectors
+from .endpoint import Endpoint, TooLargeError
+from .hub import ModelFiles
+from .recipe import recipe_of
 
 KEY_VARIABLE = "VIKINGFS_EMBEDDING_KEY"
-_ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-_ENDPOINT_BATCH = 64
+_ENDPOINT_BATCH = 32
+_SHORTEST_CUT = 64
 _ENDPOINT_SECONDS = 60
 _START_MARKS = ("▁", "Ġ")
 
@@ -70,47 +68,24 @@ class Embedder(ABC):
 
 class OnnxEmbedder(Embedder):
     def __init__(self, config: EmbeddingConfig, root: str, download: bool):
-        super().__init__(config)
-        model_file = _model_file(config.model, (config.file,) if config.file else _ONNX_FILES, root, download)
-        tokenizer_file = _model_file(config.model, ("tokenizer.json",), root, download)
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(tokenizer_file).compile()
-        except Exception as error:  # both libraries raise bare exceptions
-            raise ModelError(f"cannot load {model_file}: {first_line(error)}; delete it or choose another") from error
-        self._truncation = Truncation(config.max_tokens)
-        self._inputs = {entry.name for entry in self._session.get_inputs()}
-        settings = f"{config.pooling} {config.max_tokens} {config.document_prefix!r}"
-        self.identity = f"{_fingerprint(model_file)} {_fingerprint(tokenizer_file)} {settings}"
+        files = ModelFiles(config.model, root, download, config.file)
+        # The recipe is asked for before the weights and never after, so that a model at hand needs no network.
+        is_new = config.model != DEFAULT_MODEL and not any(map(files.at_hand, files.graphs))
+        self._recipe = recipe_of(files.optional if is_new else files.at_hand, config)
+        super().__init__(config := self._recipe.config)
+        self._encoder = Encoder(files, config.max_tokens)
+        self.identity = f"{self._encoder.identity} {config.pooling} {config.max_tokens} {config.document_prefix!r}"
+        self.identity += " dense" * len(self._recipe.dense)
 
     def _embed(self, texts: list[str]) -> list[Embedding]:
-        # One text a call: a quantized model's vectors depend on the rest of the batch.
-        if len(texts) == 1:
-            return [self._embed_one(texts[0])]
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            return list(pool.map(self._embed_one, texts))
+        return on_every_core(self._embed_one, texts)
 
     def _embed_one(self, text: str) -> Embedding:
-        encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation, encode_special_tokens=True)
-        ids = np.array([encoding.ids], dtype=np.int64)
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        try:
-            output = self._session.run(None, {name: feed[name] for name in feed.keys() & self._inputs})[0][0]
-        except Exception as error:
-            raise ModelError(f"the model {self._config.model} failed: {first_line(error)}") from error
-        output = np.asarray(output, dtype=np.float32)
+        output, tokens = self._encoder.encode(text)
         if output.ndim == 1:  # the model pools by itself
             return Embedding(self._unit(output), {})
-        pooling = self._config.pooling
-        pooled = output.mean(axis=0) if pooling == "mean" else output[0 if pooling == "cls" else -1]
-        return Embedding(self._unit(pooled), _word_vectors(self._tokenizer.decode_tokens(encoding), output))
+        pooled = self._unit(self._recipe.pooled(output))
+        return Embedding(pooled, {} if self._recipe.dense else _word_vectors(tokens, output))
 
 
 def _word_vectors(tokens: list[str], vectors: Vectors) -> dict[str, Vectors]:
@@ -139,7 +114,18 @@ class EndpointEmbedder(Embedder):
 
     def _embed(self, texts: list[str]) -> list[Embedding]:
         batches = (texts[start : start + _ENDPOINT_BATCH] for start in range(0, len(texts), _ENDPOINT_BATCH))
-        return [Embedding(self._unit(vector), {}) for batch in batches for vector in self._request(batch)]
+        return [Embedding(self._unit(vector), {}) for batch in batches for vector in self._within_limits(batch)]
+
+    def _within_limits(self, texts: list[str]) -> list[Vectors]:
+        """A server tells its limits only by refusing. Then the batch is halved, and at last the one text."""
+        try:
+            return list(self._request(texts))
+        except TooLargeError:
+            if len(texts) > 1:
+                return self._within_limits(texts[: len(texts) // 2]) + self._within_limits(texts[len(texts) // 2 :])
+            if len(texts[0]) < _SHORTEST_CUT:
+                raise
+            return self._within_limits([texts[0][: len(texts[0]) // 2]])
 
     def _request(self, texts: list[str]) -> Vectors:
         answer = self._endpoint.post({"model": self._config.model, "input": texts})
@@ -153,28 +139,3 @@ class EndpointEmbedder(Embedder):
         raise ModelError(
             f"{self._endpoint.url} did not answer with one embedding for each text; check `endpoint` and `model`"
         )
-
-
-def _model_file(model: str, names: tuple[str, ...], root: str, download: bool) -> str:
-    if folder := hub.model_folder(model, root):
-        found = next(filter(os.path.isfile, (os.path.join(folder, name) for name in names)), None)
-    else:
-        found = next(filter(None, (hub.cached_file(model, name) for name in names)), None)
-        if found is None and not download:
-            raise ModelError(f"the model {model} is not downloaded yet; run `vikingfs sync` when online")
-        found = found or next(filter(None, (hub.fetch_file(model, name) for name in names)), None)
-    if found is None:
-        raise ModelError(f"the model {model} has no {' or '.join(names)}; check `model` and `file` under [embedding]")
-    return found
-
-
-def _fingerprint(location: str) -> str:
-    """The size and a checksum of evenly spread samples, which any change of weights alters."""
-    from zlib import crc32
-
-    size, checksum = os.path.getsize(location), 0
-    with open(location, "rb") as file:
-        for offset in range(0, size, max(size // 256, 4096)):
-            file.seek(offset)
-            checksum = crc32(file.read(4096), checksum)
-    return f"{size}-{checksum:08x}"

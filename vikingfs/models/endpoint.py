@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -10,6 +11,13 @@ from ..errors import ModelError
 
 _LARGEST_REPLY = 64 << 20
 _LONGEST_WAIT = 20
+_TOO_LARGE = re.compile(
+    r"too (?:large|long|many (?:tokens|inputs))|batch size|context (?:length|size)|less than \d+ tokens"
+)
+
+
+class TooLargeError(ModelError):
+    """The service would take a smaller request."""
 
 
 def first_line(error: object) -> str:
@@ -92,5 +100,7 @@ class Endpoint:
         if response.status != 200 or (isinstance(answer, dict) and answer.get("error")):
             detail = " ".join(data[:1000].decode(errors="replace").split())
             status = "with an error" if response.status == 200 else response.status
-            raise ModelError(f"{self.url} answered {status}: {(detail.replace(key, '…') if key else detail)[:300]}")
+            is_too_large = response.status == 413 or (response.status != 429 and _TOO_LARGE.search(detail.lower()))
+            failure = TooLargeError if is_too_large else ModelError
+            raise failure(f"{self.url} answered {status}: {(detail.replace(key, '…') if key else detail)[:300]}")
         return answer

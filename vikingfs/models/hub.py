@@ -1,10 +1,14 @@
-"""Model files from the Hugging Face cache, fetched when they are missing."""
+"""Model files from a folder or from the Hugging Face cache, fetched when they are missing."""
 
 import logging
 import os
+from collections.abc import Sequence
 
+from ..config import DEFAULT_RERANKER, MULTILINGUAL_MODEL
 from ..errors import ModelError
 
+WEIGHTS = "model.safetensors"
+_ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _PROBE_SECONDS = 3
 log = logging.getLogger("vikingfs")
 
@@ -13,6 +17,39 @@ def model_folder(model: str, root: str) -> str | None:
     """The folder that a `model` setting names, unless it is a name on the hub."""
     folder = os.path.join(root, os.path.expanduser(model))
     return folder if os.path.isdir(folder) or os.path.isabs(model) or model.startswith((".", "~")) else None
+
+
+class ModelFiles:
+    def __init__(self, model: str, root: str, download: bool, file: str = ""):
+        self.model, self._download, self._folder = model, download, model_folder(model, root)
+        self.is_our_choice = model in (MULTILINGUAL_MODEL, DEFAULT_RERANKER)
+        """It is known to bear 8 bits, which make it small and fast. Some models do not."""
+        usual = (WEIGHTS, *_ONNX_FILES) if self.is_our_choice else (*_ONNX_FILES, WEIGHTS)
+        self.graphs = (file,) if file else usual
+
+    def at_hand(self, name: str) -> str | None:
+        if self._folder is None:
+            return cached_file(self.model, name)
+        return location if os.path.isfile(location := os.path.join(self._folder, name)) else None
+
+    def optional(self, name: str) -> str | None:
+        found = self.at_hand(name)
+        return found or (fetch_file(self.model, name) if self._download and not self._folder else None)
+
+    def first_of(self, names: Sequence[str]) -> str:
+        found = next(filter(None, map(self.at_hand, names)), None)
+        if found is None and not (self._folder or self._download):
+            raise ModelError(f"the model {self.model} is not downloaded yet; run `vikingfs sync` when online")
+        found = found or next(filter(None, map(self._with_its_data, names)), None)
+        if found is None:
+            raise ModelError(f"the model {self.model} has no {' or '.join(names)}; check its name in the settings")
+        return found
+
+    def _with_its_data(self, name: str) -> str | None:
+        """A large graph's weights lie beside it. They come first, so that a graph at hand is a whole one."""
+        if name.endswith(".onnx"):
+            self.optional(f"{name}_data")
+        return self.optional(name)
 
 
 def cached_file(repository: str, name: str) -> str | None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..index.analysis import prepare, word_analyzer
+from ..index.analysis import analysis_for
 from ..index.records import Node, node_of
 from ..layers.shown import without_hidden
 from ..recalling.masking import Masker
@@ -36,7 +36,7 @@ class Matches:
         checked = checked_search(engine, Request(about, target.uri, wanted, "tree", is_listing=True))
         self._outcome, self._masker, self._top = checked.outcome, Masker(engine), target.path
         self._lacks_vectors = checked.pending > 0 or not self._outcome.has_model
-        self._stems = word_analyzer(engine.home.config.language).analyze
+        self._analysis = analysis_for(engine.home.config.language)
         passages, question = self._outcome.passages, self._outcome.question
         self._terms = [(set(term.stems), term.weight) for term in question.terms] if question else []
         matches = (Match(self._outcome.nodes[node_of(scored.item)], scored) for scored in passages)
@@ -47,7 +47,7 @@ class Matches:
 
     def share_in(self, text: str) -> float:
         """Of the question's words, by their rarity."""
-        stems = set(self._stems(prepare(text)))
+        stems = self._analysis.terms_in(text)
         return sum(weight for wanted, weight in self._terms if wanted <= stems)
 
     def bears_on_it(self, match: Match) -> bool:

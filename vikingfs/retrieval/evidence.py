@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..index.analysis import Analysis
 from ..index.backend import View
 from ..index.codes import cosines_to
 from ..index.queries import Clause, Near, Scope, Search
@@ -30,7 +31,7 @@ class Context:
     """What every stage of one search shares."""
 
     view: View
-    language: str
+    analysis: Analysis
     scope: Scope
     question: Question
     recent: bool
@@ -84,7 +85,7 @@ def probe_keywords(context: Context, scopes: list[Scope], depth: int, *, nodes: 
     # Very common words cost the most to look up and decide the least. They count again once files are open.
     telling = [term for term in question.terms if 0 < term.matches < _VERY_COMMON]
     terms = telling if len(telling) > 1 else [term for term in question.terms if term.matches]
-    in_passages = [term.clause(term.weight) for term in terms]
+    in_passages = [clause for term in terms for clause in term.clauses(term.weight)]
     in_nodes = [*question.clauses("body"), *_label_clauses(question)]
     searches = [Search("passages", in_passages, scope, depth) for scope in scopes]
     searches += [Search("nodes", in_nodes, scope, depth // 2) for scope in scopes if nodes]

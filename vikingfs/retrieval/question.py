@@ -1,54 +1,37 @@
-"""A query as weighted terms. It is plain text: nothing in it is syntax."""
+"""A query as weighted terms. It is plain text: nothing in it is syntax, though words in quotes are preferred as a phrase."""
 
 import re
 from calendar import monthrange
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import pairwise
 
-from ..index.analysis import prepare, word_analyzer
-from ..index.backend import View
-from ..index.queries import Clause, Scope, idf
+from ..index.analysis import prepare
+from ..index.queries import Clause
+from ..layers.languages import is_english
 from ..notes.dates import MONTHS, Mention, mentions_in
 from ..notes.periods import Period, periods_in
+from .terms import Forms, Term, Terms, Vocabulary
 from .wording import STOP_WORDS
 
-_MOST_TERMS = 24
-_MOST_PAIRS = 8
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
-_CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|m|d|ll|re|ve)\b", re.IGNORECASE)
+QUOTED = re.compile(r'"[^"]{1,300}"|[“„][^“”„]{1,300}[”“]|«[^«»]{1,300}»|「[^「」]{1,300}」')
+_MOST_PHRASES = 4
 _ANY_DOING = re.compile(
     r"(?:work|talk|discuss|ask|happen|chat|chang|add|finish|start|cover|look|us|mention|decid|writ|wrot|sa[yi]d?|tell|told"
     r"|get|got|go|went|mak|made|thing|stuff|summar[iy][sz]?|recap|show|list|note|day|night|morning|evening|afternoon|busy"
     r"|anything|everything|exactly|together|project)(?:e|e?[ds]|t?ing|ted)?"
 )
-_IN_A_DATE = 0.3  # of the weight of "yesterday", which stands in notes of any day
 _ASKS_WHEN = re.compile(
     r"\b(?:when (?:did|was|is|will|does|do|were|are|has)|how long|(?:what|which) (?:year|month|day|date))\b"
 )
 
 
 @dataclass(frozen=True)
-class Term:
-    word: str
-    """As it was typed, in lower case."""
-    stems: tuple[str, ...]
-    """More than one for an identifier such as `v3.8.1`, which must match in that order."""
-    field: str
-    weight: float
-    """Its share of the query, by how rare it is in the scope."""
-    matches: int
-
-    def clause(self, weight: float = 1.0) -> Clause:
-        return Clause(self.field, self.stems, weight)
-
-
-@dataclass(frozen=True)
 class Question:
     text: str
     terms: list[Term]
-    pairs: list[tuple[str, str]]
-    """Neighbouring stems, which count for more where they stand together."""
+    pairs: list[Forms]
+    phrases: list[Forms]
+    is_english: bool
     words: frozenset[str]
     dates: list[Mention]
     asks_when: bool
@@ -84,7 +67,7 @@ class Question:
 
     def clauses(self, field: str) -> list[Clause]:
         """For a field that holds no positions, so identifiers count only by their parts."""
-        return [Clause(field, term.stems, term.weight) for term in self.terms if len(term.stems) == 1]
+        return [Clause(field, form, term.weight) for term in self.terms for form in term.forms if len(form) == 1]
 
     def date_match(self, day: str) -> float:
         if not day:
@@ -103,80 +86,27 @@ class Question:
         return max(self.date_match(each.isoformat()) for each in days) if told else None
 
 
-def parse_question(text: str, language: str, view: View, scope: Scope) -> Question:
-    stemmer, splitter = word_analyzer(language), word_analyzer("none")
-    stop_words = STOP_WORDS if language == "english" else frozenset()
-    sequence: list[tuple[str, str]] = []
-    wanted: dict[tuple[str, ...], str] = {}
-    for chunk in prepare(text).split():
-        if chunk.lower().replace("’", "'").strip("?!.,") in stop_words and "'" in chunk.replace("’", "'"):
-            continue
-        chunk = _CONTRACTION.sub("", chunk)
-        words, stems = splitter.analyze(chunk), stemmer.analyze(chunk)
-        sequence += zip(words, stems, strict=True)
-        is_acronym = chunk.isupper() and len(chunk) > 1 and not text.isupper()
-        wanted |= {
-            (stem,): word for word, stem in zip(words, stems, strict=True) if word not in stop_words or is_acronym
-        }
-        if len(stems) > 1:
-            wanted[tuple(stems)] = chunk.strip("?!.,;:\"'()").lower()
-        elif len(humps := stemmer.analyze(_CAMEL_HUMP.sub(" ", chunk))) > 1:
-            # `GroundTruth` also stands for "Ground Truth", if that is how the notes write it.
-            apart, joined = view.term_counts([Clause("body", tuple(humps)), Clause("body", tuple(stems))], scope)
-            if apart > joined:
-                wanted.pop(tuple(stems), None)
-                wanted |= {(hump,): hump for hump in humps}
-                sequence[-1:] = [(hump, hump) for hump in humps]
-    wanted = wanted or {(stem,): stem for stem in stemmer.analyze(prepare(text))}
+def parse_question(text: str, vocabulary: Vocabulary) -> Question:
     dates = list(mentions_in(text))[:8]
     periods = [] if dates else list(periods_in(text, date.today()))[:8]  # as in "the day before 3 May"
-    terms, total = _weighted(wanted, view, scope, " ".join(period.words for period in periods).lower().split())
-    known = {term.stems[0] for term in terms if len(term.stems) == 1 and term.matches}
-    pairs = [(a, b) for (_, a), (_, b) in pairwise(sequence) if a in known and b in known and (a, b) not in wanted]
-    words_typed = frozenset(word for word, _ in sequence)
-    asks_when = bool(_ASKS_WHEN.search(text.lower()))
+    terms = Terms(text, vocabulary, " ".join(period.words for period in periods).lower().split())
+    quoted = [vocabulary.forms(prepare(phrase)) for phrase in QUOTED.findall(text)[:_MOST_PHRASES]]
     return Question(
         text,
-        terms,
-        list(dict.fromkeys(pairs))[:_MOST_PAIRS],
-        words_typed,
+        terms.terms,
+        terms.pairs(),
+        [forms for forms in quoted if all(forms)],
+        is_english(text) and not terms.language,
+        terms.typed,
         dates,
-        asks_when,
-        total,
+        bool(_ASKS_WHEN.search(text.lower())),
+        terms.passages,
         periods,
     )
 
 
-def _weighted(
-    wanted: dict[tuple[str, ...], str], view: View, scope: Scope, of_dates: list[str]
-) -> tuple[list[Term], int]:
-    """Also the number of passages in the scope."""
-    if len(wanted) > _MOST_TERMS:  # a pasted text: keep its rarest words that occur at all
-        each = list({stem for stems in wanted for stem in stems})
-        anywhere = dict(zip(each, view.term_counts([Clause("body", (stem,)) for stem in each], Scope()), strict=True))
-        rarity = {stems: min(anywhere[stem] for stem in stems) or 1 << 40 for stems in wanted}
-        wanted = {stems: wanted[stems] for stems in sorted(wanted, key=rarity.__getitem__)[:_MOST_TERMS]}
-    total, *counts = view.term_counts([None, *(Clause("body", stems) for stems in wanted)], scope)
-    absent = [
-        Clause("targets", stems) for stems, count in zip(wanted, counts, strict=True) if not count and len(stems) == 1
-    ]
-    in_links = dict(zip((c.terms for c in absent), view.term_counts(absent, scope), strict=True)) if absent else {}
-    found = []
-    for (stems, word), count in zip(wanted.items(), counts, strict=True):
-        field, matches = ("targets", in_links[stems]) if in_links.get(stems) else ("body", count)
-        if matches or len(stems) == 1:
-            # In a tiny scope, plain IDF would give all the weight to the words that are absent.
-            found.append(
-                (
-                    word,
-                    stems,
-                    field,
-                    idf(max(matches, 1), total + 10) * (_IN_A_DATE if word in of_dates else 1),
-                    matches,
-                )
-            )
-    whole = sum(weight for _, _, _, weight, _ in found)
-    return [Term(word, stems, field, weight / whole, matches) for word, stems, field, weight, matches in found], total
+def any_of(phrases: list[Forms]) -> list[Clause]:
+    return [Clause("body", form, 1 / len(phrases)) for forms in phrases for form in forms]
 
 
 def _closeness(mention: Mention, day: date) -> float:

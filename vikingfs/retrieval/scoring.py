@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from ..index.analysis import prepare, word_analyzer
 from ..index.codes import best_word_cosines, cosines_to
-from ..index.queries import Clause, Scope, Search
+from ..index.queries import Scope, Search
 from ..index.records import node_of, number_of, passage_items
 from ..layers.words import topic_key
 from ..notes.passages import ASIDE, Passage
 from ..uri import parent_of
 from . import weights
 from .evidence import UNRELATED_COSINE, Context, Probe, total
+from .question import any_of
 from .walk import Visit
 from .wording import heart_of
 
@@ -78,9 +79,9 @@ class Sheet:
         question = context.question
         scope = Scope(nodes=tuple(np.unique(self._nodes).tolist()))
         self._shares = np.array([term.weight for term in question.terms], np.float32)
-        wanted = [[term.clause()] if term.matches else [] for term in question.terms]
+        wanted = [term.clauses() if term.matches else [] for term in question.terms]
         wanted += (
-            [Clause("body", pair, 1 / len(question.pairs)) for pair in question.pairs],
+            any_of(question.pairs),
             question.clauses("headings"),
         )
         found = context.view.match([Search("passages", clauses, scope, _MATCHES_READ) for clauses in wanted])
@@ -222,8 +223,7 @@ def rank_files(context: Context, files: list[Visit], probe: Probe, shortlist: in
         [np.arange(span.start, span.stop) for span in (passage_items(visit.place) for visit in files)]
     )
     inherited = np.repeat([total(visit.signals, weights.NODE) for visit in files], counts).astype(np.float32)
-    stem = word_analyzer(context.language).analyze
-    folders = [set(stem(prepare(parent_of(visit.place.path)))) for visit in files]
+    folders = [context.analysis.terms_in(parent_of(visit.place.path)) for visit in files]
     held = np.array(
         [[folder.issuperset(term.stems) for folder in folders] for term in context.question.terms], np.float32
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ..index.analysis import analysis_for
 from ..index.backend import Index
 from ..index.records import Node, fold_value, node_of
 from ..models.embedders import Embedding
@@ -13,6 +14,7 @@ from .evidence import Context, match_nodes, places_on_the_way, probe_keywords, p
 from .question import Question, parse_question
 from .request import Request
 from .scoring import Scored, rank_files, rank_flat
+from .terms import Vocabulary
 from .trace import trace_of
 from .walk import Visit, Walker
 
@@ -70,8 +72,8 @@ def search(
         shortlist = min(shortlist, _SHORTLIST_FLOOR + 5 * request.limit)
     scope = replace(request.filters, path=path)
     with index.read() as view:
-        question = parse_question(request.query, language, view, scope)
-        context = Context(view, language, scope, question, request.recent, fold_value(request.project))
+        question = parse_question(request.query, Vocabulary(analysis_for(language), view, scope))
+        context = Context(view, analysis_for(language), scope, question, request.recent, fold_value(request.project))
         scopes = [scope] if is_flat else probed_scopes(context)
         probe = probe_keywords(context, scopes, depth, nodes=not is_flat)
         if not is_flat:

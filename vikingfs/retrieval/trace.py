@@ -1,6 +1,5 @@
 """Puts a walk into words."""
 
-from ..index.analysis import prepare, word_analyzer
 from ..results import Step
 from ..uri import name_of, stem_of, to_uri
 from . import weights
@@ -27,7 +26,7 @@ def trace_of(context: Context, walk: Walk, words_by_node: dict[int, list[str]]) 
 
 def _step(context: Context, visit: Visit, action: str, in_text: list[str]) -> Step:
     place, source = visit.place, visit.linked_from and to_uri(visit.linked_from)
-    stems = set(word_analyzer(context.language).analyze(prepare((name_of if place.is_dir else stem_of)(place.path))))
+    stems = context.analysis.terms_in((name_of if place.is_dir else stem_of)(place.path))
     in_name = [term.word for term in context.question.terms if stems.issuperset(term.stems)]
     in_text = [word for word in in_text if word not in in_name]
     why = [] if action in ("opened", "followed") else [action]

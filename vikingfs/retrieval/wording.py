@@ -1,13 +1,22 @@
-"""The words of a question that are only its manner, such as "do you remember" and "again". It knows English only."""
+"""The words of a question that are only its manner, such as "do you remember" and "again"."""
 
 import re
 
 from ..layers.topics import keys_in
 from ..layers.words import FUNCTION_WORDS
+from ..patterns import lazy_regex
 
 _TEXTED = """u ur r ya pls plz please thx thru b4 btw whats whos wheres whens hows howd whatd whered wheres thats im ive
     dont didnt doesnt cant wont isnt wasnt hm hmm um uh ok okay"""
 STOP_WORDS = FUNCTION_WORDS | frozenset(_TEXTED.split())
+# Chinese, Japanese, Korean and Thai. They may be part of a word, so they are only given less weight.
+_FILLERS = """为什么 什么时候 什么 什麼 怎么样 怎么 怎麼 如何 多少 哪里 哪个 哪些 哪一 我们 可以 一个 [的了是在和吗嗎呢哪谁誰我你有这這那被]
+    について ください でしょうか ですか ますか ました でした ません です ます した して する いる ある たい なぜ どうして どこ いつ どの どれ どう
+    だれ なに なん いくら これ それ から まで 何 (?<![ぁ-ゖ])[はがをにのでともへか] を
+    입니까 습니까 인가요 나요 무엇 어디 언제 어떻게 누구 에서 [은는이가을를의에]$
+    อะไร ใคร ที่ไหน ไหน เมื่อไหร่ เมื่อไร เมื่อใด อย่างไร ยังไง ทำไม เท่าไหร่ เท่าไร เท่าใด หรือ ไหม ของ ที่ และ เป็น คือ การ ความ ได้ ให้ ใน ใด มี ว่า
+    ครับ ค่ะ"""
+UNSPACED_FILLERS = lazy_regex("|".join(_FILLERS.split()))
 
 _YOU = r"(?:you|u)"
 _MANNER = re.compile(

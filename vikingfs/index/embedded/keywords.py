@@ -15,7 +15,7 @@ from ...errors import IndexDamagedError, StorageError
 from ...notes.passages import ASIDE, Passage
 from ...notes.plain import words_and_targets
 from ...uri import ancestors_of, name_of, parent_of, stem_of
-from ..analysis import fold_case, prepare, trigram_analyzer, word_analyzer
+from ..analysis import analysis_for, fold_case, trigram_analyzer
 from ..queries import Clause, Table, idf
 from ..records import Node, first_item
 
@@ -25,6 +25,7 @@ _TEXT_FIELDS = {
 }
 _WRITER_BYTES = 64_000_000
 _MOST_TRIGRAMS = 24
+_SAMPLED_PASSAGES = 12
 _FEW_NODES = 200  # up to about here, a union of terms is several times faster than a term set
 
 
@@ -51,14 +52,16 @@ def _schema(name: str) -> tantivy.Schema:
     builder.add_text_field("within", tokenizer_name="raw", index_option="basic")
     for field, option in _TEXT_FIELDS[name].items():
         builder.add_text_field(field, tokenizer_name="words", index_option=option)
-    if name == "nodes":
+    if name == "passages":
+        builder.add_text_field("language", tokenizer_name="raw", index_option="basic")
+    else:
         builder.add_text_field("trigrams", tokenizer_name="trigrams", index_option="basic")
     return builder.build()
 
 
 class KeywordIndex:
     def __init__(self, directory: str, language: str, *, create: bool = False):
-        self._directory = directory
+        self._directory, self._analysis = directory, analysis_for(language)
         self._indexes: dict[str, tantivy.Index] = {}
         self._writers: dict[str, IndexWriter] = {}
         self._reloading = threading.Lock()
@@ -68,7 +71,7 @@ class KeywordIndex:
                 if create:
                     os.makedirs(location)
                 index = tantivy.Index(_schema(name), location) if create else tantivy.Index.open(location)
-                index.register_tokenizer("words", word_analyzer(language))
+                index.register_tokenizer("words", self._analysis.analyzer)
                 index.register_tokenizer("trigrams", trigram_analyzer())
                 index.config_reader("manual")
                 self._indexes[name] = index
@@ -115,16 +118,21 @@ class KeywordIndex:
                     made.add_text(field, text)
             return made
 
-        bodies = []
+        bodies, indexed = [], self._analysis.indexed
+        split = [words_and_targets(passage.text) for passage in passages]
+        prose = [words for passage, (words, _) in zip(passages, split, strict=True) if not passage.role]
+        language = self._analysis.language_of(" ".join(prose[:_SAMPLED_PASSAGES]) or node.abstract)
         with _translated():
-            for item, passage in enumerate(passages, first_item(node.id) + 1):
-                words, targets = words_and_targets(passage.text)
+            for item, (passage, (words, targets)) in enumerate(
+                zip(passages, split, strict=True), first_item(node.id) + 1
+            ):
                 if passage.role:  # link targets are searched only for words that no body has
-                    fields = {"targets": prepare(f"{words} {targets}") if passage.role == ASIDE else ""}
+                    fields = {"targets": indexed(f"{words} {targets}") if passage.role == ASIDE else ""}
                 else:
-                    bodies.append(prepare(words))
-                    headings = "" if passage.speaker else prepare(" ".join(passage.headings))
-                    fields = {"body": bodies[-1], "headings": headings, "targets": targets}
+                    bodies.append(indexed(words, language))
+                    headings = "" if passage.speaker else indexed(" ".join(passage.headings), language)
+                    targets = targets if targets.isascii() else indexed(targets)
+                    fields = {"body": bodies[-1], "headings": headings, "targets": targets, "language": language}
                 self._writer("passages").add_document(document(item, **fields))
             if node.abstract:
                 name = name_of(node.path) if node.is_dir else stem_of(node.path)
@@ -134,7 +142,7 @@ class KeywordIndex:
                         first_item(node.id),
                         body="\n".join(bodies),
                         trigrams=" ".join(set(fold_case(_rejoined(passages)).split())),
-                        **{field: prepare(text) for field, text in labels.items() if not node.dormant},
+                        **{field: indexed(text, language) for field, text in labels.items() if not node.dormant},
                     )
                 )
 
