@@ -26,7 +26,7 @@ format = {FORMAT}
 # sidecars = true                # false: write no .abstract.md or .overview.md
 
 # [embedding]
-# model = "{DEFAULT_MODEL}"   # a Hugging Face name, a folder or "none"; else chosen by the notes' language
+# model = "{DEFAULT_MODEL}"   # a Hugging Face name, a folder or "none"; unless set, the notes' language decides
 
 # [chat]                         # optional; the key is read from VIKINGFS_CHAT_KEY. See also `vikingfs chat`
 # endpoint = "http://localhost:11434/v1"

@@ -458,7 +458,7 @@ class Workspace:
         """An answer with citations. With no chat model, it quotes the closest passages."""
         from .memory.asking import ask
 
-        return self._engine.run(lambda: ask(self._engine, question, peer, under, budget))  # type: ignore[arg-type]
+        return self._engine.run(lambda: ask(self._engine, question, peer, under, budget))
 
     def trust(self, uri: str, *, line: int | None = None, revoke: bool = False) -> list[Flag]:
         """Stop masking what is flagged in a note or directory now. Text that is added later is screened anew."""

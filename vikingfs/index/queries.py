@@ -1,8 +1,8 @@
 """What a search asks of the index, as plain data that any back end can turn into its own queries."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 Table = Literal["passages", "nodes"]
@@ -33,6 +33,12 @@ class Scope:
     nodes: tuple[int, ...] | None = None
     comparisons: tuple[Condition, ...] = ()
     """`!=` keeps the files without that value. The others on one key must hold for one value, by `ordering.py`."""
+    subtrees: tuple[str, ...] = ()
+    """If there are any, a node must lie in one of them."""
+
+    def among(self, nodes: Iterable[int]) -> "Scope":
+        allowed = None if self.nodes is None else set(self.nodes)
+        return replace(self, nodes=tuple(node for node in nodes if allowed is None or node in allowed))
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ NUMBER_BITS = 24
 NUMBER_MASK = (1 << NUMBER_BITS) - 1
 Items = TypeVar("Items", int, "NDArray[np.int64]")
 # Field keys of our own. They hold capitals, which frontmatter keys never do once they are read.
-TAG, NAME, ALIAS, CITES = "TAG", "NAME", "ALIAS", "CITES"
+TAG, NAME, ALIAS, CITES, CALLED = "TAG", "NAME", "ALIAS", "CITES", "CALLED"
 _NO_MEANING = "~"  # all that is not to be found by meaning shares this text, and so one vector
 
 

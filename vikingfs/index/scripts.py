@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import pairwise
 
 _UNSPACED = (
     "\u0e01-\u0e3a\u0e40-\u0e4e\u0e80-\u0ecf\u1000-\u103f\u1780-\u17d3"  # Thai, Lao, Myanmar, Khmer
@@ -48,7 +49,7 @@ def spaced(text: str) -> str:
 
 def _units_and_pairs(run: re.Match[str]) -> str:
     units = _UNIT.findall(run[0])
-    return f" {units[0]} " + "".join(f"{before}{unit} {unit} " for before, unit in zip(units, units[1:], strict=False))
+    return f" {units[0]} " + "".join(f"{before}{unit} {unit} " for before, unit in pairwise(units))
 
 
 def with_marks_as_letters(text: str) -> str:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from datetime import date
 from typing import Any, TypeVar
 
+from ..browse.filters import day_bound, parse_filters
 from ..checks import label, one_of, whole_number
 from ..editing.batch import Batch
 from ..errors import InputError, NotFoundError
 from ..notes.dates import date_in
 from ..notes.fact import ACTIVE, CANDIDATE, STATUSES
-from ..retrieval.scope import day_bound, parse_filters
 from ..sync.engine import Engine
 from ..sync.writer import editing
 from .conversations import sessions

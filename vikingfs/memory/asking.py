@@ -1,6 +1,7 @@
 """`ask`: an answer from what `recall` gives, with its sources."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..chat.grounding import share_found_in
@@ -16,8 +17,8 @@ from ..notes.periods import is_past
 from ..recalling.recall import Seen, recall
 from ..recalling.values import gives, kind_asked
 from ..results import Hit
+from ..retrieval.query.wording import STOP_WORDS, heart_of, without_manner
 from ..retrieval.request import Request, budget_of
-from ..retrieval.wording import STOP_WORDS, heart_of, without_manner
 from ..screening.findings import fenced
 from ..sync.engine import Engine
 from ..tree.home import Home
@@ -42,7 +43,7 @@ _SURE = 0.8  # with no model to judge the passages, more is asked of them than `
 _REPLY_TOKENS = 400
 
 
-def ask(engine: Engine, question: str, peer: str, under: str, budget: int | None) -> Answer:
+def ask(engine: Engine, question: str, peer: str, under: str | Sequence[str], budget: int | None) -> Answer:
     request, profile = Request(question, under, 1, "tree"), list[Hit]()
     if peer:
         name, profile = _profile(engine.home, peer, question)

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,8 @@ class Embedding(NamedTuple):
 class Embedder(ABC):
     identity: str
     """Differs whenever the vectors of stored text would."""
+    is_word: Callable[[str], bool] | None = None
+    """Whether it is common enough for the model to have it whole."""
 
     def __init__(self, config: EmbeddingConfig):
         self._config = config
@@ -75,6 +78,7 @@ class OnnxEmbedder(Embedder):
         super().__init__(config := self._recipe.config)
         self._encoder = Encoder(files, config.max_tokens)
         self.identity = f"{self._encoder.identity} {config.pooling} {config.max_tokens} {config.document_prefix!r}"
+        self.is_word = self._encoder.has_word
         self.identity += " dense" * len(self._recipe.dense)
 
     def _embed(self, texts: list[str]) -> list[Embedding]:

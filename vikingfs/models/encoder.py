@@ -60,6 +60,9 @@ class Encoder:
         self.identity = f"{_fingerprint(model_file)} {_fingerprint(tokenizer_file)}"
         self.identity += "" if self._output == outputs[0] else f" {self._output}"
 
+    def has_word(self, word: str) -> bool:
+        return len(self._tokenizer.encode(word, add_special_tokens=False, padding=None, truncation=None).ids) == 1
+
     def encode(self, text: str | tuple[str, str]) -> Encoded:
         encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation, encode_special_tokens=True)
         ids = np.array([encoding.ids], dtype=np.int64)

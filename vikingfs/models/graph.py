@@ -42,7 +42,7 @@ def graph_of(weights: str, config: dict[str, Any], *, scores: bool, is_small: bo
         or config.get("position_embedding_type", "absolute") != "absolute"
     ):
         raise ValueError(f"its kind ({family}, {activation}) needs an ONNX file; only plain BERT encoders do without")
-    graph = _Graph(weights, config, is_small)
+    graph = _Graph(safe_open(weights, "np"), config, is_small)
     hidden = graph.embeddings()
     bias = graph.distance_bias() if family == "mpnet" else ""
     for number in range(config.get("num_hidden_layers") or config["n_layers"]):
@@ -51,9 +51,8 @@ def graph_of(weights: str, config: dict[str, Any], *, scores: bool, is_small: bo
 
 
 class _Graph:
-    def __init__(self, weights: str, config: dict[str, Any], is_small: bool):
-        self._file: Any = safe_open(weights, "np")
-        self._config, self._is_small = config, is_small
+    def __init__(self, weights: Any, config: dict[str, Any], is_small: bool):
+        self._file, self._config, self._is_small = weights, config, is_small
         self._names = {_bert_name(name): name for name in list(self._file.keys())}
         self._nodes: list[Any] = []
         self._constants: list[Any] = []

@@ -77,5 +77,5 @@ def fetch_file(repository: str, name: str) -> str | None:
             return None
         cause = (str(error).strip() or type(error).__name__).splitlines()[0][:120]
         raise ModelError(
-            f"the model {repository} is not cached and could not be downloaded ({cause}); run `vikingfs sync` when online"
+            f"the model {repository} is not cached and could not be downloaded ({cause}); try again when online"
         ) from error

@@ -1,4 +1,4 @@
-"""Loads the configured embedder when it is first needed, and remembers why it could not."""
+"""Loads each configured model when it is first needed, and remembers why it could not."""
 
 import os
 import threading
@@ -6,14 +6,15 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from ..config import DEFAULT_MODEL, EmbeddingConfig
+from ..config import DEFAULT_MODEL, DEFAULT_RERANKER, EmbeddingConfig
 from ..errors import ModelError
-from .hub import model_folder
+from .hub import ModelFiles, model_folder
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
     from .embedders import Embedder
+    from .reranker import Reranker
 
 T = TypeVar("T")
 
@@ -81,3 +82,30 @@ class ModelProvider:
 
     def forget_failure(self) -> None:
         self._retry_at = 0.0
+
+
+class RerankerProvider:
+    def __init__(self, setting: str, root: str, *, uses_hub: bool):
+        """A workspace that does not use the hub for its embeddings is not sent there unless it names a reranker."""
+        self._model = (DEFAULT_RERANKER if uses_hub else "none") if setting.lower() == "auto" else setting
+        self._root, self._lock = root, threading.Lock()
+        self._reranker: Reranker | None = None
+        self._failure, self._retry_at = "", 0.0
+
+    @property
+    def knows_only_english(self) -> bool:
+        return self._model == DEFAULT_RERANKER
+
+    def reranker(self) -> "Reranker | None":
+        with self._lock:
+            if time.monotonic() < self._retry_at:
+                raise ModelError(self._failure)
+            if self._reranker is None and self._model.lower() != "none":
+                from .reranker import Reranker
+
+                try:
+                    self._reranker = Reranker(ModelFiles(self._model, self._root, download=True))
+                except ModelError as error:
+                    self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
+                    raise
+            return self._reranker

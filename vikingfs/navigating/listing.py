@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from ..browse.arranging import notes_in
 from ..browse.entries import node_fields
 from ..errors import InputError
 from ..index.queries import Scope
@@ -35,10 +34,7 @@ class _Branch(NamedTuple):
 
 def listing(engine: Engine, target: Target, about: str, depth: int | None, budget: int, filters: Scope) -> list[Ranked]:
     """Each directory above `depth` is followed by its own best."""
-    matches = Matches(engine, target, about, budget)
-    if filters != Scope():
-        kept = notes_in(engine, filters)
-        matches.best_first = [match for match in matches.best_first if match.node.path in kept]
+    matches = Matches(engine, target, about, budget, filters)
     top = target.path if target.is_dir else parent_of(target.path)
     room, abstracts, scores = budget - _CLOSING_TOKENS, dict[str, str](), dict[str, float]()
     for rank, branch in enumerate(_branches(matches, top, depth)):

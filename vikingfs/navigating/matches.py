@@ -4,12 +4,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..index.analysis import analysis_for
+from ..index.queries import Scope
 from ..index.records import Node, node_of
 from ..layers.shown import without_hidden
 from ..recalling.masking import Masker
 from ..results import REFUSED_BELOW, Hit
 from ..retrieval.confidence import confidence
-from ..retrieval.find import checked_search, passage_hit
+from ..retrieval.find import checked_search
+from ..retrieval.hits import passage_hit
 from ..retrieval.request import Request
 from ..retrieval.scoring import Scored
 from ..sync.engine import Engine
@@ -31,9 +33,9 @@ class Match(NamedTuple):
 
 
 class Matches:
-    def __init__(self, engine: Engine, target: Target, about: str, budget: int):
+    def __init__(self, engine: Engine, target: Target, about: str, budget: int, filters: Scope):
         wanted = _USUAL_PASSAGES * max(budget // _USUAL_BUDGET, 1)
-        checked = checked_search(engine, Request(about, target.uri, wanted, "tree", is_listing=True))
+        checked = checked_search(engine, Request(about, target.uri, wanted, "tree", filters=filters, is_listing=True))
         self._outcome, self._masker, self._top = checked.outcome, Masker(engine), target.path
         self._lacks_vectors = checked.pending > 0 or not self._outcome.has_model
         self._analysis = analysis_for(engine.home.config.language)

@@ -1,6 +1,7 @@
 """A file's overview for a question: its outline, with the parts that bear on it opened."""
 
 from ..browse.upper_layers import overview_source
+from ..index.queries import Scope
 from ..layers.outline import SHORT_TOKENS, Outline
 from ..layers.sentences import PACKED
 from ..models.estimate import clip, clip_lines, estimate_tokens
@@ -16,7 +17,7 @@ _CLOSE_TO_THE_BEST = 0.72
 
 
 def overview_of_file(engine: Engine, target: Target, about: str, budget: int) -> str:
-    matches = Matches(engine, target, about, budget)
+    matches = Matches(engine, target, about, budget, Scope())
     text = overview_source(engine, target)[0]
     if estimate_tokens(text) <= min(budget, SHORT_TOKENS):
         return text

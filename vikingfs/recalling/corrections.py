@@ -62,7 +62,7 @@ def _latest(context: Context, roster: Roster, path: str) -> tuple[str, FactNote]
 def _as_passage(context: Context, path: str, fact: FactNote, score: float) -> list[Scored]:
     """Nothing if it lies outside the search's scope."""
     node = context.view.node(path)
-    if node is None or node.dormant or not context.view.select(replace(context.scope, nodes=(node.id,))):
+    if node is None or node.dormant or not context.view.select(context.scope.among([node.id])):
         return []
     found = context.view.passages([first_item(node.id) + 1])
     return [

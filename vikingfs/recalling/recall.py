@@ -98,6 +98,7 @@ def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: boo
         pending=checked.pending,
         warnings=checked.warnings,
         unmatched=outcome.unmatched,
+        searched_for=outcome.searched_for,
     )
 
 

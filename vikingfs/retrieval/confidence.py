@@ -2,8 +2,8 @@
 
 import math
 
-from .question import Question
-from .terms import Term
+from .query.question import Question
+from .query.terms import Term
 
 # Log odds. docs/benchmarks.md says how they were fitted.
 _COVERAGE, _COSINE, _OFFSET = 14.0, 12.9, -10.3

@@ -13,9 +13,9 @@ from ..index.codes import cosines_to
 from ..index.queries import Clause, Near, Scope, Search
 from ..index.records import Place, first_item, node_of
 from ..models.embedders import Embedding
-from ..uri import ancestors_of, is_within, parent_of
+from ..uri import ancestors_of, composed, is_within, parent_of
 from . import weights
-from .question import Question
+from .query.question import Question, any_of
 
 Signals = dict[str, float]
 
@@ -36,6 +36,9 @@ class Context:
     question: Question
     recent: bool
     project: str
+    named: frozenset[int]
+    """The notes whose name is the query."""
+    template_folders: tuple[str, ...] = ()
     embedding: Embedding | None = None
     places: dict[int, Place] = field(default_factory=dict)
     node_keywords: dict[int, Signals] = field(default_factory=dict)
@@ -43,6 +46,9 @@ class Context:
     @cached_property
     def favoured(self) -> frozenset[int]:
         return frozenset(self.view.select(Scope(project=self.project)) if self.project else ())
+
+    def is_template(self, path: str) -> bool:
+        return any(is_within(composed(path), folder) for folder in self.template_folders)
 
 
 @dataclass
@@ -68,7 +74,7 @@ def probed_scopes(context: Context) -> list[Scope]:
     if context.recent:
         scopes.append(replace(scope, days=tuple(days[-_NEWEST_DAYS:])))
     if context.favoured:
-        scopes.append(replace(scope, nodes=tuple(context.favoured)))
+        scopes.append(scope.among(context.favoured))
     return scopes
 
 
@@ -88,9 +94,13 @@ def probe_keywords(context: Context, scopes: list[Scope], depth: int, *, nodes: 
     in_passages = [clause for term in terms for clause in term.clauses(term.weight)]
     in_nodes = [*question.clauses("body"), *_label_clauses(question)]
     searches = [Search("passages", in_passages, scope, depth) for scope in scopes]
+    searches += [Search("passages", in_passages + any_of(question.phrases), scopes[0], depth // 2)] * bool(
+        question.phrases
+    )
     searches += [Search("nodes", in_nodes, scope, depth // 2) for scope in scopes if nodes]
     for search, found in zip(searches, context.view.match(searches), strict=True):
         (probe.node_words if search.table == "nodes" else probe.passage_words).update(found)
+    probe.node_words |= {first_item(node): 1.0 for node in context.named if nodes}
     return probe
 
 
@@ -148,6 +158,8 @@ def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals
         own.setdefault("meaning", 0.3 * min(own.get("name", 0), 1))  # a guess, until it is embedded
         if context.question.names_a_time and not place.is_dir:
             own["date"] = context.question.date_match(place.date)
+        if place.id in context.named:
+            own["named"] = 1
         if place.id in context.favoured and not place.is_dir:
             own["project"] = 1
         if context.recent and not place.is_dir:

@@ -18,10 +18,10 @@ from ..layers.words import topic_key
 from ..notes.passages import ASIDE, Passage
 from ..uri import parent_of
 from . import weights
-from .evidence import UNRELATED_COSINE, Context, Probe, total
-from .question import any_of
+from .evidence import UNRELATED_COSINE, Context, Probe, places_on_the_way, total
+from .query.question import any_of
+from .query.wording import heart_of
 from .walk import Visit
-from .wording import heart_of
 
 Floats = NDArray[np.floating[Any]]
 
@@ -29,6 +29,8 @@ Floats = NDArray[np.floating[Any]]
 _NEARBY = {1: 0.9, 2: 0.7, 3: 0.5, 4: 0.3, -1: 0.7, -2: 0.6, -3: 0.4}
 _KEYWORDS_NEARBY = {1: 0.7, 2: 0.5, 3: 0.35, -1: 0.7, -2: 0.5, -3: 0.35}
 _AROUND = 15
+_OPENING = 2  # passages, as the first may be frontmatter
+_A_STEP = 0.01
 _USUAL_CHARS = 150
 _EXACT_MATCH = 0.75
 _UNRELATED_WORD, _SAME_WORD = 0.25, 0.85
@@ -54,6 +56,7 @@ class Scored:
     """The share of the question's words that it matches without its neighbours."""
     on_the_day: bool = False
     """It is about a day that the question names."""
+    has_a_word: bool = False
     outdated: bool = False
 
 
@@ -82,10 +85,11 @@ class Sheet:
         wanted = [term.clauses() if term.matches else [] for term in question.terms]
         wanted += (
             any_of(question.pairs),
+            any_of(question.phrases),
             question.clauses("headings"),
         )
         found = context.view.match([Search("passages", clauses, scope, _MATCHES_READ) for clauses in wanted])
-        *rows, pairs, headings = map(self._column, found)
+        *rows, pairs, phrases, headings = map(self._column, found)
         self._keywords = np.array(rows, np.float32).reshape(len(rows), len(items))
         self._words: Floats = _EXACT_MATCH * np.minimum(self._keywords * 2, 1)
         self.matches_exactly: NDArray[np.bool_] = self._keywords.sum(axis=0) > 0
@@ -93,6 +97,7 @@ class Sheet:
             # Within `lambda/`, to repeat "Lambda" shows nothing, and to leave it out costs nothing.
             "keywords": self._weighted(self._keywords * (1 - in_folder)),
             "pairs": pairs,
+            "phrase": np.minimum(phrases * 2, 1),
             "headings": headings,
         }
         # Until a passage is embedded, its keywords are the best guess at its meaning.
@@ -245,6 +250,9 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
     if len(chosen) > shortlist:
         rough = _taking_turns(sheet.items, sheet.score(weights.SHORTLIST) + inherited)
         chosen = np.sort(np.argpartition(-rough, shortlist)[:shortlist])
+        if context.named:
+            of_named = np.isin(node_of(sheet.items), list(context.named)) & (number_of(sheet.items) <= _OPENING)
+            chosen = np.union1d(chosen, np.flatnonzero(of_named))
     items = sheet.items[chosen]
     passages = context.view.passages(items.tolist())
     sheet.compare_vectors(items.tolist())
@@ -253,6 +261,7 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
     words = sheet.signals["words nearby" if in_context else "words"][chosen]
     # A file that matched as a whole, by its name or by a link, is represented by its opening.
     has_evidence = (words > 0.02) | (sheet.signals["meaning"][chosen] > 0) | (in_context & (number_of(items) == 1))
+    has_evidence |= np.isin(node_of(items), list(context.named)) & (number_of(items) <= _OPENING)
     roles = np.array([passages[item].role for item in items.tolist()])
     has_evidence &= (roles == "") | ((roles == ASIDE) & sheet.matches_exactly[chosen])
     on_the_day = np.zeros(len(items), np.float32)
@@ -262,13 +271,39 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
     if in_context:
         scores = _taking_turns(items, scores)
     covered, cosines = sheet.coverage(nearby=in_context)[chosen], sheet.signals["meaning"][chosen] + UNRELATED_COSINE
-    columns = items, scores, covered, cosines, sheet.signals["words"][chosen], on_the_day > _ON_THE_DAY
+    columns = (
+        items,
+        scores,
+        covered,
+        cosines,
+        sheet.signals["words"][chosen],
+        on_the_day > _ON_THE_DAY,
+        sheet.matches_exactly[chosen],
+    )
     ranked = [
         Scored(item, score, passages[item], *rest)
         for item, score, *rest in zip(*(column[has_evidence].tolist() for column in columns), strict=True)
     ]
     ranked.sort(key=lambda scored: -scored.score)
     return Ranking(ranked, float(covered.max()), sheet.best_cosine, sheet.words_by_node)
+
+
+def in_place(context: Context, ranked: list[Scored]) -> list[Scored]:
+    """A note that the query names comes first. A template comes after every note that has one of the words."""
+    if not ranked or not (context.named or context.template_folders):
+        return ranked
+    paths = {place.id: place.path for place in places_on_the_way(context, {node_of(each.item) for each in ranked})}
+    templates = {node for node, path in paths.items() if context.is_template(path)}
+    matching = [each.score for each in ranked if each.has_a_word and node_of(each.item) not in templates]
+    top, ceiling, waiting = ranked[0].score, min(matching, default=math.inf) - _A_STEP, set(context.named)
+    for scored in ranked:
+        node = node_of(scored.item)
+        if node in waiting and not (node in templates and context.named - templates):
+            waiting.remove(node)
+            scored.score = top + _A_STEP * (len(waiting) + 1)
+        elif node in templates:
+            scored.score = min(scored.score, ceiling)
+    return sorted(ranked, key=lambda scored: -scored.score)
 
 
 def _date_matches(context: Context, item: int, passage: Passage) -> tuple[float, float]:

@@ -1,20 +1,26 @@
 """One search over one consistent view of the index."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..index.analysis import analysis_for
-from ..index.backend import Index
+from ..index.backend import View
 from ..index.records import Node, fold_value, node_of
-from ..models.embedders import Embedding
 from ..results import Step
+from ..sync.engine import Engine
+from ..tree.obsidian import template_folders
 from .confidence import confidence
 from .evidence import Context, match_nodes, places_on_the_way, probe_keywords, probe_meaning, probed_scopes
-from .question import Question, parse_question
+from .hits import grouped
+from .models import Models
+from .query.narrowing import named_notes, narrowed
+from .query.question import Question, parse_question
+from .query.spelling import corrected
+from .query.terms import Vocabulary
+from .query.wording import without_manner
 from .request import Request
-from .scoring import Scored, rank_files, rank_flat
-from .terms import Vocabulary
+from .scoring import Scored, in_place, rank_files, rank_flat
 from .trace import trace_of
 from .walk import Visit, Walker
 
@@ -26,6 +32,7 @@ class Effort(NamedTuple):
 
 
 _SHORTLIST_FLOOR = 80
+_NAMED = 0.9  # the confidence that a note's own name gives
 _LISTING = Effort(60, 16, 60)
 _EFFORT = {"tree": Effort(100, 20, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
 
@@ -40,6 +47,7 @@ class Outcome:
     """The question's words that occur nowhere in the scope."""
     question: Question | None = None
     has_model: bool = False
+    searched_for: str = ""
     trace: list[Step] = field(default_factory=list)
     files: list[Visit] = field(default_factory=list)
     directories: list[Visit] = field(default_factory=list)
@@ -49,53 +57,64 @@ Chooser = Callable[[Context, list[Scored], float], tuple[list[Scored], float]]
 """Has the last word on the passages and the confidence, while the view is still open."""
 
 
-def search(
-    index: Index,
-    language: str,
-    path: str,
-    request: Request,
-    embedding: Callable[[], Embedding | None],
-    choose: Chooser | None = None,
-) -> Outcome:
-    """`embedding` waits for the query's vector, which is made while the keywords are looked up."""
-    effort, is_flat = _EFFORT[request.mode], request.mode == "flat"
-    wanted_files = request.limit // 6 if request.layer == "full" else request.limit
-    depth = max(effort.probe, request.limit, 2 * wanted_files)
-    shortlist = max(effort.shortlist, 2 * request.limit)
-    if request.is_listing:
-        effort, depth, shortlist = (
-            _LISTING,
-            max(_LISTING.probe, request.limit),
-            max(_LISTING.shortlist, 2 * request.limit),
-        )
-    elif request.mode == "tree" and request.layer == "full":
-        shortlist = min(shortlist, _SHORTLIST_FLOOR + 5 * request.limit)
-    scope = replace(request.filters, path=path)
-    with index.read() as view:
-        question = parse_question(request.query, Vocabulary(analysis_for(language), view, scope))
-        context = Context(view, analysis_for(language), scope, question, request.recent, fold_value(request.project))
-        scopes = [scope] if is_flat else probed_scopes(context)
-        probe = probe_keywords(context, scopes, depth, nodes=not is_flat)
+def search(engine: Engine, models: Models, request: Request, choose: Chooser | None = None) -> Outcome:
+    effort, is_flat = _effort(request), request.mode == "flat"
+    typed = without_manner(request.query)
+    models.embedding(typed)  # it is made while the keywords are looked up
+    with engine.index.read() as view:
+        context, unmatched = _read_query(engine, models, request, typed, view)
+        question, embedding = context.question, models.embedding(context.question.text)
+        scopes = [context.scope] if is_flat else probed_scopes(context)
+        probe = probe_keywords(context, scopes, effort.probe, nodes=not is_flat)
         if not is_flat:
             match_nodes(context, (place.id for place in places_on_the_way(context, probe.node_ids)))
-        context.embedding = embedding()
+        # To a model that knows only English, all Russian is about the same thing.
+        context.embedding = embedding() if question.is_english or not engine.models.is_default else None
         if context.embedding and len(context.embedding.vector) != view.vector_space()[1]:
             context.embedding = None
-        probe_meaning(context, scopes, depth, probe, nodes=not is_flat)
+        probe_meaning(context, scopes, effort.probe, probe, nodes=not is_flat)
         if is_flat:
             walk, ranking = None, rank_flat(context, probe)
         else:
-            walk = Walker(context, probe).walk(max(effort.files, wanted_files), request.limit)
-            ranking = rank_files(context, walk.files, probe, shortlist)
+            walk = Walker(context, probe).walk(effort.files, request.limit)
+            ranking = rank_files(context, walk.files, probe, effort.shortlist)
         cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
-        passages, sure = ranking.passages, confidence(question, ranking.coverage, cosine) if ranking.passages else 0.0
+        passages = in_place(context, ranking.passages)
+        sure = max(confidence(question, ranking.coverage, cosine), _NAMED * bool(context.named)) if passages else 0.0
         if choose:
             passages, sure = choose(context, passages, sure)
-        passages = passages[: request.limit] if request.layer == "full" else passages
+        if choose or request.is_listing:
+            passages = passages[: request.limit]
+        elif request.layer == "full":
+            shown = {each.item for group in grouped(passages, request.limit) for each in group.passages + group.copies}
+            passages = [scored for scored in passages if scored.item in shown]
         nodes = {node.id: node for node in view.nodes({node_of(scored.item) for scored in passages})}
-    unmatched = [term.word for term in question.terms if not term.matches]
     outcome = Outcome(passages, nodes, sure, unmatched, question, context.embedding is not None)
+    outcome.searched_for = "" if question.text == typed else question.text
     if walk:
         outcome.files, outcome.directories = walk.files, walk.directories
         outcome.trace = [] if request.is_listing or choose else trace_of(context, walk, ranking.words())
     return outcome
+
+
+def _effort(request: Request) -> Effort:
+    usual = _LISTING if request.is_listing else _EFFORT[request.mode]
+    files = request.limit // 6 if request.layer == "full" else request.limit
+    shortlist = max(usual.shortlist, 2 * request.limit)
+    if usual is _EFFORT["tree"] and request.layer == "full":
+        shortlist = min(shortlist, _SHORTLIST_FLOOR + 5 * request.limit)
+    return Effort(max(usual.probe, request.limit, 2 * files), max(usual.files, files), shortlist)
+
+
+def _read_query(engine: Engine, models: Models, request: Request, text: str, view: View) -> tuple[Context, list[str]]:
+    """Also the words, as they were typed, that occur nowhere in the scope."""
+    vocabulary = Vocabulary(analysis_for(engine.home.config.language), view, request.filters)
+    question, scope = parse_question(text, vocabulary), narrowed(vocabulary, request.require, request.without)
+    unmatched = [term.word for term in question.terms if not term.matches]
+    named = named_notes(view, scope, [request.query, text])
+    if not named and (meant := corrected(question, vocabulary, models.is_word)):
+        question, named = parse_question(meant, vocabulary), named_notes(view, scope, [meant])
+    context = Context(view, vocabulary.analysis, scope, question, request.recent, fold_value(request.project), named)
+    if question.words.isdisjoint(("template", "templates")):
+        context.template_folders = template_folders(engine.home.root)
+    return context, unmatched

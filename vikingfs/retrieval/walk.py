@@ -6,7 +6,7 @@ but can never hide one.
 
 import heapq
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ..index.linking import LinkResolver
 from ..index.records import Place, node_of
@@ -16,6 +16,7 @@ from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, n
 
 _WORTH_OPENING = 0.3  # of the best score
 UNOPENED_FILE = weights.NODE | weights.PROBE
+_SAME_IN_A_COPY = ("text", "passage words", "passage meaning")
 _PASSED_SHOWN = 3
 _STRONG_PASSAGES = 3
 _MOST_FOLLOWED = 4
@@ -75,10 +76,9 @@ class Walker:
         if self._start is None:
             return self._walk
         frontier = [self._scored(self._start, 0)]
-        best, passages = 0.0, 0
+        best, passages, distinct = 0.0, 0, set[tuple[float, ...]]()
         while frontier and (
-            passages < least_passages
-            or (len(self._walk.files) < most_files and -frontier[0][0] > best * _WORTH_OPENING)
+            passages < least_passages or (len(distinct) < most_files and -frontier[0][0] > best * _WORTH_OPENING)
         ):
             visit = heapq.heappop(frontier)[-1]
             best = max(best, visit.score)
@@ -89,7 +89,11 @@ class Walker:
                     heapq.heappush(frontier, self._scored(child, visit.signals["directory"]))
             else:
                 self._walk.files.append(visit)
-                passages += visit.place.passages
+                # Copies and templates take no other file's turn.
+                marks = visit.place.passages, *(visit.signals.get(name, 0) for name in _SAME_IN_A_COPY)
+                if marks not in distinct and not self._context.is_template(visit.place.path):
+                    distinct.add(marks)
+                    passages += visit.place.passages
         followed = self._follow_links()
         shown: Counter[str] = Counter()
         for *_, visit in sorted(frontier):
@@ -123,7 +127,7 @@ class Walker:
         ]
         sources = self._linked_from(strong, opened) if strong else {}
         places = view.places(paths=list(sources)[:_MOST_FOLLOWED]) if sources else []
-        allowed = view.select(replace(self._context.scope, nodes=tuple(place.id for place in places))) if places else []
+        allowed = view.select(self._context.scope.among(place.id for place in places)) if places else []
         places = [place for place in places if not (place.is_dir or place.dormant) and place.id in allowed]
         unopened = [place for place in places if place.id not in opened]
         known = {visit.place.id: visit.signals for visits in self._children.values() for visit in visits}

@@ -17,13 +17,14 @@ NODE = {
     "link": 1.0,
 }
 DIRECTORY = {"name": 2.0, "meaning": 1.0}
-PROBE = {"passage words": 4.0, "passage meaning": 6.0}
+PROBE = {"passage words": 4.0, "passage meaning": 6.0, "named": 10.0}
 """Stands in for the passages' scores until a file is opened."""
 
 PASSAGE = {
     "words": 2.0,
     "keywords": 0.2,
     "pairs": 0.8,
+    "phrase": 8.0,
     "meaning": 2.2,
     "headings": 1.2,
     "words nearby": 3.6,
@@ -37,8 +38,8 @@ PASSAGE = {
     "tells when": 1.8,
     "length": -0.2,
 }
-SHORTLIST = {"words": 2.0, "keywords": 1.0, "words nearby": 6.0, "meaning": 5.0}
+SHORTLIST = {"words": 2.0, "keywords": 1.0, "phrase": 8.0, "words nearby": 6.0, "meaning": 5.0}
 """Chooses the passages whose text and vectors are read."""
-FLAT = {"words": 6.0, "keywords": 1.5, "pairs": 0.5, "meaning": 4.3, "length": 0.0}
+FLAT = {"words": 6.0, "keywords": 1.5, "pairs": 0.5, "phrase": 8.0, "meaning": 4.3, "length": 0.0}
 REPEATED_FILE = 0.4
 """Taken off, times the logarithm of a passage's rank in its file, so that other files get a turn."""

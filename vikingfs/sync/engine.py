@@ -4,15 +4,17 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
 
+from ..config import MULTILINGUAL_MODEL, EmbeddingConfig
 from ..editing.unfinished import Unfinished, tasks
 from ..errors import AccessError, ModelError, VikingError, from_os_error
 from ..index.backend import Index
 from ..index.opening import backend_of
 from ..layers.sidecars import SidecarSwitch
-from ..models.provider import ModelProvider
+from ..models.provider import ModelProvider, RerankerProvider
 from ..results import Change, Problem, SyncReport
 from ..tree.files import stamp_at
 from ..tree.home import Home, location_of
@@ -20,7 +22,11 @@ from ..tree.locks import Lock, holds_a_lock
 from ..tree.presence import BEHIND, CURRENT, SUSPENDED, watchers
 from ..uri import to_uri
 from .embedding import check_stage, embed_backlog
+from .model_choice import NOTICE, choose_model
 from .progress import Progress, silent
+
+if TYPE_CHECKING:
+    from ..models.embedders import Embedder
 
 T = TypeVar("T")
 log = logging.getLogger("vikingfs")
@@ -47,9 +53,19 @@ class Engine:
         self.home = home
         self.sidecars = SidecarSwitch(home, self._allows_sidecars and home.config.sidecars)
         self.models = ModelProvider(home.config.embedding, home.root, home.refusal("embedding"))
+        self.rerankers = RerankerProvider(home.config.reranker, home.root, uses_hub=self.models.uses_hub)
         self.backend = backend_of(home)
         self._caught_up: Index | None = None
         self.unlistable: dict[str, str] = {}
+
+    def embedder(self, tell: Callable[[str], object] = log.warning) -> "Embedder":
+        """For all that makes vectors of the notes. In a new workspace, their language chooses it."""
+        with suppress(OSError):  # settings that cannot be written stay as they are
+            if self.models.is_default and choose_model(self.home, self.index.reader):
+                tell(NOTICE)
+                self.home.config = replace(self.home.config, embedding=EmbeddingConfig(MULTILINGUAL_MODEL))
+                self.models = ModelProvider(self.home.config.embedding, self.home.root)
+        return self.models.embedder()
 
     def reload_config(self) -> None:
         is_approved = any(map(self.home.may_use, self.home.unapproved.values()))
@@ -170,7 +186,7 @@ class Engine:
     def _embed(self, index: Index, embed: str, report: SyncReport) -> None:
         self.models.forget_failure()
         try:
-            report.embedded = embed_backlog(index, self.models.embedder(), embed, self.progress)
+            report.embedded = embed_backlog(index, self.embedder(report.notices.append), embed, self.progress)
         except ModelError as error:
             report.warnings.append(f"searching by keywords only: {error}")
 

@@ -48,6 +48,9 @@ class GenerationView(Catalog, View):
         has_field = "id IN (SELECT node FROM fields WHERE key = ? AND ({}))"
         if scope.path:
             yield WITHIN, scope.path, *below(scope.path)
+        if scope.subtrees:
+            edges = (bound for path in scope.subtrees for bound in (path, *below(path)))
+            yield f"({' OR '.join([WITHIN] * len(scope.subtrees))})", *edges
         for path in scope.without:
             yield f"NOT {WITHIN}", path, *below(path)
         for tag in scope.tags:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...browse.filters import Day, parse_filters
 from ...checks import label
 from ...editing.batch import Batch
 from ...editing.erased import message_marks
 from ...errors import InputError
 from ...index.records import fold_value
-from ...retrieval.scope import Day, parse_filters
 from ...sync.engine import Engine
 from ...sync.writer import editing
 from ...tree.home import Home

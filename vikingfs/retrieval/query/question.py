@@ -5,11 +5,11 @@ from calendar import monthrange
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from ..index.analysis import prepare
-from ..index.queries import Clause
-from ..layers.languages import is_english
-from ..notes.dates import MONTHS, Mention, mentions_in
-from ..notes.periods import Period, periods_in
+from ...index.analysis import prepare
+from ...index.queries import Clause
+from ...layers.languages import is_english
+from ...notes.dates import MONTHS, Mention, mentions_in
+from ...notes.periods import Period, periods_in
 from .terms import Forms, Term, Terms, Vocabulary
 from .wording import STOP_WORDS
 

@@ -2,9 +2,9 @@
 
 import re
 
-from ..layers.topics import keys_in
-from ..layers.words import FUNCTION_WORDS
-from ..patterns import lazy_regex
+from ...layers.topics import keys_in
+from ...layers.words import FUNCTION_WORDS
+from ...patterns import lazy_regex
 
 _TEXTED = """u ur r ya pls plz please thx thru b4 btw whats whos wheres whens hows howd whatd whered wheres thats im ive
     dont didnt doesnt cant wont isnt wasnt hm hmm um uh ok okay"""

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from ..index.analysis import Analysis, parts_of, prepare, word_analyzer
-from ..index.backend import View
-from ..index.languages import BY_SCRIPT, IN_LATIN, by_fillers, without_fillers
-from ..index.queries import Clause, Scope, idf
-from ..index.scripts import UNSPACED, units_of
-from ..patterns import lazy_regex
+from ...index.analysis import Analysis, parts_of, prepare, word_analyzer
+from ...index.backend import View
+from ...index.languages import BY_SCRIPT, IN_LATIN, by_fillers, without_fillers
+from ...index.queries import Clause, Scope, idf
+from ...index.scripts import UNSPACED, units_of
+from ...patterns import lazy_regex
 from .wording import STOP_WORDS, UNSPACED_FILLERS
 
 Forms = tuple[tuple[str, ...], ...]

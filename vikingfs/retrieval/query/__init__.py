@@ -1,0 +1,1 @@
+"""What a query asks for, read against the words that the notes have."""

@@ -1,0 +1,54 @@
+"""The notes that a query names outright, and those that its required and excluded words leave."""
+
+from collections.abc import Iterable, Sequence
+
+from ...index.analysis import name_key, prepare
+from ...index.backend import View
+from ...index.queries import Clause, Scope, Search
+from ...index.records import CALLED, fold_value, node_of
+from ...uri import ROOT, stem_of
+from .terms import Vocabulary
+
+_ALL = 1 << 40
+_MOST_NAMED = 20
+_LONGEST_NAME = 300
+
+
+def narrowed(vocabulary: Vocabulary, require: Sequence[str], without: Sequence[str]) -> Scope:
+    if not (require or without):
+        return vocabulary.scope
+    nodes = set(vocabulary.view.select(vocabulary.scope))
+    for phrase in require:
+        nodes &= _holders(vocabulary, phrase)
+    for phrase in without:
+        nodes -= _holders(vocabulary, phrase)
+    return vocabulary.scope.among(sorted(nodes))
+
+
+def _holders(vocabulary: Vocabulary, phrase: str) -> set[int]:
+    """A single word counts in a note's name and properties too."""
+    forms = [form for form in vocabulary.forms(prepare(phrase)) if form]
+    words = [form for form in forms if len(form) == 1]
+    in_text = [Clause("body", form) for form in forms] + [Clause("targets", word) for word in words]
+    searches = [
+        Search("passages", in_text, vocabulary.scope, _ALL),
+        Search("nodes", [Clause("name", word) for word in words], vocabulary.scope, _ALL),
+    ]
+    return {node_of(item) for found in vocabulary.view.match(searches) for item in found}
+
+
+def named_notes(view: View, scope: Scope, queries: Iterable[str]) -> frozenset[int]:
+    """Those whose title, file name or alias is the whole query, or whose path ends in it."""
+    queries = {query for query in queries if len(query) < _LONGEST_NAME}
+    keys = {query: (CALLED, name_key(query)) for query in queries}
+    stems = {query: (CALLED, name_key(stem_of(query))) for query in queries}
+    holders = view.holders([*keys.values(), *stems.values()])
+    paths = {path for key in keys.values() for path in holders.get(key, ())}
+    for query, key in stems.items():
+        ending = "/" + fold_value(query).removeprefix(ROOT).lstrip("/")
+        paths.update(path for path in holders.get(key, ()) if f"/{fold_value(path)}".endswith(ending))
+    if not paths:
+        return frozenset()
+    places = sorted(view.places(paths=paths), key=lambda place: (place.path.count("/"), place.path))
+    allowed = set(view.select(scope.among(place.id for place in places)))
+    return frozenset([place.id for place in places if place.id in allowed][:_MOST_NAMED])

@@ -1,0 +1,88 @@
+"""Corrects a word that no note has to one that is a single slip away."""
+
+import re
+from collections.abc import Callable, Iterator
+from string import ascii_lowercase
+
+from ...index.analysis import prepare
+from ...index.queries import Clause, Scope, Search
+from ...layers.words import topic_key
+from .question import QUOTED, Question
+from .terms import Vocabulary
+
+IsWord = Callable[[str], bool]
+
+_WORD = re.compile(r"(?<![\w/\\@`=$-])(?<!\w\.)[^\W\d_]+(?![\w/\\@`=(-]|\.\w)")
+_ALPHABETS = (
+    ascii_lowercase,
+    "абвгдежзийклмнопрстуфхцчшщъыьэюяіїєґ",
+    "αβγδεζηθικλμνξοπρστυφχψω",
+    "ابتثجحخدذرزسشصضطظعغفقكلمنهويةءئؤ",
+)
+_ENDINGS = ("", "s", "es", "d", "ed", "ing", "ly", "er", "ers")
+_SHORTEST, _LONGEST = 5, 24
+_UNMISTAKABLE = 7  # a shorter name, or a shorter word with another first letter, is apt to be meant
+_MOST_UNKNOWN = 3
+_PASSAGES_READ = 8
+
+
+def corrected(question: Question, vocabulary: Vocabulary, is_word: IsWord | None) -> str:
+    """Empty if there is nothing to correct. `is_word` knows common words, which are absent and not mistyped."""
+    unknown = {term.word for term in question.terms if not term.matches}
+    if not unknown:
+        return ""
+    text, exact = question.text, QUOTED.sub(lambda quoted: " " * len(quoted[0]), question.text)
+    suspects = [
+        found
+        for found in _WORD.finditer(exact)
+        if (word := prepare(found[0]).lower()) in unknown and _may_be_a_slip(found) and not _is_common(word, is_word)
+    ]
+    for found in reversed(suspects if len(suspects) <= _MOST_UNKNOWN else []):
+        word = prepare(found[0]).lower()
+        if (is_word or len(word) > _SHORTEST) and (meant := _meant(word, vocabulary, is_word)):
+            text = text[: found.start()] + (meant.title() if found[0].istitle() else meant) + text[found.end() :]
+    return "" if text == question.text else text
+
+
+def _may_be_a_slip(found: re.Match[str]) -> bool:
+    word = found[0]
+    is_name = word.istitle() and found.start() > 0
+    return (_UNMISTAKABLE if is_name else _SHORTEST) <= len(word) <= _LONGEST and word[1:] == word[1:].lower()
+
+
+def _is_common(word: str, is_word: IsWord | None) -> bool:
+    roots = [root for ending in _ENDINGS if word.endswith(ending) and len(root := word.removesuffix(ending)) > 3]
+    return not topic_key(word) or bool(is_word and any(map(is_word, roots)))
+
+
+def _one_slip_from(word: str) -> Iterator[str]:
+    alphabet = next((letters for letters in _ALPHABETS if set(letters) & set(word)), "")
+    for place in range(len(word) < _UNMISTAKABLE, len(word) + 1):
+        before, after = word[:place], word[place:]
+        yield before + after[1:]
+        yield before + after[1:2] + after[:1] + after[2:]
+        yield from (before + letter + rest for letter in alphabet for rest in (after, after[1:]))
+
+
+def _meant(word: str, vocabulary: Vocabulary, is_word: IsWord | None) -> str:
+    """Many made-up words have a real stem, so one counts only if the notes spell it so, or if it is a common word."""
+    candidates = sorted(set(_one_slip_from(word)) - {word})
+    stems = vocabulary.forms(" ".join(candidates))
+    if any(len(row) != len(candidates) for row in stems):
+        return ""
+    forms = {candidate: tuple((stem,) for stem in own) for candidate, *own in zip(candidates, *stems, strict=True)}
+    distinct = list(set(forms.values()))
+    anywhere = [each for each, count in zip(distinct, vocabulary.counts(distinct, Scope()), strict=True) if count]
+    counts = {each: count for each, count in zip(anywhere, vocabulary.counts(anywhere), strict=True) if count}
+    searches = [
+        Search("passages", [Clause("body", form) for form in each], vocabulary.scope, _PASSAGES_READ) for each in counts
+    ]
+    passages = vocabulary.view.passages(item for found in vocabulary.view.match(searches) for item in found)
+    written = set(re.findall(r"[^\W\d_]+", prepare(" ".join(passage.text for passage in passages.values())).lower()))
+    ranked = [
+        (candidate in written, counts[forms[candidate]], candidate)
+        for candidate in candidates
+        if forms[candidate] in counts
+        and (not written.isdisjoint((candidate, f"{candidate}s")) or (is_word and is_word(candidate)))
+    ]
+    return max(ranked)[-1] if ranked else ""
