@@ -169,3 +169,36 @@ def test_a_canvas_links_to_its_cards_and_notes_link_to_documents(make):
     for target, source in ("plants/Vine.md", "a.canvas"), ("Shed.md", "a.canvas"), ("home/lease.pdf", "Shed.md"):
         assert [link.source for link in ws.links(target).incoming] == [f"viking://{source}"]
     assert found(ws, "see", tags=["plan"]) == ["a.canvas"]
+
+
+def test_reading_takes_the_text_from_the_index(make, root, conversions):
+    ws = make(FILES | {"bad.pdf": "%PDF-1.4 and no more"})
+    conversions.clear()
+    assert ws.read("home/lease.pdf#Page 2") == "## Page 2\n\nNo walrus may be kept indoors.\n"
+    assert ws.grep("walrus") and ws.stat("home/lease.pdf").lines == 7 and "damaged" in ws.abstract("bad.pdf")
+    assert conversions == []
+    put(root, {"home/lease.pdf": pdf(lines("The rent is due weekly."))})
+    assert "weekly" in ws.ls("home")[0].abstract and "weekly" in ws.read("home/lease.pdf") and ws.sync()
+    assert conversions == ["pdf"]
+
+
+def test_read_gives_the_source_of_what_is_included_or_damaged(make):
+    ws = make(FILES | {"cut.canvas": '{"nodes'}, config='include = ["*.html"]\n')
+    assert ws.read("web/cafe.html").encode() == FILES["web/cafe.html"] and ws.read("cut.canvas") == '{"nodes'
+
+
+def test_nothing_is_kept_of_an_ignored_document(make, root):
+    ws = make(FILES | {".vikingignore": "home/"})
+    assert "walrus" in ws.read("home/lease.pdf") and "rent" in ws.abstract("home/lease.pdf")
+    assert not any(b"walrus" in file.read_bytes() for file in (root / ".vikingfs").rglob("*") if file.is_file())
+
+
+def test_recall_masks_a_key_in_a_document(make):
+    key = "ghp_" + "a1B2c3D4e5F6" * 3
+    text = make({"a.docx": docx(paragraph(f"The walrus deploys with {key} today."))}).recall("walrus deploys").text
+    assert "walrus deploys" in text and key not in text
+
+
+def test_links_still_lead_to_attachments_that_obsidian_excludes(make):
+    files = {"a.md": "![[map.png]] ![[lease.pdf]]", "Files/map.png": b"\0", "Files/lease.pdf": FILES["home/lease.pdf"]}
+    assert not make(files | {".obsidian/app.json": '{"userIgnoreFilters": ["Files/"]}'}).links("a.md").broken

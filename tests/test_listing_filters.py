@@ -158,7 +158,8 @@ def test_the_move_tool_updates_links(make, root):
     assert (root / "top.md").read_text() == "See [a](w/b.md)."
     text = tools.call("move", {"action": "move", "uri": "w/b.md", "to": "b.md", "update_links": False}).text
     assert (
-        "broke 2 links, in viking://b.md, viking://top.md" in text
+        "broke 1 link in viking://b.md" in text
+        and "broke 1 link in viking://top.md" in text
         and (root / "top.md").read_text() == "See [a](w/b.md)."
     )
 
@@ -167,7 +168,7 @@ def test_a_limited_move_changes_and_names_nothing_outside(make, root):
     tools, move = Tools(make(LINKED), under="w"), {"action": "move", "uri": "w/a.md", "to": "w/b.md"}
     assert tools.call("move", move | {"update_links": True}).is_error
     text = tools.call("move", move).text
-    assert "broke 1 link, in viking://w/c.md" in text and "not updated" in text and "top" not in text
+    assert "broke 1 link in viking://w/c.md" in text and "not updated" in text and "top" not in text
     assert (root / "w/b.md").exists() and (root / "top.md").read_text() == LINKED["top.md"]
 
 
@@ -176,7 +177,7 @@ def test_the_api_says_which_links_a_move_broke(make, served):
     api = served()
     assert api.post("/api/v1/mv", json={"src": "n.md", "dst": "w"}).json()["warnings"] == []
     [warning] = api.post("/api/v1/mv", json={"src": "w", "dst": "v"}).json()["warnings"]
-    assert warning == "the move broke 1 link, in viking://top.md"
+    assert warning == "the move broke 1 link in viking://top.md"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

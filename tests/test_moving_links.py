@@ -5,8 +5,6 @@ import json
 import pytest
 from conftest import put
 
-from vikingfs.sync.relink import move_without_links
-
 CANVAS = (
     '{\r\n\t"nodes":[\r\n'
     '\t\t{"id":"a","type":"file","file":"plans\\/Trip.md","subpath":"#^b1","x":-1.50},\r\n'
@@ -78,7 +76,7 @@ def test_documents_and_code_are_never_rewritten(make, root, config):
 
 
 def plain_move(ws, source, destination):
-    return ws._change(lambda editor: move_without_links(ws._engine, source, destination, editor)).warnings
+    return ws.mv(source, destination).warnings
 
 
 def test_a_plain_move_says_which_links_it_broke(make, root):

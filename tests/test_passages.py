@@ -129,3 +129,23 @@ def test_a_row_is_found_and_recalled_with_its_header(make):
     assert ROWS[120] in recalled.text and ROWS[160] in recalled.text
     assert all(hit.text.count(HEADER) == 1 for hit in recalled.hits)
     assert max(len(hit.text) for hit in recalled.hits) > 1500
+
+
+def test_grep_still_has_packed_data_in_notes_and_code(make):
+    ws = make({"a.md": f"Gauge\n\n{BLOB}\n", "b.py": f'GAUGE = "{BLOB}"\n'}, config='include = ["*.py"]\n')
+    assert [(match.uri, match.line) for match in ws.grep(BLOB[900:930], fixed=True)] == [
+        ("viking://a.md", 3),
+        ("viking://b.py", 1),
+    ]
+    assert sorted(hit.text for hit in ws.find("gauge").hits) == ['GAUGE = "[…]"', "Gauge\n\n[…]"]
+
+
+def test_a_quoted_row_names_its_own_line(make):
+    ws = make({"a.md": "# Plots\n\n" + HEADER + "\n".join(ROWS) + "\n"})
+    assert re.match(r"\[lines 125:\d+\] Plot120;", ws.ls(about="plot120")[0].abstract)
+
+
+def test_a_secret_that_packed_data_cuts_in_two_is_masked(make):
+    ws = make({"a.md": f"The gauge has the password: k3Zp81!{BLOB[:170]}!7mZt4 at night.\n"})
+    text = ws.recall("gauge at night").text
+    assert "masked" in text and "at night" in text and "k3Zp81" not in text

@@ -64,7 +64,8 @@ def test_inline_fields_are_filters_but_not_in_a_conversation(make):
 )
 def test_a_wikilink_is_matched_by_its_name_and_is_a_link(make, written):
     ws = make({"a.md": f"{written}\n\nA story.\n", "b.md": "by:: Lee\n\nA story.\n", "people/Lee, Ann.md": "Hello."})
-    assert found(ws, "story", where={"by": "Lee, Ann"}) == ["a.md"]
+    for value in "Lee, Ann", "[[Lee, Ann]]", "[[people/Lee, Ann#Home|she]]":
+        assert found(ws, "story", where={"by": value}) == ["a.md"]
     assert [link.source for link in ws.links("people/Lee, Ann.md").incoming] == ["viking://a.md"]
     assert not parse(written).frontmatter.warning
 

@@ -4,6 +4,8 @@ from .patterns import lazy_regex
 
 GROUP_MARK = "#"
 NOTE_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".txt", ".text")
+DOCUMENT_SUFFIXES = (".pdf", ".docx", ".html", ".htm", ".canvas")
+"""Their text, as `read` gives it, is markdown."""
 SIDECAR_NAMES = {"abstract": ".abstract.md", "overview": ".overview.md"}
 
 AGENT, USER, PEERS, SESSIONS, RESOURCES = MEMORY_FOLDERS = ("agent", "user", "peers", "sessions", "resources")

@@ -525,11 +525,11 @@ class Workspace:
 
     def mv(self, src: str, dst: str, *, update_links: bool = False) -> Change:
         """Rename, or move into an existing directory. Never overwrites. `update_links` mends links to and from it."""
-        if update_links:
-            from .sync.relink import move_with_links
+        from .sync.relink import move_with_links, move_without_links
 
+        if update_links:
             return self._resumed("mv", src) or self._change(partial(move_with_links, self._engine, src, dst))
-        return self._change(lambda editor: editor.mv(src, dst))
+        return self._change(partial(move_without_links, self._engine, src, dst))
 
     def rm(self, uri: str, *, purge: bool = False) -> Change:
         """Move a file, or a directory with all that it holds, to history.

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from ..browse.texts import text_at
 from ..chat.grounding import checked_summary
 from ..chat.jobs import SOURCE_TOKENS, Job, Task
+from ..documents.formats import Converted
 from ..errors import ConflictError
 from ..hashing import content_hash, text_hash
 from ..index.records import Node
@@ -15,7 +17,6 @@ from ..layers.replies import ReplyCache, layers_in
 from ..layers.sidecars import read_sidecars, render, replace_sidecar
 from ..layout import SESSIONS
 from ..models.estimate import estimate_tokens
-from ..notes.text import decode
 from ..screening.findings import for_prompt
 from ..sync.engine import Engine
 from ..sync.progress import silent
@@ -104,13 +105,15 @@ def _note_task(engine: Engine, node: Node) -> Task | None:
         with engine.index.write() as writer:
             now, old = read_file(engine.home.locate(node.path)), writer.node(node.path)
             if old and old.hash == content_hash(now.data) == node.hash:
-                record = read_record(node.path, now, ReplyCache(engine.home))
+                converted = Converted(whole, warning=old.warning) if old.details.get("converted") else None
+                record = read_record(node.path, now, ReplyCache(engine.home), converted)
                 writer.put(record._replace(node=record.node._replace(readers=old.readers, stamp=old.stamp)), old)
 
-    data = read_file(engine.home.locate(node.path)).data
-    if content_hash(data) != node.hash:
+    content = read_file(engine.home.locate(node.path))
+    if content_hash(content.data) != node.hash:
         return None
-    text = for_prompt(decode(data).text)
+    whole = text_at(engine, node.path, content)
+    text = for_prompt(whole)
     return Task(
         _NOTE,
         text if node.tokens <= SOURCE_TOKENS else file_overview(text, node.path),

@@ -4,16 +4,18 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+from ..documents.formats import INSTALL, format_of
 from ..errors import UnreadableError, reason_of
 from ..index.records import Node
 from ..layers.sidecars import read_sidecar, sidecars_stamp
 from ..layers.words import EMPTY, listed
 from ..models.estimate import clip
 from ..sync.engine import Engine
-from ..tree.files import read_file, stamp_of
+from ..tree.files import stamp_of
 from ..tree.home import Home
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import name_of, to_uri
+from .texts import node_on_disk
 
 _QUICK_ENTRIES = 600
 _KINDS = {"note": "file", "skipped": "attachment"}
@@ -52,13 +54,13 @@ def _current(engine: Engine, item: DiskEntry, node: Node | None, catalogued: boo
         return Node(item.path, is_dir=True, abstract=_provisional_abstract(engine.home, item.path, catalogued))
     if node and node.stamp == stamp_of(item.info):
         return node
-    from ..layers.replies import ReplyCache
-    from ..sync.reading import modified_day, read_record  # slow to import, and seldom needed
+    from ..sync.reading import modified_day  # slow to import, and seldom needed
 
-    reason = item.reason or "its name matches no `include` pattern"
+    unread = f"converting it needs {INSTALL}" if format_of(item.path) else "its name matches no `include` pattern"
+    reason = item.reason or unread
     if item.kind == "note":
         try:
-            return read_record(item.path, read_file(engine.home.locate(item.path)), ReplyCache(engine.home)).node
+            return node_on_disk(engine, item.path)
         except (OSError, UnreadableError) as error:
             reason = reason_of(error)
     return Node(item.path, size=item.info.st_size, date=modified_day(item.info), abstract=f"Not indexed: {reason}.")

@@ -6,7 +6,6 @@ from datetime import date
 
 from ..errors import InputError
 from ..index.queries import Condition, Scope
-from ..index.records import fold_value
 from ..patterns import lazy_regex
 from ..uri import is_unicode
 
@@ -74,6 +73,8 @@ def _written(conditions: Iterable[object]) -> Iterator[Condition]:
 
 
 def _checked(key: str, sign: str, value: str) -> Condition:
+    from ..notes.links import comparable  # a plain `ls` need not load it
+
     if not is_unicode(key + value):
         raise InputError("a frontmatter filter is not valid Unicode")
     if sign not in ("=", "!="):
@@ -81,7 +82,7 @@ def _checked(key: str, sign: str, value: str) -> Condition:
             raise InputError(f"{key}{sign} has nothing to compare with; add a number, a date or text")
         if not value.strip()[0].isdigit() or " " in value.strip():  # `5m` may as well be a length as five months
             value = _relative_day(value, first=sign in (">=", "<")) or value
-    return Condition(key.strip().lower(), sign, fold_value(value))
+    return Condition(key.strip().lower(), sign, comparable(value))
 
 
 def _relative_day(text: str, *, first: bool) -> str:

@@ -11,6 +11,7 @@ import regex
 from .. import limits
 from ..errors import InputError, TooSlowError, UnreadableError
 from ..index.analysis import fold_case
+from ..notes.syntax.packed import HOLDS_PACKED_DATA
 from ..notes.text import split_lines
 from ..results import Match
 from ..sync.engine import Engine
@@ -108,7 +109,9 @@ def grep(
 def _texts(engine: Engine, directory: str, pattern: _Pattern) -> Iterator[tuple[str, str]]:
     engine.catch_up()
     with engine.index.read() as view:
-        paths = view.containing(pattern.literals, directory)
+        paths = sorted(
+            {*view.containing(pattern.literals, directory), *view.containing([HOLDS_PACKED_DATA], directory)}
+        )
     scanner = Scanner(engine.home)
     for path in paths:
         try:

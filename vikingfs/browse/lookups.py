@@ -5,14 +5,13 @@ from contextlib import suppress
 from datetime import datetime
 from fnmatch import fnmatchcase
 
+from ..documents.formats import CANVAS, format_of
 from ..errors import InputError, UnreadableError
 from ..hashing import content_hash
 from ..layers.sidecars import read_sidecars
 from ..notes.markdown import parse
-from ..notes.text import decode
 from ..results import Entry, Stat
 from ..sync.engine import Engine
-from ..tree.contents import read_text
 from ..tree.files import read_file
 from ..tree.home import Home
 from ..tree.paths import Target, all_existing, existing, spelled_out, split_groups, split_heading
@@ -21,6 +20,7 @@ from ..uri import composed, depth_of, name_of, to_path
 from .arranging import UNARRANGED, Arrangement
 from .entries import current_nodes, entry_fields, in_order
 from .reading import Lines, excerpt
+from .texts import is_document, text_of
 
 
 def check_depth(depth: int | None) -> None:
@@ -122,12 +122,13 @@ def stat(engine: Engine, uri: str) -> Stat:
         fields["pinned"] = [layer for layer, found in read_sidecars(engine.home, target.path).items() if found.pinned]
     else:
         with suppress(UnreadableError):
-            data = read_file(target.location).data
-            fields["hash"] = content_hash(data)
+            content = read_file(target.location)
+            fields["hash"] = content_hash(content.data)
             from ..notes.links import tags_in  # `ls` need not load it
 
-            document = parse(decode(data).text, target.path)
-            fields |= {"lines": len(document.lines), "tags": sorted(tags_in(document))}
+            document = parse(text_of(engine, target, content), target.path)
+            has_tags = format_of(target.path) == CANVAS or not is_document(engine, target.path)
+            fields |= {"lines": len(document.lines), "tags": sorted(tags_in(document)) if has_tags else []}
     indexed = stored is not None and (target.is_dir or stored.hash == fields.get("hash"))
     return Stat(**fields, depth=depth_of(target.path), indexed=indexed, warning=node.warning)
 
@@ -139,5 +140,5 @@ def read(engine: Engine, uri: str, lines: Lines | None) -> str:
         entries = tree(engine, uri, 1, False)
         text = "".join(f"{entry.uri}  {' '.join(entry.abstract.split())}\n" for entry in entries)
     else:
-        text = read_text(target)
+        text = text_of(engine, target)
     return excerpt(target, text, heading, lines)

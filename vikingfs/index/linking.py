@@ -68,7 +68,7 @@ class OtherFiles:
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         named: dict[str, list[str]] = {}
-        for item in Scanner(self._home).walk(""):
+        for item in Scanner(self._home, with_excluded=True).walk(""):
             if item.kind != "directory":
                 named.setdefault(link_key(item.path), []).append(item.path)
         return named

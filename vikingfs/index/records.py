@@ -71,7 +71,7 @@ class Record(NamedTuple):
     fields: Sequence[tuple[str, str]] = ()
     """Frontmatter, tags and aliases as (key, folded value)."""
     overview: str = ""
-    """A directory's. A file's is made when it is asked for."""
+    """A directory's, or a document's converted text. A file's overview is made when it is asked for."""
     findings: Sequence["Finding"] = ()
 
 

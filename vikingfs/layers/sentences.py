@@ -7,7 +7,7 @@ from itertools import pairwise
 from ..models.estimate import clip, estimate_tokens
 from ..notes.markdown import LIST_ITEM, Block, Document
 from ..notes.plain import BLOCK_ID, LINK, WIKILINK, plain
-from ..notes.syntax.packed import PACKED as PACKED
+from ..notes.syntax.packed import PACKED
 from ..patterns import lazy_regex
 from .languages import is_english
 

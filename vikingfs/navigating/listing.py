@@ -88,7 +88,7 @@ def _abstract(engine: Engine, matches: Matches, branch: _Branch, tokens: int) ->
 def _quote(matches: Matches, match: Match, tokens: int) -> Quote:
     """Properties, a query or a bare heading are best told by the note's abstract."""
     hit = matches.hit(match)
-    is_frontmatter = hit.start_line == 1 and hit.text.lstrip().startswith("---")
+    is_frontmatter = hit.start_line == 1 and hit.text.lstrip().startswith(("---", "+++"))
     quote = quote_from(hit, tokens, matches.share_in)
     if quote and not is_frontmatter:
         return quote

@@ -7,6 +7,7 @@ from ..index.analysis import analysis_for
 from ..index.queries import Scope
 from ..index.records import Node, node_of
 from ..layers.shown import without_hidden
+from ..notes.passages import split_header
 from ..recalling.masking import Masker
 from ..results import REFUSED_BELOW, Hit
 from ..retrieval.confidence import confidence
@@ -70,13 +71,18 @@ class Matches:
         """What matched may be a comment or struck words, in this passage or beside it."""
         if '"hides"' not in match.node.details_json:
             return True
-        visible, written = _visible(match), match.scored.passage.text
+        visible, written = _visible(match), _own_lines(match)
         if visible == written:
             return self.share_in(f"{match.node.path} {visible}") > 0 or match.scored.cosine > _SAME_SUBJECT
         return any(map(str.isalnum, visible)) and self.share_in(visible) >= self.share_in(written) / 2
 
 
+def _own_lines(match: Match) -> str:
+    passage = match.scored.passage
+    return split_header(passage.text, passage.start, passage.end)[1]
+
+
 def _visible(match: Match) -> str:
     passage, hidden = match.scored.passage, match.node.details.get("hides", {}).get("lines", ())
-    lines = enumerate(passage.text.split("\n"), passage.start)
+    lines = enumerate(_own_lines(match).split("\n"), passage.start)
     return without_hidden("\n".join("" if any(a <= n <= b for a, b in hidden) else line for n, line in lines))

@@ -3,9 +3,9 @@
 from ..browse.upper_layers import overview_source
 from ..index.queries import Scope
 from ..layers.outline import SHORT_TOKENS, Outline
-from ..layers.sentences import PACKED
 from ..models.estimate import clip, clip_lines, estimate_tokens
 from ..notes.markdown import parse
+from ..notes.syntax.packed import PACKED
 from ..results import NOTHING_ON_IT, Hit
 from ..retrieval.scoring import Scored
 from ..sync.engine import Engine

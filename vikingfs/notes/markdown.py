@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from ..layout import NOTE_SUFFIXES
+from ..layout import DOCUMENT_SUFFIXES, NOTE_SUFFIXES
 from ..patterns import lazy_regex
 from .frontmatter import Frontmatter, parse_frontmatter
 from .plain import plain
@@ -107,7 +107,7 @@ class Document:
 
 def parse(text: str, path: str = "note.md") -> Document:
     lines = split_lines(text)
-    if not path.lower().endswith(NOTE_SUFFIXES):
+    if not path.lower().endswith(NOTE_SUFFIXES + DOCUMENT_SUFFIXES):
         return Document(lines, Frontmatter({}), _blocks(lines, 0, markup=False))  # `#` may well start a comment
     frontmatter = parse_frontmatter(lines)
     document = Document(lines, frontmatter, _blocks(lines, frontmatter.line_count, markup=True))

@@ -1,17 +1,19 @@
 """Takes flagged text out of hits. The whole note is screened, since a passage may hold only half of a key."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from ..browse.texts import text_at
 from ..browse.upper_layers import live_card
 from ..errors import UnreadableError
 from ..layout import CARD_PATH
-from ..notes.text import decode
+from ..notes.passages import split_header
+from ..notes.syntax.packed import LEFT_OUT
 from ..results import Hit
 from ..screening.findings import Finding, masked
 from ..sync.engine import Engine
-from ..tree.files import read_file
 from ..tree.trust import Trust
 from ..uri import to_path
 
@@ -26,9 +28,7 @@ class Masker:
             return None
         with suppress(OSError, UnreadableError):
             home = self._engine.home
-            text = (
-                live_card(home, path) if CARD_PATH.fullmatch(path) else decode(read_file(home.locate(path)).data).text
-            )
+            text = live_card(home, path) if CARD_PATH.fullmatch(path) else text_at(self._engine, path)
             return text, self._trust.doubts(text)
         return "", []
 
@@ -36,6 +36,11 @@ class Masker:
         if (doubts := self._doubts(to_path(hit.uri))) is None:
             return hit
         text, findings = doubts
-        start = text.find(hit.text, len(text) - len(text.split("\n", hit.start_line - 1)[-1]))
-        shown = masked(text, findings, start, start + len(hit.text)) if start >= 0 else self._trust.for_prompt(hit.text)
+        header, own = split_header(hit.text, hit.start_line, hit.end_line)
+        shown, end = self._trust.for_prompt(header), len(text) - len(text.split("\n", hit.start_line - 1)[-1])
+        for piece in re.split(rf"({re.escape(LEFT_OUT)}\n*)", own):  # the file has what lies between the marks
+            if (start := -1 if piece.startswith(LEFT_OUT) else text.find(piece, end)) < 0:
+                shown += self._trust.for_prompt(piece)
+            else:
+                shown += masked(text, findings, start, end := start + len(piece))
         return replace(hit, text=shown.rstrip("\n"), headings=[self._trust.for_prompt(title) for title in hit.headings])

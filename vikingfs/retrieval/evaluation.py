@@ -11,11 +11,11 @@ from statistics import fmean, median
 from time import perf_counter
 from typing import Any
 
+from ..browse.texts import text_of
 from ..errors import InputError, UnreadableError, VikingError
 from ..notes.text import decode, split_lines
 from ..results import Evaluation, Hit
 from ..sync.engine import Engine
-from ..tree.contents import read_text
 from ..tree.home import Home, location_of
 from ..tree.paths import existing, require_file
 from ..uri import to_path
@@ -38,7 +38,7 @@ class _Case:
 def evaluate(engine: Engine, questions: str | os.PathLike[str], mode: str) -> Evaluation:
     @cache
     def lines_of(path: str) -> list[str]:
-        return split_lines(read_text(existing(engine.home, path)))
+        return split_lines(text_of(engine, existing(engine.home, path)))
 
     cases = list(_read_cases(engine, questions))
     scores: dict[str, list[float]] = defaultdict(list)

@@ -28,7 +28,7 @@ from ..screening.findings import Finding, masked, screen, screen_note, screen_pa
 from ..tree.files import Content
 from ..uri import name_of, stem_of
 from .field_rows import field_rows
-from .shapes import Shape, shape_of
+from .shapes import Shape, around_packed_data, shape_of
 
 _STAMP = lazy_regex(r"\d{4}-\d\d-\d\dT[\d:]{8}")
 _PAGE_HEADING = lazy_regex(r"(?m)^## Page \d+$")
@@ -102,7 +102,8 @@ def _shape(path: str, read_as: str, text: str, document: Document, findings: lis
         names = list(dict.fromkeys(names[-1] for names in foremost))
         said = [clip(opening_remark(masked(text, findings)), 55), names and f"Defines {some_of(names, 40)}"]
         abstract = joined([closed(part) for part in said if part]) or "Source code with no definitions."
-        return Shape(Summary("", abstract, kind="source file"), list(code_passages(document, definitions)))
+        passages = around_packed_data(document, lambda words: code_passages(words, definitions))
+        return Shape(Summary("", abstract, kind="source file"), passages)
     shape = shape_of(read_as, text, document, findings)
     if format_of(path) == PDF:  # "Page 1" is no title, and no topic
         unpaged = parse(_PAGE_HEADING.sub(lambda heading: " " * len(heading[0]), text))

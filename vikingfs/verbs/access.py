@@ -1,9 +1,8 @@
 """The one guard between a caller who is not the owner and a workspace: read-only, or confined to a subtree."""
 
 import inspect
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
 from typing import Any
@@ -12,7 +11,6 @@ from ..editing import restore
 from ..editing.history import unfolded
 from ..errors import AccessError, InputError, NotFoundError, VikingError
 from ..layers.sidecars import is_generated
-from ..layers.words import counted
 from ..layout import SIDECAR_NAMES
 from ..memory.results import Answer
 from ..results import Change, Found, Hit, Links, Recalled, Version
@@ -25,7 +23,6 @@ from .revision import Revision, revision_of
 from .table import VERBS, Verb
 
 _LITTER = (".DS_Store", "._", TEMP_PREFIX)
-_NAMED = 10
 
 
 class Access:
@@ -54,7 +51,6 @@ class Access:
             raise AccessError(f"{name!r} is no verb that a token or a tool may use")
         narrowed: dict[str, Callable[..., Any]] = {
             "links": self._links,
-            "mv": self._mv,
             "history": self._history,
             "diff": self._diff,
             "restore": self._restore,
@@ -179,27 +175,6 @@ class Access:
         found = replace(found, broken=[]) if self.top else found
         outgoing = [link for link in found.outgoing if self._reaches(link.target)]
         return replace(found, outgoing=outgoing, incoming=[link for link in found.incoming if self.sees(link.source)])
-
-    def _mv(self, src: str, dst: str, update_links: bool) -> Change:
-        """One that leaves links as they are says which it broke, as far as this access sees."""
-        if update_links:
-            return self._workspace.mv(src, dst, update_links=True)
-        before = self._working_links(src)
-        change = self._workspace.mv(src, dst)
-        if not before or not (broken := before - self._working_links(change.uri)):
-            return change
-        notes = sorted({change.uri + source if is_moved else source for is_moved, source, _ in broken})
-        named = ", ".join(notes[:_NAMED]) + (f" and {len(notes) - _NAMED} more" if len(notes) > _NAMED else "")
-        warning = f"the move broke {counted(broken.total(), 'link')}, in {named}"
-        return replace(change, warnings=[*change.warnings, warning])
-
-    def _working_links(self, uri: str) -> Counter[tuple[bool, str, int]]:
-        """By note and line. A note within the node is named from there, as that stays the same in a move."""
-        with suppress(VikingError, OSError):  # the move itself says what is wrong
-            found = self._links(uri)
-            own = ((True, link.source.removeprefix(found.uri), link.line) for link in found.outgoing)
-            return Counter([*own, *((False, link.source, link.line) for link in found.incoming)])
-        return Counter()
 
     def _history(self, uri: str) -> list[Version]:
         """A note that was moved in has versions from outside."""

@@ -81,7 +81,7 @@ class Changes(Catalog, Writer):
         parent = parent_of(node.path) if node.path else None
         self._db.run(_INSERT_NODE, parent, *node[:2], None, *node[3:])
         node = node._replace(id=self._db.value("SELECT last_insert_rowid()"))
-        if node.is_dir:
+        if node.is_dir or record.overview:
             self._db.run("INSERT INTO overviews VALUES (?, ?)", node.id, record.overview)
         self._db.run_many(
             "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
