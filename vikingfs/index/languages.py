@@ -16,6 +16,7 @@ IN_LATIN = (
     *("german", "spanish", "french", "italian", "portuguese", "dutch", "swedish", "danish", "norwegian"),
     *("finnish", "hungarian", "romanian", "turkish"),
 )
+# Whole lists for the first four. The others lack words for asking.
 _NOT_IN_TANTIVY = {
     "romanian": "și în de la cu pe un o este sunt nu că să din pentru care ce mai sau dar cum când unde cine a al fost",
     "turkish": "ve bir bu şu için ile çok de da mi mı mu mü ne gibi daha ama en her olarak olan var yok nasıl nerede hangi kim",
@@ -23,6 +24,12 @@ _NOT_IN_TANTIVY = {
         و أو لا لم قد أي تم بين بعد قبل كل""",
     "greek": "ο η το οι τα του της των τον την και να σε με για από που δεν θα είναι ένα μια στο στη στην τι πώς πότε ποιος γιατί",
     "russian": "почему сколько какое какие каком какого каких какую кем чём который которая является",
+    "german": "wann warum wer wem wen wessen woher wohin wofür womit wieso wurde wurden gibt viele",
+    "spanish": "cuál cuáles cuándo cuánto cuánta cuántos cuántas cómo dónde quién quiénes",
+    "french": "quel quelle quels quelles quand comment pourquoi combien où quoi",
+    "italian": "quando cosa quali",
+    "portuguese": "quais quanto quantos quantas onde porque",
+    "dutch": "wanneer waarom waar welke hoeveel",
 }
 _SAMPLE_CHARS = 1000
 _LEAST_SHARE = 0.1
@@ -52,5 +59,5 @@ def _filler_filter(language: str) -> TextAnalyzer:
     builder = TextAnalyzerBuilder(Tokenizer.whitespace())
     if language in _NOT_IN_TANTIVY:
         builder = builder.filter(Filter.custom_stopword(respelled(_NOT_IN_TANTIVY[language]).split()))
-    has_list = language == "russian" or language not in (*_NOT_IN_TANTIVY, "tamil")
+    has_list = language not in ("romanian", "turkish", "arabic", "greek", "tamil")
     return (builder.filter(Filter.stopword(language)) if has_list else builder).build()

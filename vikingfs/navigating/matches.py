@@ -56,10 +56,10 @@ class Matches:
     def bears_on_it(self, match: Match) -> bool:
         outcome, scored = self._outcome, match.scored
         assert outcome.question is not None
+        cosine = scored.cosine if outcome.has_model else None
         return (
             (self._lacks_vectors and scored.coverage >= _SOME_WORDS)
-            or confidence(outcome.question, scored.coverage, scored.cosine if outcome.has_model else None)
-            >= _NOTHING_ON_IT
+            or confidence(outcome.question, scored.coverage, cosine, outcome.calibration) >= _NOTHING_ON_IT
             or self.share_in(match.node.path.removeprefix(self._top)) >= _NAMED
         )
 

@@ -113,7 +113,8 @@ def _worthy(context: Context, origins: Origins, ranked: list[Scored]) -> list[Sc
         if not context.project or origin.is_in(context.project):
             return share >= _WORTH_IN_TALK
         cosine = scored.cosine if context.embedding else None
-        return share >= _WORTH_ELSEWHERE and confidence(context.question, scored.coverage, cosine) >= REFUSED_BELOW
+        sure = confidence(context.question, scored.coverage, cosine, context.calibration)
+        return share >= _WORTH_ELSEWHERE and sure >= REFUSED_BELOW
 
     return list(filter(is_worthy, ranked)) if ranked and ranked[0].score > 0 else ranked[:1]
 

@@ -2,20 +2,39 @@
 
 import math
 
+from typing import NamedTuple
+
+from ..config import MULTILINGUAL_MODEL
 from .query.question import Question
 from .query.terms import Term
 
-# Log odds. docs/benchmarks.md says how they were fitted.
-_COVERAGE, _COSINE, _OFFSET = 14.0, 12.9, -10.3
+
+class Calibration(NamedTuple):
+    """Log odds. docs/benchmarks.md says how they were fitted."""
+
+    coverage: float = 14.0
+    cosine: float = 12.9
+    offset: float = -10.3
+    unrelated_word: float = 0.25
+    """The cosine that a word reaches with any other."""
+
+
+_BY_MODEL = {MULTILINGUAL_MODEL: Calibration(9.7, 14.5, -11.7, 0.25)}
+_FOREIGN_KEYWORDS = Calibration(offset=-8.2)  # compounds and endings hide more of the words than in English
 _SHORT_QUESTION = 0.8
 _RARE_MATCHES = 10
 
 
-def confidence(question: Question, coverage: float, cosine: float | None) -> float:
+def calibration_for(model: str, question: Question) -> Calibration:
+    """`model` is empty if none has read the question."""
+    return _BY_MODEL.get(model, Calibration()) if model or question.is_english else _FOREIGN_KEYWORDS
+
+
+def confidence(question: Question, coverage: float, cosine: float | None, fitted: Calibration) -> float:
     """`coverage` is the best share of the question's words in one place; `cosine` is None without a model."""
     if cosine is None:
         cosine = 0.15 + coverage / 2
-    odds = _COVERAGE * coverage + _COSINE * cosine + _OFFSET
+    odds = fitted.coverage * coverage + fitted.cosine * cosine + fitted.offset
     # Among few passages a match is less likely to be chance, and a few words cannot match as much as many.
     odds += max(0.4 * math.log(500 / max(question.passages, 3)), -0.3)
     odds += _SHORT_QUESTION * (len(question.terms) <= 2)

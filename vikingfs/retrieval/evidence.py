@@ -15,6 +15,7 @@ from ..index.records import Place, first_item, node_of
 from ..models.embedders import Embedding
 from ..uri import ancestors_of, composed, is_within, parent_of
 from . import weights
+from .confidence import Calibration
 from .query.question import Question, any_of
 
 Signals = dict[str, float]
@@ -40,6 +41,7 @@ class Context:
     """The notes whose name is the query."""
     template_folders: tuple[str, ...] = ()
     embedding: Embedding | None = None
+    calibration: Calibration = field(default_factory=Calibration)
     places: dict[int, Place] = field(default_factory=dict)
     node_keywords: dict[int, Signals] = field(default_factory=dict)
 

@@ -33,7 +33,7 @@ _OPENING = 2  # passages, as the first may be frontmatter
 _A_STEP = 0.01
 _USUAL_CHARS = 150
 _EXACT_MATCH = 0.75
-_UNRELATED_WORD, _SAME_WORD = 0.25, 0.85
+_SAME_WORD = 0.85
 _MATCHES_READ = 2000
 _EVERYDAY_WORD, _AROUND_THE_QUESTION = 0.4, 0.25
 _ON_THE_DAY = 0.74
@@ -134,9 +134,8 @@ class Sheet:
         if known and signs:
             queries = np.stack([embedding.words[terms[number].word] for number in known])
             queries /= np.maximum(np.linalg.norm(queries, axis=1, keepdims=True), 1e-9)
-            likeness = (best_word_cosines(queries, list(signs.values())) - _UNRELATED_WORD) / (
-                _SAME_WORD - _UNRELATED_WORD
-            )
+            unrelated = self._context.calibration.unrelated_word
+            likeness = (best_word_cosines(queries, list(signs.values())) - unrelated) / (_SAME_WORD - unrelated)
             cells = np.ix_(np.array(known), np.searchsorted(self.items, list(signs)))
             self._words[cells] = np.maximum(self._words[cells], np.minimum(likeness, 1))
 

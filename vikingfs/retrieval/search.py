@@ -10,7 +10,7 @@ from ..index.records import Node, fold_value, node_of
 from ..results import Step
 from ..sync.engine import Engine
 from ..tree.obsidian import template_folders
-from .confidence import confidence
+from .confidence import Calibration, calibration_for, confidence
 from .evidence import Context, match_nodes, places_on_the_way, probe_keywords, probe_meaning, probed_scopes
 from .hits import grouped
 from .models import Models
@@ -47,6 +47,7 @@ class Outcome:
     """The question's words that occur nowhere in the scope."""
     question: Question | None = None
     has_model: bool = False
+    calibration: Calibration = field(default_factory=Calibration)
     searched_for: str = ""
     trace: list[Step] = field(default_factory=list)
     files: list[Visit] = field(default_factory=list)
@@ -72,6 +73,7 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
         context.embedding = embedding() if question.is_english or not engine.models.is_default else None
         if context.embedding and len(context.embedding.vector) != view.vector_space()[1]:
             context.embedding = None
+        context.calibration = calibration_for(engine.home.config.embedding.model if context.embedding else "", question)
         probe_meaning(context, scopes, effort.probe, probe, nodes=not is_flat)
         if is_flat:
             walk, ranking = None, rank_flat(context, probe)
@@ -80,7 +82,8 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
             ranking = rank_files(context, walk.files, probe, effort.shortlist)
         cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
         passages = in_place(context, ranking.passages)
-        sure = max(confidence(question, ranking.coverage, cosine), _NAMED * bool(context.named)) if passages else 0.0
+        sure = confidence(question, ranking.coverage, cosine, context.calibration)
+        sure = max(sure, _NAMED * bool(context.named)) if passages else 0.0
         if choose:
             passages, sure = choose(context, passages, sure)
         if choose or request.is_listing:
@@ -89,7 +92,7 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
             shown = {each.item for group in grouped(passages, request.limit) for each in group.passages + group.copies}
             passages = [scored for scored in passages if scored.item in shown]
         nodes = {node.id: node for node in view.nodes({node_of(scored.item) for scored in passages})}
-    outcome = Outcome(passages, nodes, sure, unmatched, question, context.embedding is not None)
+    outcome = Outcome(passages, nodes, sure, unmatched, question, context.embedding is not None, context.calibration)
     outcome.searched_for = "" if question.text == typed else question.text
     if walk:
         outcome.files, outcome.directories = walk.files, walk.directories

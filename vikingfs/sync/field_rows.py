@@ -2,24 +2,29 @@
 
 from collections.abc import Iterator
 
-from ..index.records import ALIAS, CITES, NAME, TAG, fold_value
+from ..index.analysis import name_key
+from ..index.records import ALIAS, CALLED, CITES, NAME, TAG, fold_value
 from ..layout import part_key
 from ..notes.fact import is_fact
 from ..notes.links import comparable, link_key, links_in, tags_in, wiki_target
 from ..notes.markdown import Document
 from ..notes.plain import WIKILINK, listed_links
 from ..notes.syntax.inline_fields import inline_fields
+from ..uri import stem_of
 
 HIDDEN_LINK = "HIDDEN_LINK"
 """The key of a link in a comment. It does not count as a link, but a move must not break it."""
 _LONGEST_VALUE = 500
 
 
-def field_rows(path: str, document: Document) -> list[tuple[str, str]]:
+def field_rows(path: str, document: Document, title: str) -> list[tuple[str, str]]:
     given = document.frontmatter.fields
     aliases = given.get("aliases", []) + given.get("alias", [])
+    # A conversation's title is only its first words, and to ask that again is not to ask for it.
+    names = [] if document.is_transcript or is_fact(path, document.frontmatter) else [stem_of(path), title, *aliases]
     return [
         (NAME, link_key(path)),
+        *((CALLED, key) for key in dict.fromkeys(map(name_key, names)) if key),
         *((ALIAS, fold_value(alias)) for alias in aliases),
         *((CITES, part_key(uri)) for uri in given.get("evidence", ()) if is_fact(path, document.frontmatter)),
         *((TAG, tag) for tag in sorted(tags_in(document))),

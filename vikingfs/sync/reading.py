@@ -87,7 +87,7 @@ def read_record(
         warning=(converted and converted.warning) or warning or document.frontmatter.warning,
         dormant=bool(passages) and passages[0].role == DORMANT,
     )
-    return Record(node, passages, links, field_rows(path, marked), text if converted else "", findings)
+    return Record(node, passages, links, field_rows(path, marked, title), text if converted else "", findings)
 
 
 def markdown_name(path: str) -> str:

@@ -268,7 +268,7 @@ class Watcher(events.FileSystemEventHandler):
             while self._embed != "none" and engine.models.enabled and not self._stopping.is_set():
                 with self._busy:
                     pass  # edits come first
-                if not engine.run(lambda: embed_some(engine.index, engine.models.embedder(), self._embed, _EMBED_STEP)):
+                if not engine.run(lambda: embed_some(engine.index, engine.embedder(), self._embed, _EMBED_STEP)):
                     break
         except ModelError as error:
             engine.models.note_failure(error)
