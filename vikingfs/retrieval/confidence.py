@@ -19,7 +19,7 @@ class Calibration(NamedTuple):
     """The cosine that a word reaches with any other."""
 
 
-_BY_MODEL = {MULTILINGUAL_MODEL: Calibration(9.7, 14.5, -11.7, 0.25)}
+_BY_MODEL = {MULTILINGUAL_MODEL: Calibration(9.6, 15.0, -10.7, 0.45)}
 _FOREIGN_KEYWORDS = Calibration(offset=-8.2)  # compounds and endings hide more of the words than in English
 _SHORT_QUESTION = 0.8
 _RARE_MATCHES = 10
