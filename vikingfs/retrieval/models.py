@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from ..errors import ModelError
 from ..index.records import Node, Unembedded
+from ..layers.languages import is_english
 from ..models.embedders import Embedder, Embedding
 from ..sync.embedding import adopt_model, embed_if_quick, embed_jobs
 from ..sync.engine import Engine
@@ -66,8 +67,10 @@ class Models:
             adopt_model(self._engine.index, self._embedder, len(found.vector))
             self.embed_pending()
 
-    def judge(self, question: str, texts: Sequence[str]) -> list[float] | None:
-        """The reranker's scores, or None if there is none."""
+    def judge(self, question: str, texts: Sequence[str], *, is_english: bool) -> list[float] | None:
+        """The reranker's scores. None if there is none, or none that knows the language."""
+        if self._engine.rerankers.knows_only_english and not (is_english and _are_english(texts)):
+            return None
         try:
             if (reranker := self._engine.rerankers.reranker()) is None:
                 return None
@@ -77,3 +80,8 @@ class Models:
             self.warnings += {f"searching without a reranker: {error}"} - set(self.warnings)
             return None
         return [self._judged[question, text] for text in texts]
+
+
+def _are_english(texts: Sequence[str]) -> bool:
+    """Nearly all of them: it would put any English text before a foreign one that answers."""
+    return sum(map(is_english, texts)) >= 0.9 * len(texts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from ..index.analysis import analysis_for
@@ -11,6 +12,7 @@ from ..results import Step
 from ..sync.engine import Engine
 from ..tree.obsidian import template_folders
 from .confidence import Calibration, calibration_for, confidence
+from .deep import deepened
 from .evidence import Context, match_nodes, places_on_the_way, probe_keywords, probe_meaning, probed_scopes
 from .hits import grouped
 from .models import Models
@@ -81,7 +83,10 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
             walk = Walker(context, probe).walk(effort.files, request.limit)
             ranking = rank_files(context, walk.files, probe, effort.shortlist)
         cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
-        passages = in_place(context, ranking.passages)
+        passages = ranking.passages
+        if request.mode == "deep":
+            passages = deepened(context, passages, partial(models.judge, is_english=question.is_english))
+        passages = in_place(context, passages)
         sure = confidence(question, ranking.coverage, cosine, context.calibration)
         sure = max(sure, _NAMED * bool(context.named)) if passages else 0.0
         if choose:

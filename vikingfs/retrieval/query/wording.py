@@ -35,6 +35,13 @@ _MANNER = re.compile(
 _ASKING = re.compile(
     r"\b(?:whats?|when|where|whos?|which|how|whether|ask(?:s|ing|ed) (?:about|for))\b[^,.;?!]*", re.IGNORECASE
 )
+_SEVERAL = lazy_regex(
+    r"\b(?:how (?:many|often)|both|all (?:the|of|my|our)|list|in common|(?:what|which|who) (?:are|were|have|has)"
+    r"|(?:what|which) (?:[\w+-]+ ){1,4}(?:has|have)"
+    r"|(?:what|which) (?!is|was|does|did)(?:[\w+-]+ ){0,4}?(?:(?!does|was)[a-z]+[a-hj-rt-z]s|people) (?:[\w-]+ ){0,3}?"
+    r"(?:did|does|do|are|were|is|was|can))\b",
+    re.IGNORECASE,
+)
 _TALK_CHARS = 240
 
 
@@ -49,3 +56,8 @@ def heart_of(question: str) -> str:
     """The clause that asks, as in "the shop wants to know what bike I have, and I forget". Empty if there is none."""
     clauses = (found[0] for found in _ASKING.finditer(question)) if len(question) < _TALK_CHARS else ()
     return next((clause for clause in clauses if keys_in(clause)), "")
+
+
+def asks_for_several(question: str) -> bool:
+    """For a list or a count."""
+    return len(question) < _TALK_CHARS and bool(_SEVERAL.search(question))

@@ -1,0 +1,118 @@
+"""What `deep` adds to a ranking: a reranker's verdict, and a second round by the words of the best passages."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from statistics import fmean, pstdev
+
+from ..index.analysis import prepare
+from ..index.queries import Clause, Search
+from ..index.records import node_of
+from ..layers.topics import keys_in
+from ..notes.chat import without_label
+from ..notes.plain import plain
+from ..uri import parent_of, stem_of
+from . import weights
+from .evidence import Context, places_on_the_way
+from .query.terms import Vocabulary
+from .query.wording import asks_for_several
+from .scoring import Scored
+from .weights import DEEP, DEEP_FOR_SEVERAL
+
+Judge = Callable[[str, Sequence[str]], list[float] | None]
+
+_FIRST_JUDGED, _JUDGED = 20, 60
+_MOST_CHARS = 24_000  # bounds the time where passages are long
+_LEADS, _FOUND_BY_A_LEAD, _WORDS_OF_A_LEAD = 5, 100, 30
+_COMMON_SHARE, _RAREST = 0.12, 4.0
+_SHORTEST_STATEMENT, _MOST_STATEMENTS = 25, 4
+_USUAL_CHARS = 150
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +")
+_NAME = re.compile(r'(?<=[a-z] )(?:"?[A-Z][a-z]|\d)')
+
+
+def deepened(context: Context, ranked: list[Scored], judge: Judge) -> list[Scored]:
+    if not ranked:
+        return ranked
+    table = DEEP_FOR_SEVERAL if asks_for_several(context.question.text) else DEEP
+    if sum(bool(scored.passage.speaker) for scored in ranked[:_FIRST_JUDGED]) * 2 < len(ranked[:_FIRST_JUDGED]):
+        table = weights.DEEP_IN_NOTES
+    leads = _adding(ranked, _verdicts(context, ranked[:_FIRST_JUDGED], judge), table["verdict"])[:_LEADS]
+    echoes = _echoes(context, leads)
+    floor, known = ranked[:_JUDGED][-1].score, {scored.item for scored in ranked}
+    new = context.view.passages(item for item, _ in Counter(echoes).most_common(_LEADS * 2) if item not in known)
+    ranked = _adding([*ranked, *(Scored(item, floor, passage) for item, passage in new.items())], echoes, table["echo"])
+    own = {scored.item: _own_worth(scored, table) for scored in ranked}
+    ranked = _adding(ranked, own, 1)
+    return _adding(ranked, _verdicts(context, ranked[:_JUDGED], judge), table["verdict"])
+
+
+def _adding(ranked: list[Scored], bonus: dict[int, float], weight: float) -> list[Scored]:
+    """One that is not named gets what `bonus` has for 0, which is no passage."""
+    rest = bonus.get(0, 0.0)
+    added = (replace(scored, score=scored.score + weight * bonus.get(scored.item, rest)) for scored in ranked)
+    return sorted(added, key=lambda scored: -scored.score)
+
+
+def _own_worth(scored: Scored, table: dict[str, float]) -> float:
+    text = scored.passage.text
+    names = min(len(_NAME.findall(text)), 2) if scored.passage.speaker else 0
+    return table["names"] * names + table["length"] * math.log(len(text) / _USUAL_CHARS)
+
+
+def _verdicts(context: Context, ranked: list[Scored], judge: Judge) -> dict[int, float]:
+    """How far each is above the average of those that were judged."""
+    paths = {place.id: place.path for place in places_on_the_way(context, {node_of(each.item) for each in ranked})}
+    texts, room = dict[int, list[str]](), _MOST_CHARS
+    for scored in ranked:
+        if room > 0 and (path := paths.get(node_of(scored.item))):
+            texts[scored.item] = _statements(scored) or [_with_its_place(path, scored)]
+            room -= sum(map(len, texts[scored.item]))
+    flat = [text for own in texts.values() for text in own]
+    if not flat or (scores := judge(context.question.text, flat)) is None:
+        return {}
+    by_text = dict(zip(flat, scores, strict=True))
+    best = {item: max(map(by_text.__getitem__, own)) for item, own in texts.items()}
+    mean = fmean(best.values())
+    return {item: score - mean for item, score in best.items()} | {0: -pstdev(best.values()) / 2}
+
+
+def _statements(scored: Scored) -> list[str]:
+    """A short message moves from one matter to the next, so each of its statements is judged alone."""
+    passage = scored.passage
+    lines = (line for line in passage.text.split("\n") if passage.speaker and not line.startswith("#"))
+    statements = [
+        plain(line.removesuffix(said) or f"{passage.speaker}: ").strip() + f" {sentence}"
+        for line in lines
+        for said in [without_label(line)]
+        for sentence in _SENTENCE_END.split(plain(said))
+        if len(sentence) > _SHORTEST_STATEMENT and not sentence.endswith("?")
+    ]
+    return statements if len(statements) <= 2 * _MOST_STATEMENTS else []
+
+
+def _with_its_place(path: str, scored: Scored) -> str:
+    if scored.passage.speaker:
+        return plain(scored.passage.text)
+    place = re.sub("[/_-]", " ", f"{parent_of(path)} {stem_of(path)}").strip()
+    return f"{place}. {' > '.join(scored.passage.headings)}: {plain(scored.passage.text)}"
+
+
+def _echoes(context: Context, leads: list[Scored]) -> dict[int, float]:
+    """Passages in other files that share rare words with the best ones, beyond those of the question."""
+    vocabulary, asked = Vocabulary(context.analysis, context.view, context.scope), keys_in(context.question.text)
+    common, searches = _COMMON_SHARE * max(context.question.passages, 100), []
+    for lead in leads:
+        words = [vocabulary.forms(prepare(word)) for word in sorted(keys_in(lead.passage.text) - asked)]
+        words = [forms for forms in words if all(forms)]
+        counted = sorted((count, forms) for forms, count in zip(words, vocabulary.counts(words), strict=True))
+        rare = [(count, forms) for count, forms in counted if 1 < count < common][:_WORDS_OF_A_LEAD]
+        clauses = [Clause("body", form, min(math.log(common / n), _RAREST)) for n, forms in rare for form in forms]
+        searches.append(Search("passages", clauses, context.scope, _FOUND_BY_A_LEAD))
+    shares = [math.exp((lead.score - leads[0].score) / 3) for lead in leads]
+    summed: Counter[int] = Counter()
+    for lead, share, found in zip(leads, shares, context.view.match(searches), strict=True):
+        summed.update({item: share * score for item, score in found.items() if node_of(item) != node_of(lead.item)})
+    return {item: math.log1p(score / sum(shares)) for item, score in summed.items()}
