@@ -27,7 +27,8 @@ class Endpoint(BaseHTTPRequestHandler):
             {"index": n, "embedding": [is_warm + 0.0, 1.0 - is_warm] + [0] * self.server.padding}
             for n, is_warm in enumerate(warm)
         ]
-        status, body = self.server.fault or (200, json.dumps({"data": rows[::-1]}).encode())
+        refusal = self.server.refusal(request["input"])
+        status, body = refusal or self.server.fault or (200, json.dumps({"data": rows[::-1]}).encode())
         self.send_response(status)
         self.end_headers()
         self.wfile.write(body)
@@ -40,6 +41,7 @@ class Endpoint(BaseHTTPRequestHandler):
 def endpoint():
     with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
         server.requests, server.fault, server.padding, server.on_request = [], None, 3, lambda: None
+        server.refusal = lambda texts: None
         server.config = f'[embedding]\nendpoint = "http://127.0.0.1:{server.server_port}/v1"\nmodel = "warmth"\n'
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
@@ -83,6 +85,25 @@ def test_pitfall_29_a_failing_model_leaves_the_work_pending(make, endpoint, faul
     calls = len(endpoint.requests)
     ws.sync()
     assert len(endpoint.requests) == calls
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        lambda texts: (
+            len(texts) > 10
+            and (400, b'{"error": {"message": "batch size is invalid, it should not be larger than 10."}}')
+        ),
+        lambda texts: max(map(len, texts)) > 300 and (413, b"Payload Too Large"),
+    ],
+    ids=["batch", "text"],
+)
+def test_an_endpoint_with_tight_limits_gets_smaller_requests(make, endpoint, refusal):
+    endpoint.refusal = refusal
+    notes = NOTES | {f"{n}.md": f"Remark {n}. " + "It goes on and on. " * n for n in range(40)}
+    ws = make(notes, model=True, config=endpoint.config, sync=False)
+    report = ws.sync()
+    assert (report.pending, report.warnings) == (0, []) and found(ws, "furnace")[0] == "a.md"
 
 
 def test_pitfall_28_no_network_and_no_cached_model(cli, root, tmp_path):
