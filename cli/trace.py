@@ -31,7 +31,7 @@ def print_trace(found: Found, is_full: bool) -> None:
     def print_links(source: Step, indent: str) -> None:
         for link in steps:
             if link.action == "followed" and link.linked_from == source.uri:
-                print_step(link, f"{indent}⇢ links to ", link.uri, ", ".join(f"“{word}”" for word in link.words))
+                print_step(link, f"{indent}⇢ leads to ", link.uri, ", ".join(f"“{word}”" for word in link.words))
 
     print_step(top, "", top.uri, top.why)
     print_links(top, "")

@@ -155,4 +155,4 @@ def test_the_trace_names_words_draws_a_link_as_one_and_fits_a_screen(make, cli):
     assert len(drawn) <= 20 and "--full-trace" in drawn[-1]
     source = next(number for number, line in enumerate(drawn) if "── keys.md" in line)
     link = cli("find", "--full-trace", "spare", "key").stdout.split("\n")[source + 1]
-    assert "⇢ links to viking://people/wilma.md  followed" in link and "──" not in link
+    assert "⇢ leads to viking://people/wilma.md  followed" in link and "──" not in link

@@ -87,7 +87,7 @@ class Step:
     uri: str
     score: float
     action: str
-    """`opened`, `passed`, or `followed` for a file reached by a link."""
+    """`opened`, `passed`, or `followed` for a file reached by a link, or by the second round of `deep`."""
     why: str
     is_dir: bool = False
     words: list[str] = field(default_factory=list)

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean, pstdev
+from typing import NamedTuple
 
 from ..index.analysis import prepare
 from ..index.queries import Clause, Search
@@ -14,12 +15,11 @@ from ..layers.topics import keys_in
 from ..notes.chat import without_label
 from ..notes.plain import plain
 from ..uri import parent_of, stem_of
-from . import weights
 from .evidence import Context, places_on_the_way
 from .query.terms import Vocabulary
 from .query.wording import asks_for_several
 from .scoring import Scored
-from .weights import DEEP, DEEP_FOR_SEVERAL
+from .weights import DEEP, DEEP_FOR_SEVERAL, DEEP_IN_NOTES
 
 Judge = Callable[[str, Sequence[str]], list[float] | None]
 
@@ -29,29 +29,40 @@ _LEADS, _FOUND_BY_A_LEAD, _WORDS_OF_A_LEAD = 5, 100, 30
 _COMMON_SHARE, _RAREST = 0.12, 4.0
 _SHORTEST_STATEMENT, _MOST_STATEMENTS = 25, 4
 _USUAL_CHARS = 150
+_SAFE = 3
+_THE_REST = 0  # no passage has this number
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +")
 _NAME = re.compile(r'(?<=[a-z] )(?:"?[A-Z][a-z]|\d)')
 
 
-def deepened(context: Context, ranked: list[Scored], judge: Judge) -> list[Scored]:
+class Deepened(NamedTuple):
+    passages: list[Scored]
+    led_to: dict[int, int]
+    """The files that only the second round found, each with the file whose words led there."""
+
+
+def deepened(context: Context, ranked: list[Scored], judge: Judge) -> Deepened:
     if not ranked:
-        return ranked
-    table = DEEP_FOR_SEVERAL if asks_for_several(context.question.text) else DEEP
-    if sum(bool(scored.passage.speaker) for scored in ranked[:_FIRST_JUDGED]) * 2 < len(ranked[:_FIRST_JUDGED]):
-        table = weights.DEEP_IN_NOTES
-    leads = _adding(ranked, _verdicts(context, ranked[:_FIRST_JUDGED], judge), table["verdict"])[:_LEADS]
-    echoes = _echoes(context, leads)
+        return Deepened([], {})
+    first = ranked[:_FIRST_JUDGED]
+    is_talk = 2 * sum(bool(scored.passage.speaker) for scored in first) >= len(first)
+    table = DEEP_IN_NOTES if not is_talk else DEEP_FOR_SEVERAL if asks_for_several(context.question.text) else DEEP
+    leads = _adding(ranked, _verdicts(context, first, judge), table["verdict"])[:_LEADS]
+    echoes, sources = _echoes(context, leads)
     floor, known = ranked[:_JUDGED][-1].score, {scored.item for scored in ranked}
-    new = context.view.passages(item for item, _ in Counter(echoes).most_common(_LEADS * 2) if item not in known)
-    ranked = _adding([*ranked, *(Scored(item, floor, passage) for item, passage in new.items())], echoes, table["echo"])
-    own = {scored.item: _own_worth(scored, table) for scored in ranked}
-    ranked = _adding(ranked, own, 1)
-    return _adding(ranked, _verdicts(context, ranked[:_JUDGED], judge), table["verdict"])
+    found = context.view.passages(item for item, _ in Counter(echoes).most_common(_LEADS * 2) if item not in known)
+    new = [Scored(item, floor, passage) for item, passage in found.items() if not passage.role]
+    places_on_the_way(context, {node_of(scored.item) for scored in new})  # for the trace
+    if not is_talk:  # its pages repeat each other's words, and must not overtake the one that answers
+        echoes |= {lead.item: max(echoes.values(), default=0) for lead in leads[:_SAFE]}
+    ranked = _adding([*ranked, *new], echoes, table["echo"])
+    ranked = _adding(ranked, {scored.item: _own_worth(scored, table) for scored in ranked}, 1)
+    ranked = _adding(ranked, _verdicts(context, ranked[:_JUDGED], judge), table["verdict"])
+    return Deepened(ranked, {node_of(scored.item): sources[scored.item] for scored in reversed(new)})
 
 
 def _adding(ranked: list[Scored], bonus: dict[int, float], weight: float) -> list[Scored]:
-    """One that is not named gets what `bonus` has for 0, which is no passage."""
-    rest = bonus.get(0, 0.0)
+    rest = bonus.get(_THE_REST, 0.0)
     added = (replace(scored, score=scored.score + weight * bonus.get(scored.item, rest)) for scored in ranked)
     return sorted(added, key=lambda scored: -scored.score)
 
@@ -76,7 +87,7 @@ def _verdicts(context: Context, ranked: list[Scored], judge: Judge) -> dict[int,
     by_text = dict(zip(flat, scores, strict=True))
     best = {item: max(map(by_text.__getitem__, own)) for item, own in texts.items()}
     mean = fmean(best.values())
-    return {item: score - mean for item, score in best.items()} | {0: -pstdev(best.values()) / 2}
+    return {item: score - mean for item, score in best.items()} | {_THE_REST: -pstdev(best.values()) / 2}
 
 
 def _statements(scored: Scored) -> list[str]:
@@ -100,8 +111,8 @@ def _with_its_place(path: str, scored: Scored) -> str:
     return f"{place}. {' > '.join(scored.passage.headings)}: {plain(scored.passage.text)}"
 
 
-def _echoes(context: Context, leads: list[Scored]) -> dict[int, float]:
-    """Passages in other files that share rare words with the best ones, beyond those of the question."""
+def _echoes(context: Context, leads: list[Scored]) -> tuple[dict[int, float], dict[int, int]]:
+    """Passages in other files that share rare words with the best ones, beyond the question's. Also their leads' files."""
     vocabulary, asked = Vocabulary(context.analysis, context.view, context.scope), keys_in(context.question.text)
     common, searches = _COMMON_SHARE * max(context.question.passages, 100), []
     for lead in leads:
@@ -112,7 +123,10 @@ def _echoes(context: Context, leads: list[Scored]) -> dict[int, float]:
         clauses = [Clause("body", form, min(math.log(common / n), _RAREST)) for n, forms in rare for form in forms]
         searches.append(Search("passages", clauses, context.scope, _FOUND_BY_A_LEAD))
     shares = [math.exp((lead.score - leads[0].score) / 3) for lead in leads]
-    summed: Counter[int] = Counter()
+    summed, sources = defaultdict[int, float](float), dict[int, int]()
     for lead, share, found in zip(leads, shares, context.view.match(searches), strict=True):
-        summed.update({item: share * score for item, score in found.items() if node_of(item) != node_of(lead.item)})
-    return {item: math.log1p(score / sum(shares)) for item, score in summed.items()}
+        for item, score in found.items():
+            if node_of(item) != node_of(lead.item):
+                summed[item] += share * score
+                sources.setdefault(item, node_of(lead.item))
+    return {item: math.log1p(score / sum(shares)) for item, score in summed.items()}, sources

@@ -23,7 +23,7 @@ from .query.terms import Vocabulary
 from .query.wording import without_manner
 from .request import Request
 from .scoring import Scored, in_place, rank_files, rank_flat
-from .trace import trace_of
+from .trace import trace_of, with_second_round
 from .walk import Visit, Walker
 
 
@@ -83,9 +83,9 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
             walk = Walker(context, probe).walk(effort.files, request.limit)
             ranking = rank_files(context, walk.files, probe, effort.shortlist)
         cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
-        passages = ranking.passages
+        passages, led_to = ranking.passages, dict[int, int]()
         if request.mode == "deep":
-            passages = deepened(context, passages, partial(models.judge, is_english=question.is_english))
+            passages, led_to = deepened(context, passages, partial(models.judge, is_english=question.is_english))
         passages = in_place(context, passages)
         sure = confidence(question, ranking.coverage, cosine, context.calibration)
         sure = max(sure, _NAMED * bool(context.named)) if passages else 0.0
@@ -101,7 +101,8 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
     outcome.searched_for = "" if question.text == typed else question.text
     if walk:
         outcome.files, outcome.directories = walk.files, walk.directories
-        outcome.trace = [] if request.is_listing or choose else trace_of(context, walk, ranking.words())
+        if not (request.is_listing or choose):
+            outcome.trace = with_second_round(trace_of(context, walk, ranking.words()), context, passages, led_to)
     return outcome
 
 

@@ -1,9 +1,11 @@
 """Puts a walk into words."""
 
+from ..index.records import node_of
 from ..results import Step
 from ..uri import name_of, stem_of, to_uri
 from . import weights
 from .evidence import Context
+from .scoring import Scored
 from .walk import UNOPENED_FILE, Visit, Walk
 
 _REASONS = {
@@ -22,6 +24,16 @@ def trace_of(context: Context, walk: Walk, words_by_node: dict[int, list[str]]) 
     if not walk.steps:
         return [Step(to_uri(context.scope.path), 0, "opened", "nothing in it matches", is_dir=True)]
     return [_step(context, visit, action, words_by_node.get(visit.place.id, [])) for visit, action in walk.steps]
+
+
+def with_second_round(steps: list[Step], context: Context, hits: list[Scored], led_to: dict[int, int]) -> list[Step]:
+    reached, added = {step.uri for step in steps if step.action != "passed"}, dict[str, Step]()
+    for hit in hits if led_to else ():
+        if (node := node_of(hit.item)) in led_to and (uri := to_uri(context.places[node].path)) not in reached:
+            source = to_uri(context.places[led_to[node]].path)
+            why = f"shares rare words with {source}"
+            added.setdefault(uri, Step(uri, round(hit.score / weights.SCALE, 4), "followed", why, False, [], source))
+    return [step for step in steps if step.uri not in added] + list(added.values())
 
 
 def _step(context: Context, visit: Visit, action: str, in_text: list[str]) -> Step:
