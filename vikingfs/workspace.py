@@ -525,7 +525,7 @@ class Workspace:
 
     def mv(self, src: str, dst: str, *, update_links: bool = False) -> Change:
         """Rename, or move into an existing directory. Never overwrites. `update_links` mends links to and from it."""
-        from .sync.relink import move_with_links, move_without_links
+        from .upkeep.relink import move_with_links, move_without_links
 
         if update_links:
             return self._resumed("mv", src) or self._change(partial(move_with_links, self._engine, src, dst))

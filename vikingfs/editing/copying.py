@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from ..errors import reason_of
 from ..layout import MEMORY_FOLDERS
 from ..tree.files import Content
-from ..tree.git_rules import GitRules
-from ..tree.ignore import IGNORE_FILES
+from ..tree.ignore import IGNORE_FILES, GitRules
 from ..uri import join, name_of, parent_of, to_uri
 from .batch import Batch
 

@@ -13,8 +13,8 @@ from ..errors import InputError, NotFoundError, VikingError, reason_of
 from ..notes.fields import with_fields
 from ..sync.engine import Engine
 from ..tree.files import Content, read_file
-from ..tree.git_rules import GitRules
 from ..tree.home import Home, location_of
+from ..tree.ignore import GitRules
 from ..tree.paths import require_file, resolve
 from ..uri import join, to_uri
 from .items import Imported, Skipped

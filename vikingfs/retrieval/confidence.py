@@ -1,7 +1,6 @@
 """How likely it is that the scope holds anything on a question's subject."""
 
 import math
-
 from typing import NamedTuple
 
 from ..config import MULTILINGUAL_MODEL

@@ -26,8 +26,8 @@ from ..layers.words import EMPTY
 from ..layout import SIDECAR_NAMES
 from ..results import SyncReport
 from ..tree.files import UNTRUSTED, stamp_at
-from ..tree.git_rules import GitRules
 from ..tree.home import Home
+from ..tree.ignore import GitRules
 from ..tree.permissions import Readers, narrowest, readers_at, restrict
 from ..uri import depth_of, is_within, join, name_of, to_uri
 from .progress import Progress

@@ -11,9 +11,8 @@ from ..editing.edits import Editor
 from ..errors import VikingError
 from ..layout import SIDECAR_NAMES
 from ..results import Change
-from ..tree.git_rules import GitRules
 from ..tree.home import Home
-from ..tree.ignore import IGNORE_FILES
+from ..tree.ignore import IGNORE_FILES, GitRules
 from ..tree.scan import Scanner
 from ..uri import name_of, to_path
 from .engine import Engine

@@ -9,11 +9,11 @@ from ..editing.unfinished import COMMIT, Unfinished
 from ..errors import UnreadableError
 from ..results import Change
 from ..sync.engine import Engine
-from ..sync.relink import MOVE, finish_move
 from ..sync.writer import indexed
 from ..uri import to_uri
 from .forgetting import FORGET, finish_forgetting
 from .purge import PURGE, finish_purge
+from .relink import MOVE, finish_move
 
 log = logging.getLogger("vikingfs")
 

@@ -17,8 +17,8 @@ from ...notes.text import decode
 from ...sync.engine import Engine
 from ...sync.writer import editing
 from ...tree.files import read_file
-from ...tree.git_rules import GitRules
 from ...tree.home import Home, location_of
+from ...tree.ignore import GitRules
 from ...tree.paths import resolve
 from ...tree.permissions import narrowest, readers_from
 from ...tree.scan import Scanner

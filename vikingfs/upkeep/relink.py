@@ -28,14 +28,14 @@ from ..notes.markdown import parse
 from ..notes.syntax.canvas import canvas_links, in_json
 from ..notes.text import Source, decode, split_lines
 from ..results import Change
+from ..sync.engine import Engine
+from ..sync.field_rows import HIDDEN_LINK
 from ..tree.contents import text_source
 from ..tree.files import read_file
 from ..tree.home import Home
 from ..tree.paths import Target
 from ..tree.scan import Scanner
 from ..uri import ROOT, is_within, name_of, parent_of, to_uri
-from .engine import Engine
-from .field_rows import HIDDEN_LINK
 
 MOVE = "move"
 
