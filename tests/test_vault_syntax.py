@@ -87,9 +87,14 @@ def test_toml_frontmatter(make, saved):
     assert (stat.title, stat.date, stat.tags) == ("Cold smoking", "2023-11-05", ["fish", "winter"])
     assert "Alder chips" in stat.abstract and "=" not in stat.abstract
     assert found(ws, "trout", where={"params.status": "tried", "draft": False, "rating": 7}) == ["post.md"]
-    assert [hit.text for hit in ws.find("cold smoking").hits] == ["Alder chips suit trout best."]
     assert [link.target for link in ws.links("post.md").broken] == ["Brine"]
     assert [match.line for match in ws.grep("mostly")] == [7]
+
+
+@pytest.mark.parametrize("head", ["---\nauthor: Maravall\n---", '+++\nauthor = "Maravall"\n+++'])
+def test_frontmatter_of_either_form_is_a_passage(make, head):
+    hit = make({"a.md": f"{head}\n\nAlder chips.\n"}).find("maravall").hits[0]
+    assert hit.start_line == 1 and hit.text.startswith(head)
 
 
 def test_toml_that_is_broken_or_is_none():

@@ -11,7 +11,7 @@ from ..layers.shown import shown
 from ..layers.speech import in_breaths
 from ..layout import CARD_PATH
 from ..models.estimate import clip
-from ..notes.chat import ChatTurn, spoken_text, turns_of, without_label
+from ..notes.chat import spoken_text, turns_of, without_label
 from ..notes.fact import ACTIVE, is_fact, status_warning
 from ..notes.fact import parse as parse_fact
 from ..notes.generated import EXTRACT, SOURCES_HEADING, read_generated
@@ -37,7 +37,7 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
     turns = turns_of(document)
     if document.is_transcript:
         return Shape(summarise(seen, turns_of(visible), path), _transcript_passages(document))
-    passages = _note_passages(document, turns)
+    passages = _searchable_first(around_packed_data(document, lambda words: split_passages(words, turns)))
     if is_fact(path, document.frontmatter):
         return _fact(parse_fact(path, text).status, visible, passages)
     if document.frontmatter.first("peer") and document.frontmatter.first("merged_into"):
@@ -65,14 +65,6 @@ def around_packed_data(document: Document, cut: Callable[[Document], Iterable[Pa
     if words is not document:  # the fence around the data says nothing
         passages = [passage for passage in passages if any(map(str.isalnum, passage.text))] or passages
     return passages + _sign_for_grep(document, words)
-
-
-def _note_passages(document: Document, turns: list[ChatTurn]) -> list[Passage]:
-    passages = around_packed_data(document, lambda words: split_passages(words, turns))
-    top = document.frontmatter.line_count
-    if document.frontmatter.is_toml and any(passage.start > top for passage in passages):
-        passages = [p._replace(role=DORMANT) if p.start <= top else p for p in passages]
-    return _searchable_first(passages)
 
 
 def _sign_for_grep(document: Document, words: Document) -> list[Passage]:
