@@ -53,6 +53,7 @@ def read(
     context: typer.Context,
     uri: Annotated[list[str], uri_argument("One or more. Each may end in #HEADING, :LINE or :FIRST:LAST.")],
     lines: Annotated[str | None, typer.Option("--lines", metavar="A:B", help="Only these lines, inclusive.")] = None,
+    source: Annotated[bool, typer.Option("--source", help="HTML or a canvas as written, as `cat` gives it.")] = False,
     json: Json = False,
 ) -> None:
     """Print files, some lines of them, or one section. Several are each headed by their name, except with `cat`."""
@@ -62,7 +63,7 @@ def read(
         node, own_lines = _split_lines(home, given)
         if own_lines and lines:
             raise typer.BadParameter("give lines after the name or with --lines, not both")
-        return workspace.read(node, lines=own_lines or lines)
+        return workspace.read(node, lines=own_lines or lines, source=source or context.info_name == "cat")
 
     if wants_json():
         texts = [{"uri": given, "text": text_of(given)} for given in uri]

@@ -89,17 +89,20 @@ def test_a_conversion_that_takes_too_long_is_ended(make, monkeypatch, conversion
     assert conversions == ["pdf", "pdf"]
 
 
-def test_no_verb_puts_text_in_a_document(make, root):
+def test_no_verb_puts_text_in_a_pdf_or_word_file(make, root):
+    ws = make(FILES)
+    for path in "home/lease.pdf", "home/memo.DOCX":
+        for verb, arguments in (ws.write, ["", True]), (ws.append, ["More."]), (ws.edit, [ANIMALS[path], "seal"]):
+            with pytest.raises(InputError, match="is a document, and is never changed"):
+                verb(path, *arguments)
+    assert unchanged(root)
+
+
+def test_the_text_is_not_written_back_over_a_document(make, root):
     ws = make(FILES)
     for path, animal in ANIMALS.items():
-        for change in (
-            lambda: ws.write(path, ws.read(path), overwrite=True),  # noqa: B023
-            lambda: ws.write(path, "", overwrite=True),  # noqa: B023
-            lambda: ws.append(path, "More."),  # noqa: B023
-            lambda: ws.edit(path, animal, "seal"),  # noqa: B023
-        ):
-            with pytest.raises(InputError, match="is a document, and is never changed"):
-                change()
+        with pytest.raises(InputError, match="is a document, and is never changed"):
+            ws.write(path, ws.read(path).replace(animal, "seal") + "More.", overwrite=True)
         assert any(path in warning for warning in ws.forget(animal, apply=True).warnings)
     assert unchanged(root)
 
@@ -125,19 +128,33 @@ def test_a_purge_leaves_none_of_the_text(make, root):
     assert not [animal for animal in ANIMALS.values() if animal.encode() in left]
 
 
-def test_a_program_can_still_write_html_and_canvases(make, root):
-    ws = make()
-    ws.write("a.html", "<h1>Draft</h1>")
-    ws.write("a.html", "<h1>Report</h1>", overwrite=True)
-    ws.append("a.html", "<p>Otters.</p>")
-    ws.edit("a.html", "<h1>Report", "<h1>Final")
-    assert (root / "a.html").read_text() == "<h1>Final</h1>\n<p>Otters.</p>" and found(ws, "final") == ["a.html"]
-    ws.write("a.canvas", "{}")
-    ws.write("a.canvas", canvas({"type": "text", "text": "Seal"}), overwrite=True)
-    ws.edit("a.canvas", '"Seal"', '"Heron"')
-    with pytest.raises(InputError, match="is a document"):
-        ws.edit("a.canvas", '"Heron"', '"Heron')
-    assert found(ws, "heron") == ["a.canvas"]
+@pytest.mark.parametrize("path", ["web/cafe.html", "garden/plan.canvas"])
+def test_html_and_canvases_are_read_and_changed_as_source(make, root, cli, path):
+    ws, source, animal = make(FILES), FILES[path].decode(), ANIMALS[path]
+    assert ws.read(path, source=True) == cli("cat", path).stdout == cli("read", "--source", path).stdout == source
+    assert [match.text for match in ws.grep(animal, under=path)] == [source]
+    ws.edit(path, animal, "seal")
+    ws.write(path, ws.read(path, source=True).replace("seal", "heron"), overwrite=True)
+    assert (root / path).read_text() == source.replace(animal, "heron") and found(ws, "heron") == [path]
+    ws.write(path, "Moved elsewhere.", overwrite=True)
+    ws.append(path, "For good.")
+    assert (root / path).read_text() == "Moved elsewhere.\nFor good."
+
+
+def test_any_text_may_go_into_html_but_a_canvas_stays_json(make, root):
+    ws = make(FILES)
+    ws.append("web/cafe.html", "Closed on Sundays.")
+    assert ws.read("web/cafe.html").endswith("Closed on Sundays.\n")
+    for verb, arguments in (ws.append, ["More."]), (ws.edit, ["pelican", '"pelican"']):
+        with pytest.raises(InputError, match="must stay valid JSON"):
+            verb("garden/plan.canvas", *arguments)
+    assert (root / "garden/plan.canvas").read_bytes() == FILES["garden/plan.canvas"]
+
+
+def test_text_that_is_only_named_as_a_document_can_be_changed(make, root):
+    ws = make({"a.pdf": "To be scanned."})
+    ws.edit("a.pdf", "scanned", "signed")
+    assert (root / "a.pdf").read_text() == "To be signed."
 
 
 def test_include_makes_html_a_plain_note_and_back(make, root):

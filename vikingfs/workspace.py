@@ -264,9 +264,12 @@ class Workspace:
             return self._engine.run(lambda: overview(self._engine, uri, about, budget))
         return self._layers.get("overview", uri)
 
-    def read(self, uri: str, *, lines: Lines | None = None) -> str:
-        """The full text, `lines` of it ("10:25" or (10, 25)), or the section that `uri#heading` names."""
-        return self._engine.run(lambda: lookups.read(self._engine, uri, lines))
+    def read(self, uri: str, *, lines: Lines | None = None, source: bool = False) -> str:
+        """The full text, `lines` of it ("10:25" or (10, 25)), or the section that `uri#heading` names.
+
+        A document comes as markdown. With `source`, HTML and a canvas come as they are written.
+        """
+        return self._engine.run(lambda: lookups.read(self._engine, uri, lines, source))
 
     # Search
 

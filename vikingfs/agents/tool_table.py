@@ -107,7 +107,7 @@ def _ls(
     return "\n".join(lines) or "Nothing here."
 
 
-def _read(access: Access, uri: str, layer: str = "full", lines: str = "", about: str = "") -> str:
+def _read(access: Access, uri: str, layer: str = "full", lines: str = "", about: str = "", source: bool = False) -> str:
     if (layer != "full" or about.strip()) and not lines:
         text = (
             access.call("overview", {"uri": uri, "about": about}) if about.strip() else access.call(layer, {"uri": uri})
@@ -115,12 +115,12 @@ def _read(access: Access, uri: str, layer: str = "full", lines: str = "", about:
         return _safe(access, re.sub("`([^`\n]+)`", lambda name: f"`{_name(access, name[1])}`", text))
     if access.node(uri).is_dir:
         return _ls(access, uri)
-    text = _read_lines(access, uri, lines)
+    text = _read_lines(access, uri, lines, source)
     return _caution(access, text) + text
 
 
-def _read_lines(access: Access, uri: str, lines: str) -> str:
-    text: str = access.call("read", {"uri": uri, "lines": lines or None})
+def _read_lines(access: Access, uri: str, lines: str, source: bool) -> str:
+    text: str = access.call("read", {"uri": uri, "lines": lines or None, "source": source})
     if len(text) <= RESULT_CHARS - 300:
         return text or "It is empty."
     shown = text[: RESULT_CHARS - 300]
@@ -267,7 +267,7 @@ def _recap(access: Access, budget: int = 1000, messages: str = "", **given: str)
 
 
 _UNDER = {"anyOf": [_text(), _texts()], "description": "Only below these URIs"}
-_FLAG = {"type": "boolean"}
+_FLAG: Schema = {"type": "boolean"}
 _FILTERS: dict[str, Schema] = {"tag": _text()} | {  # the tools take one tag
     each.name: _texts(f"{each.form}, or with > >= < <= !=") if each.repeats else _text(each.form)
     for each in FILTERS
@@ -301,6 +301,7 @@ TOOLS = [
         {
             "layer": _choice("abstract", "overview", "full"),
             "lines": _text("Such as 10:25"),
+            "source": _FLAG | {"description": "HTML or a canvas as written"},
             "about": _text("A question: gives the overview with its matching parts opened"),
         },
     ),

@@ -97,7 +97,11 @@ def grep(
     if not isinstance(context, int) or context < 0 or (limit is not None and (not isinstance(limit, int) or limit < 1)):
         raise InputError("context must be 0 or more, and limit 1 or more")
     target = existing(engine.home, under)
-    texts = _texts(engine, target.path, compiled) if target.is_dir else [(target.path, text_of(engine, target))]
+    texts = (
+        _texts(engine, target.path, compiled)
+        if target.is_dir
+        else [(target.path, text_of(engine, target, source=True))]
+    )
     return list(
         islice(
             (match for path, text in texts for match in _matches(compiled, path, text, context)),

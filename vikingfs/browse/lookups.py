@@ -133,12 +133,12 @@ def stat(engine: Engine, uri: str) -> Stat:
     return Stat(**fields, depth=depth_of(target.path), indexed=indexed, warning=node.warning)
 
 
-def read(engine: Engine, uri: str, lines: Lines | None) -> str:
+def read(engine: Engine, uri: str, lines: Lines | None, source: bool) -> str:
     group = split_groups(engine.home, uri)
     target, heading = (group[0], None) if group else split_heading(engine.home, uri)
     if target.is_dir:
         entries = tree(engine, uri, 1, False)
         text = "".join(f"{entry.uri}  {' '.join(entry.abstract.split())}\n" for entry in entries)
     else:
-        text = text_of(engine, target)
+        text = text_of(engine, target, source=source)
     return excerpt(target, text, heading, lines)

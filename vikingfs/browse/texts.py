@@ -11,9 +11,10 @@ from ..tree.ignore import Rules
 from ..tree.paths import Target
 
 
-def text_of(engine: Engine, target: Target, content: Content | None = None) -> str:
+def text_of(engine: Engine, target: Target, content: Content | None = None, *, source: bool = False) -> str:
+    """With `source`, HTML and a canvas as they are written."""
     content = content or read_content(target)
-    if is_document(engine, target.path):
+    if not (source and format_of(target.path) in TEXTUAL) and is_document(engine, target.path):
         try:
             return _converted(engine, target.path, content)
         except UnreadableError as error:

@@ -34,15 +34,13 @@ def can_convert(kind: str) -> bool:
     return all(map(find_spec, _PACKAGES[kind]))
 
 
-def is_source(kind: str, text: str, *, whole: bool = True) -> bool:
+def is_source(kind: str, text: str) -> bool:
     """Whether it is written in that format, as converted text never is."""
     if kind == HTML:
         return bool(_TAG.search(text.partition("`")[0]))  # converted text has bare tags only in code
-    if kind == CANVAS and not whole:
-        return '"' in text
     if kind == CANVAS:
         try:
             return isinstance(json.loads(text.removeprefix("\ufeff")), dict)
         except (ValueError, RecursionError):
             return False
-    return kind == PDF and whole and text.startswith("%PDF-")
+    return kind == PDF and "%PDF-" in text[:1024]

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..documents.formats import TEXTUAL, format_of, is_source
+from ..documents.formats import CANVAS, HTML, TEXTUAL, format_of, is_source
 from ..errors import ConflictError, ExistsError, InputError, NotFoundError, UnreadableError
 from ..hashing import content_hash
 from ..notes.text import decode, encode, in_the_form_of
 from ..results import Change
-from ..tree.contents import read_content, text_source
+from ..tree.contents import read_content, read_text, text_source
 from ..tree.files import Content, flush_directory, make_directories
 from ..tree.home import Home
 from ..tree.ignore import Rules
@@ -35,10 +35,14 @@ class Editor:
                 return encode(text)
             if not overwrite and expected_hash is None:
                 raise ExistsError(f"{target.uri} exists", hint="overwrite")
+            kind = format_of(target.path)
+            is_at_stake = self._is_document(target, old) and not is_source(kind, text)
+            if is_at_stake and (kind not in TEXTUAL or _repeats_its_text(self._home, target, text)):
+                raise _refusal(target)
             return rewritten(target, old, text)
 
         _require_text(text)
-        return self.change(uri, "write", self._sparing(replace, None), expected_hash)
+        return self.change(uri, "write", replace, expected_hash)
 
     def append(self, uri: str, text: str, expected_hash: str | None) -> Change:
         def extend(target: Target, old: bytes | None) -> bytes:
@@ -51,14 +55,17 @@ class Editor:
             with suppress(NotFoundError):
                 note, _ = split_heading(self._home, uri)
                 raise InputError(f"`append` adds to the end of {note.uri}; leave out the heading, or use `edit`")
-        return self.change(uri, "append", self._sparing(extend, text), expected_hash)
+        return self.change(uri, "append", self._in_part(extend), expected_hash)
 
     def edit(self, uri: str, old_text: str, new_text: str, replace_all: bool, expected_hash: str | None) -> Change:
         def substitute(target: Target, old: bytes | None) -> bytes:
             source = text_source(target, old or b"")
             spans = source.spans_of(old_text, overlapping=not replace_all)
             if not spans:
-                raise InputError(f"{target.uri} does not contain {old_text[:80]!r}; read it and copy the exact text")
+                what = "its source" if format_of(target.path) in TEXTUAL else "it"
+                raise InputError(
+                    f"{target.uri} does not contain {old_text[:80]!r}; read {what} and copy the exact text"
+                )
             if len(spans) > 1 and not replace_all:
                 raise InputError(f"{target.uri} contains {old_text[:80]!r} {len(spans)} times", hint="replace_all")
             return source.replaced([(start, end, new_text) for start, end in spans])
@@ -67,26 +74,26 @@ class Editor:
         if not old_text:
             raise InputError("the text to replace is empty; use `append` or `write` to add text")
         existing(self._home, uri)
-        return self.change(uri, "edit", self._sparing(substitute, old_text + new_text), expected_hash)
+        return self.change(uri, "edit", self._in_part(substitute), expected_hash)
 
-    def _sparing(self, transform: Transform, part: str | None) -> Transform:
-        """`read` gives a document's text, and to write that back would destroy it. Only its own source may go in."""
+    def _is_document(self, target: Target, data: bytes | None) -> bool:
+        """By its bytes too: a file that only has such a name holds nothing that text could destroy."""
+        if not data or not (kind := format_of(target.path)) or not Rules(self._home).is_converted(target.path):
+            return False
+        try:
+            return is_source(kind, decode(data).text)
+        except UnreadableError:
+            return kind not in TEXTUAL
+
+    def _in_part(self, transform: Transform) -> Transform:
+        """Any text may go into HTML, but a canvas must stay JSON, and a PDF or Word file bears no change."""
 
         def checked(target: Target, old: bytes | None) -> bytes:
-            kind = format_of(target.path)
-            is_at_stake = old and kind and Rules(self._home).is_converted(target.path)
-            if not is_at_stake or (kind in TEXTUAL and not is_source(kind, _text_in(old or b""))):
+            if (kind := format_of(target.path)) == HTML or not self._is_document(target, old):
                 return transform(target, old)
-            if part is None or is_source(kind, part, whole=False):
-                new = transform(target, old)
-                if is_source(kind, _text_in(new)):
-                    return new
-            fix = (
-                f"give {kind.upper()} source, or add it to `include` in config.toml"
-                if kind in TEXTUAL
-                else "use the program that made it"
-            )
-            raise InputError(f"{target.uri} is a document, and is never changed through its text; {fix}")
+            if kind == CANVAS and is_source(kind, _text_in(new := transform(target, old))):
+                return new
+            raise _refusal(target)
 
         return checked
 
@@ -166,6 +173,22 @@ class Editor:
         reserved = self._home.reserved_path
         if reserved and is_within(reserved, target.path):
             raise InputError(f"{target.uri} cannot be {verb}, as it holds the state directory {to_uri(reserved)}")
+
+
+def _repeats_its_text(home: Home, target: Target, text: str) -> bool:
+    """Whether a caller writes back what `read` gave it, which would put that in place of the document's source."""
+    with suppress(UnreadableError):
+        words = set(read_text(home, target).split())
+        return 2 * len(words.intersection(text.split())) > len(words)
+    return False
+
+
+def _refusal(target: Target) -> InputError:
+    kind = format_of(target.path)
+    fix = "use the program that made it"
+    if kind in TEXTUAL:
+        fix = f"it must stay {'HTML' if kind == HTML else 'valid JSON'}, so start from `read --source` (source=True)"
+    return InputError(f"{target.uri} is a document, and is never changed through its text; {fix}")
 
 
 def screening_warnings(home: Home, uri: str, old: bytes, new: bytes) -> list[str]:

@@ -1,9 +1,11 @@
 """A note's bytes and text, with errors that name it."""
 
-from ..documents.formats import TEXTUAL, can_convert, format_of
+from ..documents.formats import format_of
 from ..errors import UnreadableError
 from ..notes.text import Source, decode
 from .files import Content, read_file
+from .home import Home
+from .ignore import Rules
 from .paths import Target
 
 
@@ -21,10 +23,10 @@ def read_content(target: Target) -> Content:
         raise UnreadableError(f"{target.uri} cannot be read: {error}") from None
 
 
-def read_text(target: Target) -> str:
+def read_text(home: Home, target: Target) -> str:
     """Converts a document each time. Whoever has the index at hand calls `browse.texts.text_of`."""
-    data, kind = read_content(target).data, format_of(target.path)
-    if kind and (kind not in TEXTUAL or can_convert(kind)):
+    data = read_content(target).data
+    if (kind := format_of(target.path)) and Rules(home).is_converted(target.path):
         from ..documents.converter import convert
 
         try:

@@ -200,7 +200,7 @@ class Facts:
         for uri in listed:
             target, heading = split_heading(self._batch.home, uri)
             if heading and not target.is_dir:
-                excerpt(target, read_text(target), heading, None)  # raises if there is no such part
+                excerpt(target, read_text(self._batch.home, target), heading, None)  # raises if there is no such part
             uris.append(f"{target.uri}#{heading}" if heading else target.uri)
         return uris
 
