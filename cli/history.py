@@ -90,7 +90,7 @@ def forget(
             where = f"{place.uri}:{place.line}" if place.line else place.uri
             print(f"{paint(f'{place.kind:10}', 'good')} {paint(where, 'file')}  {one_line(place.sentence)}".rstrip())
         how = "erased" if done.applied else "nothing was changed; add --apply to erase these sentences for good"
-        say(how if done.places else "no place holds that text")
+        say(how if done.places else "no note holds that text" if done.warnings else "no place holds that text")
 
     done = open_workspace(context).forget(text, apply)
     show(done, as_text)

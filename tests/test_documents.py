@@ -107,6 +107,13 @@ def test_the_text_is_not_written_back_over_a_document(make, root):
     assert unchanged(root)
 
 
+@pytest.mark.parametrize("path", ["home/lease.pdf", "cut.canvas"])
+def test_forget_does_not_deny_what_only_a_document_holds(make, cli, path):
+    make({path: FILES.get(path, '{"nodes": [{"text": "A walrus')})
+    said = cli("forget", "walrus").stderr
+    assert f"cannot be erased from viking://{path}" in said and "no place holds" not in said
+
+
 def test_moving_removing_and_restoring_keep_the_bytes(make, root):
     ws = make(FILES)
     for path, animal in ANIMALS.items():

@@ -67,12 +67,46 @@ def test_links_of_every_form_follow(make, root):
     assert len(ws.links("a.md").outgoing) >= 3 and not ws.links("a.md").broken
 
 
-@pytest.mark.parametrize("config", ['include = ["*.R"]\n', 'include = ["*.html", "*.R"]\n'])
-def test_documents_and_code_are_never_rewritten(make, root, config):
+def test_documents_and_code_are_never_rewritten(make, root):
     others = {"page.html": "<p>See [[Trip]].</p>\n", "sums.R": "cost <- prices[[Trip]]\n"}
-    ws = make(others | {"a.md": "[[Trip]]", "Trip.md": "Go."}, config=config)
+    ws = make(others | {"a.md": "[[Trip]]", "Trip.md": "Go."}, config='include = ["*.R"]\n')
     assert ws.mv("Trip.md", "Tour.md", update_links=True).updated == ["viking://a.md"]
     assert {name: (root / name).read_text() for name in others} == others
+
+
+def test_html_that_is_included_is_mended_as_a_note(make, root):
+    ws = make({"page.html": "<p>See [[Trip]].</p>", "Trip.md": "Go."}, config='include = ["*.html"]\n')
+    ws.mv("Trip.md", "Tour.md", update_links=True)
+    assert (root / "page.html").read_text() == "<p>See [[Tour]].</p>"
+
+
+EXCLUDING = {
+    ".obsidian/app.json": '{"userIgnoreFilters": ["Old/"]}',
+    "a.md": "[[Diary]] [[Old/Diary]]",
+    "Trip.md": "Go.",
+    "new/Map.md": "Another.",
+    "Old/Map.md": "Its own.",
+    "Old/Diary.md": "[[Trip]] [t](../Trip.md) [[Map]]",
+    "Old/b.canvas": '{"nodes":[{"type":"file","file":"Trip.md"}]}',
+}
+
+
+def test_links_lead_to_and_from_notes_that_obsidian_excludes(make):
+    ws = make(EXCLUDING)
+    diary = ws.links("Old/Diary.md")
+    assert [link.target for link in ws.links("a.md").outgoing] == ["viking://Old/Diary.md"] * 2
+    assert [link.source for link in diary.incoming] == ["viking://a.md"] * 2
+    assert sorted(link.target for link in diary.outgoing) == ["viking://Old/Map.md", *["viking://Trip.md"] * 2]
+
+
+def test_a_move_mends_links_to_and_in_notes_that_obsidian_excludes(make, root):
+    ws = make(EXCLUDING)
+    assert ws.mv("Trip.md", "Tour.md", update_links=True).updated == ["viking://Old/Diary.md", "viking://Old/b.canvas"]
+    ws.mv("new/Map.md", "new/Chart.md", update_links=True)
+    ws.mv("Old/Diary.md", "Old/x/Log.md", update_links=True)
+    assert (root / "a.md").read_text() == "[[Log]] [[Old/x/Log]]"
+    assert (root / "Old/x/Log.md").read_text() == "[[Tour]] [t](../../Tour.md) [[Map]]"
+    assert "the move broke 2 links in viking://Old/x/Log.md" in ws.mv("Tour.md", "Walk.md").warnings
 
 
 def plain_move(ws, source, destination):

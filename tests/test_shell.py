@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 import typer
@@ -164,3 +165,13 @@ def test_a_watcher_gives_the_same_output(sub, root):
             assert all(alone) and [out(*words, cwd=sub) for words in lines] == alone
         finally:
             watcher.terminate()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, names are always Unicode")
+def test_a_name_that_the_locale_cannot_spell_is_an_error_with_its_fix(make, cli):
+    make({"a.md": "[[Café]]", "Café.md": "An otter."})
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    for arguments in ["links", "a.md"], ["find", "otter"]:
+        assert "set PYTHONUTF8=1" in cli(*arguments, env=ascii_only, code=1).stderr
+    cli("sync", env=ascii_only)
+    assert "set PYTHONUTF8=1" in cli("status", env=ascii_only).stdout

@@ -36,6 +36,12 @@ def test_vikingignore_and_the_memory_override_the_list(make):
     assert [path for path in found(make(files), "otter") if path.startswith("Archive")] == ["Archive/a.md"]
 
 
+def test_forgetting_reaches_what_is_excluded(make, root):
+    ws = make({"Old/a.md": "Sand. The code is 4471.\n", "Old/b.csv": "code,4471"} | excluding("Old/"))
+    warnings = ws.forget("4471", apply=True).warnings
+    assert (root / "Old/a.md").read_text() == "Sand.\n" and any("Old/b.csv" in warning for warning in warnings)
+
+
 def test_a_watcher_follows_the_list(make, root):
     ws = make(NOTES, watch=True)
     put(root, excluding("x/"))

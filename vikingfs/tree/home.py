@@ -1,6 +1,7 @@
 """Where a workspace keeps its settings, history, state and index."""
 
 import os
+import sys
 import tomllib
 from contextlib import suppress
 from dataclasses import replace
@@ -13,19 +14,22 @@ from ..errors import (
     InputError,
     NotDirectoryError,
     NotFoundError,
+    StorageError,
     UnreadableError,
     UnsafePathError,
     reason_of,
 )
 from ..hashing import content_hash
 from ..notes.text import decode
-from ..uri import parent_of
+from ..uri import parent_of, to_uri
 from . import ownership, provenance
 from .files import create_file, is_link, make_directories, stamp_at, upwards, write_file
 from .permissions import NOBODY, restrict
 from .user_settings import chosen_program
 
 HOME_NAME = ".vikingfs"
+NAMES_ARE_UTF8 = sys.getfilesystemencoding() == "utf-8"
+NOT_IN_THIS_LOCALE = "this locale cannot spell its name; set PYTHONUTF8=1"
 
 _COPIER_MARKERS = (".stfolder", ".dropbox.cache")
 _COPIED_FOLDERS = ("Dropbox", "Mobile Documents", "CloudStorage", "iCloudDrive", "iCloud Drive", "OneDrive")
@@ -83,6 +87,11 @@ class Home:
         return os.path.relpath(self.directory, self.root).replace(os.sep, "/") if inside else None
 
     def locate(self, path: str) -> str:
+        if not NAMES_ARE_UTF8:
+            try:
+                os.fsencode(path)
+            except UnicodeEncodeError:
+                raise StorageError(f"{to_uri(path)} cannot be opened, as {NOT_IN_THIS_LOCALE}") from None
         return f"{self.root}/{path}" if path else self.root
 
     def own(self, folder: str, path: str = "") -> str:

@@ -38,6 +38,7 @@ def resolve(home: Home, uri: str) -> Target:
     wanted = to_path(uri)
     if depth_of(wanted) > limits.DEPTH:
         raise InputError(f"the path is nested deeper than the limit of {limits.DEPTH} levels; use a shorter one")
+    home.locate(wanted)  # refuses a name that the locale cannot spell
     path = ""
     info: os.stat_result | None = os.stat(home.root)
     for name in filter(None, wanted.split("/")):

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 from .. import limits
 from ..uri import ancestors_of, depth_of, is_unicode, join, name_of, parent_of
 from .files import is_link
-from .home import Home
+from .home import NAMES_ARE_UTF8, NOT_IN_THIS_LOCALE, Home
 from .ignore import Form, Rules
+from .obsidian import excluded_filters
 
 Kind = Literal["note", "directory", "attachment", "skipped"]
 
@@ -94,7 +95,8 @@ class Scanner:
             return DiskEntry(path, "attachment", info) if is_unicode(name) else None
         if not name.isascii() and not is_unicode(name):
             shown = os.fsencode(name).decode(errors="backslashreplace")
-            return DiskEntry(join(directory, shown), "skipped", info, "its name is not UTF-8; rename it")
+            reason = "its name is not UTF-8; rename it" if NAMES_ARE_UTF8 else NOT_IN_THIS_LOCALE
+            return DiskEntry(join(directory, shown), "skipped", info, reason)
         if stat.S_ISREG(info.st_mode):
             return DiskEntry(path, "note", info, form=form)
         if is_link(info):
@@ -104,3 +106,11 @@ class Scanner:
         if depth_of(path) >= limits.DEPTH:
             return DiskEntry(path, "skipped", info, f"nested deeper than the limit of {limits.DEPTH} levels")
         return DiskEntry(path, "directory", info)
+
+
+def excluded_entries(home: Home) -> list[DiskEntry]:
+    """What only Obsidian's list leaves out. It is hidden from searches, but is still linked to, and still holds text."""
+    if not excluded_filters(home.root):
+        return []
+    shown = {item.path for item in Scanner(home).walk("")}
+    return [item for item in Scanner(home, with_excluded=True).walk("") if item.path not in shown]

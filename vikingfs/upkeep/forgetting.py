@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..browse.lookups import tree
 from ..browse.texts import text_at
 from ..documents.converter import convert
 from ..documents.formats import format_of
@@ -32,7 +31,8 @@ from ..sync.writer import editing
 from ..tree.files import StagedFile, read_file
 from ..tree.home import Home
 from ..tree.ignore import Rules
-from ..uri import ROOT, is_within, join, name_of, to_path, to_uri
+from ..tree.scan import Scanner, excluded_entries
+from ..uri import ROOT, is_within, join, name_of, to_uri
 from .purge import drop_sidecars_above, remaining_copies, sweep
 from .traces import Copy, words_in
 
@@ -98,11 +98,12 @@ def finish_forgetting(engine: Engine, task: Unfinished, plan: dict[str, str]) ->
 
 
 def _copies(engine: Engine) -> Iterator[Copy]:
-    """What is indexed, the memory's files even if they are ignored, the sidecars, and all of history."""
+    """What is indexed, what Obsidian excludes, the memory's files even if they are ignored, the sidecars, and all of history."""
     home = engine.home
     engine.reconcile()
     places = engine.index.reader.within("")
     paths = {place.path for place in places if not place.is_dir}
+    paths.update(item.path for item in excluded_entries(home) if item.kind == "note")
     paths.update(note for folder in MEMORY_FOLDERS if folder != RESOURCES for note in notes_under(home, folder))
     paths.update(join(place.path, name) for place in places if place.is_dir for name in SIDECAR_NAMES.values())
     yield from (Copy(path, home.locate(path), True) for path in sorted(paths))
@@ -152,10 +153,11 @@ def _preview(engine: Engine, pattern: re.Pattern[str]) -> Forgotten:
 
 
 def _out_of_reach(engine: Engine, pattern: re.Pattern[str]) -> Iterator[str]:
-    for entry in tree(engine, ROOT, None, True):
-        is_read = entry.kind == "attachment" and entry.size <= _ATTACHMENT_BYTES
-        if is_read and pattern.search(salvage(engine.home.locate(to_path(entry.uri)))):
-            yield f"{entry.uri}, which is not a note"
+    unread = dict(engine.index.reader.skipped())
+    for item in Scanner(engine.home, with_excluded=True).walk(""):
+        is_read = (item.kind == "attachment" or item.path in unread) and item.info.st_size <= _ATTACHMENT_BYTES
+        if is_read and pattern.search(salvage(engine.home.locate(item.path))):
+            yield f"{to_uri(item.path)}, which is not a note"
     rules = Rules(engine.home)
     for copy in _copies(engine):
         place = to_uri(copy.path) if copy.is_live else f"the history of {to_uri(copy.path)}"

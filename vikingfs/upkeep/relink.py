@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from typing import Any
 
+from ..browse.links import LinkEnds
 from ..documents.formats import CANVAS, format_of
 from ..documents.source_code import is_code
 from ..editing import journal
@@ -17,8 +19,6 @@ from ..editing.edits import Editor
 from ..editing.unfinished import Unfinished
 from ..errors import VikingError
 from ..hashing import content_hash
-from ..index.linking import LinkResolver, OtherFiles
-from ..index.records import LinkRow
 from ..layers.words import counted
 from ..layout import NOTE_SUFFIXES
 from ..notes.frontmatter import parse_frontmatter
@@ -34,7 +34,7 @@ from ..tree.contents import text_source
 from ..tree.files import read_file
 from ..tree.home import Home
 from ..tree.paths import Target
-from ..tree.scan import Scanner
+from ..tree.scan import Scanner, excluded_entries
 from ..uri import ROOT, is_within, name_of, parent_of, to_uri
 
 MOVE = "move"
@@ -50,15 +50,8 @@ _NOT_IN_A_WIKILINK = re.compile(r"[#|\[\]\n]")
 _NEEDS_ESCAPE = re.compile(r"""[ %#()<>:|'"\\]""")
 
 
-class _Ends:
-    """Where links lead at one moment."""
-
-    def __init__(self, engine: Engine):
-        self._notes, self._others = LinkResolver(engine.index.reader), OtherFiles(engine.home)
-
-    def of(self, source: str, target: str, is_wiki: bool) -> str | None:
-        row = LinkRow(link_key(target), target, "", 0, is_wiki)
-        return self._notes.note(source, row) or self._others.find(source, row)
+def _ends_now(engine: Engine) -> LinkEnds:
+    return LinkEnds(engine.home, engine.index.reader, excluded_entries(engine.home))
 
 
 def move_without_links(engine: Engine, src: str, dst: str, editor: Editor) -> Change:
@@ -83,7 +76,7 @@ def move_without_links(engine: Engine, src: str, dst: str, editor: Editor) -> Ch
 
 def _broken(engine: Engine, source: str, destination: str, links: dict[str, list[_Link]]) -> Counter[str]:
     engine.reconcile([source, destination])
-    ends, moved = _Ends(engine), partial(_moved, source, destination)
+    ends, moved = _ends_now(engine), partial(_moved, source, destination)
     return Counter(
         moved(path)
         for path, written in links.items()
@@ -125,7 +118,7 @@ def finish_move(engine: Engine, task: Unfinished, plan: dict[str, Any], steps: l
     updated: list[str] = []
     warnings: list[str] = [*plan.get("warnings", ())]
     engine.run(lambda: engine.reconcile([source, destination]))
-    ends = _Ends(engine)
+    ends = _ends_now(engine)
     for path, links in plan["links"].items():
         # A link that was a true relative path stays one, even if its name alone would still find the note.
         wanted = {(target, is_wiki): (moved(end), linked_path(path, target) == end) for target, is_wiki, end in links}
@@ -151,17 +144,19 @@ def _move(home: Home, task: Unfinished, source: str, destination: str, editor: E
 
 def _links_at_stake(engine: Engine, source: str, destination: str) -> tuple[dict[str, list[_Link]], list[str]]:
     """By file: the links in what moves, and those that share a name with it. Also warnings."""
-    reader, ends = engine.index.reader, _Ends(engine)
-    files = [item.path for item in Scanner(engine.home).walk("")]
+    reader, excluded = engine.index.reader, excluded_entries(engine.home)
+    ends = LinkEnds(engine.home, reader, excluded)
+    files = [item.path for item in (*Scanner(engine.home).walk(""), *excluded)]
     names = set(map(link_key, [source, destination, *(path for path in files if is_within(path, source))]))
     own = reader.within(source)
     rows = reader.links_to(names) + reader.links_from(place.id for place in own)
     holders = {path for path, _ in rows} | {path for path in files if format_of(path) == CANVAS}
     holders |= {place.path for place in own if place.path.lower().endswith(NOTE_SUFFIXES)}
+    holders |= {item.path for item in excluded if item.form == "text"}
     holders.update(*reader.holders((HIDDEN_LINK, name) for name in names).values())
 
     found, warnings = dict[str, list[_Link]](), []
-    for path in sorted(filter(_may_be_mended, holders)):
+    for path in sorted(filterfalse(is_code, holders)):  # there, `a[[b]]` is no link
         try:
             for placed in _links_in(path, decode(read_file(engine.home.locate(path)).data)):
                 target, is_wiki = placed.link.target, placed.link.is_wiki
@@ -172,11 +167,6 @@ def _links_at_stake(engine: Engine, source: str, destination: str) -> tuple[dict
         except (VikingError, OSError) as error:
             warnings.append(f"the links in {to_uri(_moved(source, destination, path))} were not updated: {error}")
     return found, warnings
-
-
-def _may_be_mended(path: str) -> bool:
-    """A document is never changed, and in source code `a[[b]]` is no link."""
-    return format_of(path) in ("", CANVAS) and not is_code(path)
 
 
 def _links_in(path: str, source: Source) -> Iterator[PlacedLink]:
@@ -191,7 +181,7 @@ def _links_in(path: str, source: Source) -> Iterator[PlacedLink]:
 
 
 def _mended(
-    ends: _Ends, wanted: dict[_Written, tuple[str, bool]], warnings: list[str], note: Target, data: bytes
+    ends: LinkEnds, wanted: dict[_Written, tuple[str, bool]], warnings: list[str], note: Target, data: bytes
 ) -> bytes:
     source, is_canvas = text_source(note, data), format_of(note.path) == CANVAS
     top = parse_frontmatter(split_lines(source.text)).line_count
@@ -221,7 +211,7 @@ def _fits_its_string(name: str, before: str) -> bool:
     return '"' not in name and "\\" not in name and ("'" not in name or not re.search(r"(?<!\w)'", before))
 
 
-def _spelled(ends: _Ends, note: str, link: WrittenLink, end: str) -> str:
+def _spelled(ends: LinkEnds, note: str, link: WrittenLink, end: str) -> str:
     """In the style of the old link."""
     if end.lower().endswith(NOTE_SUFFIXES) and not link.target.lower().endswith(NOTE_SUFFIXES):
         bare = end.rpartition(".")[0]
