@@ -1,5 +1,7 @@
 """What survives when a document becomes markdown, by `add` and where it lies."""
 
+from pathlib import Path
+
 import pytest
 from conftest import put
 from made_documents import PICTURE, canvas, docx, lines, paragraph, pdf, run
@@ -110,6 +112,13 @@ def test_word_keeps_comments_footnotes_equations_and_headers(converted):
     ]
 
 
+def test_a_file_that_pandoc_wrote(converted):
+    text, warning = converted("a.docx", (Path(__file__).parent / "files/by_pandoc.docx").read_bytes())
+    assert "one month. (Comment by Ilse: We agreed on a quarter, 10² days.) The well holds 10⁴ litres of H₂O" in text
+    assert rows(text)[3:] == [["Mon", "Attic", "1"], ["Mon", "Cellar", "m²"], ["Tue", "Closed", "Closed"]]
+    assert "$$E=mc^{2}$$" in text and text.endswith("Roughly 2^(n+1).\n") and "tracked changes" in warning
+
+
 def test_word_warns_of_what_it_leaves_out(converted):
     body = f"<w:p><w:del><w:r><w:delText>Ten</w:delText></w:r></w:del><w:ins>{run('Six')}</w:ins>{run(' days')}</w:p>"
     text, warning = converted("a.docx", docx(body))
@@ -130,6 +139,33 @@ def test_pdf_keeps_exponents_columns_and_comments_and_names_its_scanned_pages(co
         *("## Page 1", "Holds 10³ litres of H₂O.", "Tea | 4", "(Comment by Ann: Too low)", "(tenant: Bo)"),
         *("## Page 4", r"\## Page 9"),
     ]
+
+
+def placed(*rows, columns):
+    """A page with each text at its column's distance from the left edge."""
+    cells = (zip(columns, row, strict=False) for row in rows)
+    return " ".join(
+        f"BT /F1 12 Tf {x} {700 - 16 * n} Td ({text}) Tj ET" for n, row in enumerate(cells) for x, text in row if text
+    )
+
+
+def test_a_table_in_a_pdf_keeps_each_value_in_its_column(converted):
+    table = [["Item", "Room name", "Qty"], ["Oak table", "Hall", "1"], ["Lamp", "", "2"], ["", "Attic", "12"]]
+    text, _ = converted("a.pdf", pdf(placed(["Stock"], *table, ["Checked."], columns=[72, 150, 226])))
+    assert rows(text) == [table[0], ["---"] * 3, *table[1:]]
+    assert "Stock\n\n| Item" in text and text.endswith("|\n\nChecked.\n")
+
+
+def test_a_value_under_no_heading_is_not_put_in_a_column(converted):
+    statement = placed(["Date", "Debit", "", "Credit"], ["May", "", "20"], columns=[72, 150, 230, 260])
+    assert converted("a.pdf", pdf(statement))[0] == "## Page 1\n\nDate | Debit | Credit\nMay | 20\n"
+
+
+def test_a_list_in_a_pdf_is_no_table_and_no_exponent(converted):
+    items = placed(["1.", "Sweep"], ["2.", "Dust"], ["3.", "Rest"], columns=[72, 100])
+    large_mark = "BT /F1 14 Tf 72 700 Td (4.) Tj /F1 11 Tf 20 2 Td (Sleep well) Tj ET"
+    text, _ = converted("a.pdf", pdf(items, large_mark))
+    assert text == "## Page 1\n\n1. Sweep\n2. Dust\n3. Rest\n\n## Page 2\n\n4. Sleep well\n"
 
 
 def test_a_canvas_reads_by_groups_and_then_arrows(make):

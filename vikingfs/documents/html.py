@@ -27,9 +27,8 @@ _MATHML = {
 
 
 def convert(data: bytes) -> Converted:
-    soup = BeautifulSoup(
-        _PAGE_END.sub("", _decoded(data)), "lxml"
-    )  # a browser shows what follows the end; lxml drops it
+    page = _PAGE_END.sub("", _decoded(data))  # a browser shows what follows the end; lxml drops it
+    soup = BeautifulSoup(page, "lxml")
     title = " ".join(soup.head.title.get_text().split()) if soup.head and soup.head.title else ""
     if title and soup.body and not soup.h1:
         soup.body.insert(0, soup.new_tag("h1", string=title))

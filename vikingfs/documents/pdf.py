@@ -2,7 +2,7 @@
 
 import ctypes
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -11,12 +11,14 @@ from pypdfium2 import raw
 
 from ..errors import UnreadableError
 from .formats import Converted
+from .pdf_tables import Cell, Line, laid_out
 from .scripts import as_script
 
 _MARKUP = re.compile(r"^(?=#|```|~~~|<|%%|[-=]+$)", re.MULTILINE)
 _JOINING_HYPHENS = "\x02\xad\ufffe"
 _NO_COMMENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _PAGES_NAMED = 10
+_GAP, _WIDE_GAP = "\t", "\t\t"
 
 
 class _Glyph(NamedTuple):
@@ -27,6 +29,8 @@ class _Glyph(NamedTuple):
     left: float
     right: float
     height: float
+    shift: int = 0
+    """1 if it is raised, and -1 if it is lowered."""
 
 
 def convert(data: bytes) -> Converted:
@@ -55,9 +59,7 @@ def _page(document: Any, number: int) -> tuple[str, bool]:
         page = document[number - 1]
     except pypdfium2.PdfiumError:
         return "", False
-    pieces = groupby(_pieces(_glyphs(page.get_textpage())), key=lambda piece: piece[1])
-    runs = (("".join(text for text, _ in run), shift) for shift, run in pieces)
-    body = "".join(as_script(text, is_raised=shift > 0) if shift else text for text, shift in runs)
+    body = laid_out(_lines(_placed(_glyphs(page.get_textpage()))))
     body = body.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
     is_read = bool(body) or not any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
     text = "\n\n".join(filter(None, [body, *_annotations(page)]))
@@ -78,26 +80,46 @@ def _glyphs(text_page: Any) -> Iterator[_Glyph]:
             before = ""
 
 
-def _pieces(glyphs: Iterator[_Glyph]) -> Iterator[tuple[str, int]]:
-    """Each with 1 if it is raised, and -1 if it is lowered. A PDF has only places, so the rest is told from those."""
+def _placed(glyphs: Iterator[_Glyph]) -> Iterator[_Glyph]:
+    """With their shifts, and the gaps and paragraphs before them. A PDF has only places, so all is told from those."""
     base = last = None
     for glyph in glyphs:
         shift, before = 0, glyph.before
         if base and last:
             rise, gap, size = glyph.baseline - base.baseline, glyph.left - last.right, base.height
-            follows = -size < gap < size and abs(rise) < 0.7 * size
+            follows = -size < gap < (0.3 * size if last is base else 0.7 * size) and abs(rise) < 0.7 * size
             if follows and glyph.height < 0.9 * size and abs(rise) > 0.08 * size:
                 shift = 1 if rise > 0 else -1
             if follows and (shift or last is not base):  # PDFium may take the step for a new line
                 before = " " * (gap > 0.15 * size)
             elif before == "\n" and abs(rise) > 1.6 * max(size, glyph.height):
                 before = "\n\n"
-            elif before and gap > 2 * size and abs(rise) < 0.3 * size:
-                before = " | "  # the next column of a table
-        if before:
-            yield before, 0
-        yield glyph.text, shift
+            elif before and gap > 0.7 * size and abs(rise) < 0.3 * size:
+                before = _WIDE_GAP if gap > 2 * size else _GAP
+        yield glyph._replace(before=before, shift=shift)
         base, last = base if shift else glyph, glyph
+
+
+def _lines(glyphs: Iterator[_Glyph]) -> Iterator[Line]:
+    for line in _parted(glyphs, "\n"):
+        yield Line([_cell(part) for part in _parted(line, _GAP)], line[0].before == "\n\n")
+
+
+def _parted(glyphs: Iterable[_Glyph], mark: str) -> list[list[_Glyph]]:
+    parts: list[list[_Glyph]] = []
+    for glyph in glyphs:
+        if not parts or mark in glyph.before:
+            parts.append([])
+        parts[-1].append(glyph)
+    return parts
+
+
+def _cell(glyphs: list[_Glyph]) -> Cell:
+    text = ""
+    for shift, run in groupby(glyphs, key=lambda glyph: glyph.shift):
+        written = "".join(glyph.before + glyph.text for glyph in run)
+        text += as_script(written, is_raised=shift > 0) if shift else written
+    return Cell(text.lstrip(), glyphs[0].left, glyphs[-1].right, glyphs[0].before == _WIDE_GAP)
 
 
 def _annotations(page: Any) -> Iterator[str]:

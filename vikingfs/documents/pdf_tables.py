@@ -1,0 +1,64 @@
+"""Finds the tables among a PDF's lines, by the gaps that run down through them."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+_LIST_MARK_CHARS = 3
+
+
+class Cell(NamedTuple):
+    text: str
+    left: float
+    right: float
+    is_far: bool
+    """Further from the one before it than words ever are."""
+
+
+class Line(NamedTuple):
+    cells: list[Cell]
+    opens_paragraph: bool
+
+
+def laid_out(lines: Iterable[Line]) -> str:
+    pieces, follows_table = [], False
+    for _, group in groupby(lines, key=lambda line: len(line.cells) > 1):
+        run = list(group)
+        if columns := _columns([line.cells for line in run]):
+            header, *rows = (_row(line.cells, columns) for line in run)
+            pieces.append("\n".join(["\n", header, "| --- " * len(columns) + "|", *rows]))
+        else:
+            pieces += ["\n" * follows_table * (not run[0].opens_paragraph), *_plain(run)]
+        follows_table = bool(columns)
+    return "".join(pieces)
+
+
+def _plain(lines: list[Line]) -> Iterator[str]:
+    for (first, *rest), opens_paragraph in lines:
+        yield "\n" * (1 + opens_paragraph) + first.text
+        yield from ((" | " if cell.is_far else " ") + cell.text for cell in rest)
+
+
+def _columns(rows: list[list[Cell]]) -> list[tuple[float, float]]:
+    """The edges of each, as the fullest rows have them. Empty for prose, a list, or a cell in no clear column."""
+    count = max(map(len, rows))
+    stacks = list(zip(*(row for row in rows if len(row) == count), strict=True))
+    edges = [(min(cell.left for cell in stack), max(cell.right for cell in stack)) for stack in stacks]
+    if count == 1 or len(rows) < 2 or (len(rows[0]) < count and len(stacks[0]) < 2):
+        return []
+    if count == 2 and (len(rows) < 3 or all(len(cell.text) <= _LIST_MARK_CHARS for cell in stacks[0])):
+        return []
+    are_apart = all(one[1] < other[0] for one, other in pairwise(edges))
+    return edges if are_apart and all(max(_overlaps(cell, edges)) > 0 for row in rows for cell in row) else []
+
+
+def _overlaps(cell: Cell, columns: list[tuple[float, float]]) -> list[float]:
+    return [min(right, cell.right) - max(left, cell.left) for left, right in columns]
+
+
+def _row(cells: list[Cell], columns: list[tuple[float, float]]) -> str:
+    texts: list[list[str]] = [[] for _ in columns]
+    for cell in cells:
+        overlaps = _overlaps(cell, columns)
+        texts[overlaps.index(max(overlaps))].append(cell.text.replace("|", r"\|"))
+    return f"| {' | '.join(map(' '.join, texts))} |"
