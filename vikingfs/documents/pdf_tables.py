@@ -1,7 +1,7 @@
 """Finds the tables among a PDF's lines, by the gaps that run down through them."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 _LIST_MARK_CHARS = 3
@@ -43,22 +43,21 @@ def _columns(rows: list[list[Cell]]) -> list[tuple[float, float]]:
     """The edges of each, as the fullest rows have them. Empty for prose, a list, or a cell in no clear column."""
     count = max(map(len, rows))
     stacks = list(zip(*(row for row in rows if len(row) == count), strict=True))
+    cells = [cell for row in rows for cell in row]
+    least = 2 if count > 2 and any(cell.is_far for cell in cells) else 3
+    is_list = count == 2 and all(len(cell.text) <= _LIST_MARK_CHARS for cell in stacks[0])
+    if count == 1 or len(rows) < least or is_list or (len(rows[0]) < count and len(stacks[0]) < 2):
+        return []
     edges = [(min(cell.left for cell in stack), max(cell.right for cell in stack)) for stack in stacks]
-    if count == 1 or len(rows) < 2 or (len(rows[0]) < count and len(stacks[0]) < 2):
-        return []
-    if count == 2 and (len(rows) < 3 or all(len(cell.text) <= _LIST_MARK_CHARS for cell in stacks[0])):
-        return []
-    are_apart = all(one[1] < other[0] for one, other in pairwise(edges))
-    return edges if are_apart and all(max(_overlaps(cell, edges)) > 0 for row in rows for cell in row) else []
+    return edges if all(len(_places(cell, edges)) == 1 for cell in cells) else []
 
 
-def _overlaps(cell: Cell, columns: list[tuple[float, float]]) -> list[float]:
-    return [min(right, cell.right) - max(left, cell.left) for left, right in columns]
+def _places(cell: Cell, columns: list[tuple[float, float]]) -> list[int]:
+    return [place for place, (left, right) in enumerate(columns) if left < cell.right and cell.left < right]
 
 
 def _row(cells: list[Cell], columns: list[tuple[float, float]]) -> str:
     texts: list[list[str]] = [[] for _ in columns]
     for cell in cells:
-        overlaps = _overlaps(cell, columns)
-        texts[overlaps.index(max(overlaps))].append(cell.text.replace("|", r"\|"))
+        texts[_places(cell, columns)[0]].append(cell.text.replace("|", r"\|"))
     return f"| {' | '.join(map(' '.join, texts))} |"
