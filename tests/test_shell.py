@@ -169,9 +169,10 @@ def test_a_watcher_gives_the_same_output(sub, root):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, names are always Unicode")
 def test_a_name_that_the_locale_cannot_spell_is_an_error_with_its_fix(make, cli):
-    make({"a.md": "[[Café]]", "Café.md": "An otter."})
+    ws = make({"a.md": "[[Café]]", "Café.md": "An otter."}, sync=False)
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
-    for arguments in ["links", "a.md"], ["find", "otter"]:
-        assert "set PYTHONUTF8=1" in cli(*arguments, env=ascii_only, code=1).stderr
     cli("sync", env=ascii_only)
     assert "set PYTHONUTF8=1" in cli("status", env=ascii_only).stdout
+    assert not ws.sync().skipped and not ws.links("a.md").broken
+    for arguments in ["links", "a.md"], ["find", "otter"]:
+        assert "set PYTHONUTF8=1" in cli(*arguments, env=ascii_only, code=1).stderr

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -94,7 +95,7 @@ class Scanner:
         if not is_dir and not stat.S_ISLNK(info.st_mode) and not form:
             return DiskEntry(path, "attachment", info) if is_unicode(name) else None
         if not name.isascii() and not is_unicode(name):
-            shown = os.fsencode(name).decode(errors="backslashreplace")
+            shown = os.fsencode(name).decode(sys.getfilesystemencoding(), "backslashreplace")
             reason = "its name is not UTF-8; rename it" if NAMES_ARE_UTF8 else NOT_IN_THIS_LOCALE
             return DiskEntry(join(directory, shown), "skipped", info, reason)
         if stat.S_ISREG(info.st_mode):
