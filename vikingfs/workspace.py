@@ -264,9 +264,12 @@ class Workspace:
             return self._engine.run(lambda: overview(self._engine, uri, about, budget))
         return self._layers.get("overview", uri)
 
-    def read(self, uri: str, *, lines: Lines | None = None) -> str:
-        """The full text, `lines` of it ("10:25" or (10, 25)), or the section that `uri#heading` names."""
-        return self._engine.run(lambda: lookups.read(self._engine, uri, lines))
+    def read(self, uri: str, *, lines: Lines | None = None, source: bool = False) -> str:
+        """The full text, `lines` of it ("10:25" or (10, 25)), or the section that `uri#heading` names.
+
+        A document comes as markdown. With `source`, HTML and a canvas come as they are written.
+        """
+        return self._engine.run(lambda: lookups.read(self._engine, uri, lines, source))
 
     # Search
 
@@ -525,7 +528,7 @@ class Workspace:
 
     def mv(self, src: str, dst: str, *, update_links: bool = False) -> Change:
         """Rename, or move into an existing directory. Never overwrites. `update_links` mends links to and from it."""
-        from .sync.relink import move_with_links, move_without_links
+        from .upkeep.relink import move_with_links, move_without_links
 
         if update_links:
             return self._resumed("mv", src) or self._change(partial(move_with_links, self._engine, src, dst))
