@@ -45,8 +45,10 @@ def graph_of(weights: str, config: dict[str, Any], *, scores: bool, is_small: bo
     graph = _Graph(safe_open(weights, "np"), config, is_small)
     hidden = graph.embeddings()
     bias = graph.distance_bias() if family == "mpnet" else ""
-    for number in range(config.get("num_hidden_layers") or config["n_layers"]):
-        hidden = graph.layer(hidden, f"encoder.layer.{number}", bias)
+    layers = config.get("num_hidden_layers") or config["n_layers"]
+    for number in range(layers):
+        is_last_for_a_score = scores and number == layers - 1 and not bias
+        hidden = graph.layer(hidden, f"encoder.layer.{number}", bias, first_token_only=is_last_for_a_score)
     return graph.serialized(graph.classifier(hidden) if scores else hidden)
 
 
@@ -103,8 +105,10 @@ class _Graph:
         apart = self._add("Sub", "position_ids", self._add("Transpose", "position_ids"))
         return self._add("Gather", by_offset, self._add("Add", apart, np.array(longest, np.int64)), axis=2)
 
-    def layer(self, hidden: str, name: str, bias: str) -> str:
-        parts = [self._linear(hidden, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
+    def layer(self, hidden: str, name: str, bias: str, *, first_token_only: bool) -> str:
+        others = [self._linear(hidden, f"{name}.attention.self.{part}") for part in ("key", "value")]
+        hidden = self._add("Gather", hidden, np.zeros(1, np.int64), axis=1) if first_token_only else hidden
+        parts = self._linear(hidden, f"{name}.attention.self.query"), *others
         heads = self._config.get("num_attention_heads") or self._config["n_heads"]
         attended = self._add("MultiHeadAttention", *parts, "", "", bias, num_heads=heads, domain=_RUNTIME)
         mixed = self._linear(attended, f"{name}.attention.output.dense")
