@@ -63,14 +63,14 @@ def questions_of(talk: dict[str, Any], places: dict[str, Any], under: str) -> It
             yield {"question": pair["question"], "under": under, "kind": kind, "evidence": evidence}
 
 
-def aws_docs(data: Path, work: Path) -> Path:
-    """From a folder `awsdocs`, or `awsdocs.tar.xz`, that holds `workspace/` and `questions.jsonl`."""
-    folder = work / "awsdocs"
+def laid_out(name: str, data: Path, work: Path) -> Path:
+    """From a folder of that name, or its `.tar.xz`, that holds `workspace/` and `questions.jsonl`."""
+    folder = work / name
     if not folder.exists():
-        if (data / "awsdocs").is_dir():
-            shutil.copytree(data / "awsdocs", folder)
+        if (data / name).is_dir():
+            shutil.copytree(data / name, folder)
         else:
-            with tarfile.open(data / "awsdocs.tar.xz") as archive:
+            with tarfile.open(data / f"{name}.tar.xz") as archive:
                 archive.extractall(work, filter="data")
     return folder
 
@@ -88,8 +88,8 @@ def copy_notes(root: Path, destination: Path, every: int = 1) -> Path:
     return destination
 
 
-def read_questions(folder: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in (folder / "questions.jsonl").read_text(encoding="utf-8").split("\n") if line]
+def read_questions(folder: Path, name: str = "questions.jsonl") -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (folder / name).read_text(encoding="utf-8").split("\n") if line]
 
 
 def write_questions(location: Path, questions: list[dict[str, Any]]) -> Path:

@@ -2,7 +2,9 @@
 
 from functools import cache
 from pathlib import Path
+from shutil import copytree
 from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
@@ -37,24 +39,37 @@ def walked(workspace: Workspace, questions: list[dict[str, Any]]) -> dict[str, f
     return {"first at a step": round(fmean(first), 3), "in the first three at every step": round(fmean(on_course), 3)}
 
 
+def _print_halves(chats: Workspace, locomo: Path, mode: str) -> None:
+    questions = read_questions(locomo)
+    tuned_on = sorted({question["under"] for question in questions})[::2]
+    for name, is_tuning in ("tuning", True), ("held-out", False):
+        half = write_questions(
+            locomo / f"{name}.jsonl", [q for q in questions if (q["under"] in tuned_on) == is_tuning]
+        )
+        result = chats.eval(half, mode=mode)
+        print(f"LoCoMo, {mode}, {name} half of {result.questions} questions, {result.milliseconds} ms: {result.scores}")
+
+
+def run_deep(locomo: Path, aws: Path, work: Path) -> None:
+    with Workspace(locomo / "workspace") as chats:
+        chats.sync()
+        _print_halves(chats, locomo, "deep")
+    with Workspace(aws / "workspace") as docs:
+        docs.sync("layers")
+    # On a copy, since `deep` stores the vectors that it makes, which would change the next run.
+    with TemporaryDirectory(dir=work) as folder, Workspace(copytree(aws / "workspace", Path(folder, "docs"))) as docs:
+        docs.sync("layers")
+        result = docs.eval(aws / "questions.jsonl", mode="deep")
+        print(f"AWS docs, deep, {result.milliseconds} ms: {result.scores}")
+
+
 def run(locomo: Path, aws: Path) -> None:
     chats, docs = Workspace(locomo / "workspace"), Workspace(aws / "workspace")
     chat_questions, doc_questions = read_questions(locomo), read_questions(aws)
     print(f"LoCoMo, sync: {chats.sync().seconds} s; AWS docs, sync --embed layers: {docs.sync('layers').seconds} s")
 
-    tuned_on = sorted({question["under"] for question in chat_questions})[::2]
-    halves = [
-        write_questions(locomo / name, [q for q in chat_questions if (q["under"] in tuned_on) == is_tuning])
-        for name, is_tuning in (("tuning.jsonl", True), ("held-out.jsonl", False))
-    ]
-    for mode in "flat", "tree", "deep":
-        tuning, held_out = (chats.eval(half, mode=mode) for half in halves)
-        overall = fmean([tuning.scores["recall"], held_out.scores["recall"]], [tuning.questions, held_out.questions])
-        print(
-            f"LoCoMo recall, {mode}: {overall:.3f}; tuning half {tuning.scores['recall']}; held out {held_out.scores}"
-        )
-    # Not `deep`: it stores the vectors that it makes, which would change the next run.
     for mode in "flat", "tree":
+        _print_halves(chats, locomo, mode)
         print(f"AWS docs, {mode}: {docs.eval(aws / 'questions.jsonl', mode=mode).scores}")
 
     print(f"LoCoMo, ls --about: {walked(chats, chat_questions)}")
