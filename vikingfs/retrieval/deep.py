@@ -25,12 +25,13 @@ Judge = Callable[[str, Sequence[str]], list[float] | None]
 
 _FIRST_JUDGED, _JUDGED = 20, 60
 _MOST_CHARS = 24_000  # bounds the time where passages are long
-_LEADS, _FOUND_BY_A_LEAD, _WORDS_OF_A_LEAD = 5, 100, 30
+_LEADS, _NOT_OVERTAKEN, _MOST_NEW = 8, 3, 10
+_FOUND_BY_A_LEAD, _WORDS_OF_A_LEAD = 100, 30
+_FOR_A_LEAD = 0.4  # the least weight of the verdict in choosing them
+_BESIDE_THE_POINT = 0.4  # of the weight of a word in the part that answers
 _COMMON_SHARE, _RAREST = 0.12, 4.0
 _SHORTEST_STATEMENT, _MOST_STATEMENTS = 25, 4
 _USUAL_CHARS = 150
-_SAFE = 3
-_THE_REST = 0  # no passage has this number
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +")
 _NAME = re.compile(r'(?<=[a-z] )(?:"?[A-Z][a-z]|\d)')
 
@@ -41,29 +42,44 @@ class Deepened(NamedTuple):
     """The files that only the second round found, each with the file whose words led there."""
 
 
+class _Verdicts(NamedTuple):
+    above_average: dict[int, float]
+    unjudged: float
+    best_part: dict[int, str]
+
+    def of(self, item: int) -> float:
+        return self.above_average.get(item, self.unjudged)
+
+
 def deepened(context: Context, ranked: list[Scored], judge: Judge) -> Deepened:
     if not ranked:
         return Deepened([], {})
     first = ranked[:_FIRST_JUDGED]
     is_talk = 2 * sum(bool(scored.passage.speaker) for scored in first) >= len(first)
     table = DEEP_IN_NOTES if not is_talk else DEEP_FOR_SEVERAL if asks_for_several(context.question.text) else DEEP
-    leads = _adding(ranked, _verdicts(context, first, judge), table["verdict"])[:_LEADS]
-    echoes, sources = _echoes(context, leads)
+    verdicts = _verdicts(context, first, judge)
+    leads = _adding(first, lambda scored: max(table["verdict"], _FOR_A_LEAD) * verdicts.of(scored.item))[:_LEADS]
+
+    echoes, sources = _echoes(context, leads, verdicts.best_part)
     floor, known = ranked[:_JUDGED][-1].score, {scored.item for scored in ranked}
-    found = context.view.passages(item for item, _ in Counter(echoes).most_common(_LEADS * 2) if item not in known)
+    found = context.view.passages(item for item, _ in Counter(echoes).most_common(_MOST_NEW) if item not in known)
     new = [Scored(item, floor, passage) for item, passage in found.items() if not passage.role]
     places_on_the_way(context, {node_of(scored.item) for scored in new})  # for the trace
-    if not is_talk:  # its pages repeat each other's words, and must not overtake the one that answers
-        echoes |= {lead.item: max(echoes.values(), default=0) for lead in leads[:_SAFE]}
-    ranked = _adding([*ranked, *new], echoes, table["echo"])
-    ranked = _adding(ranked, {scored.item: _own_worth(scored, table) for scored in ranked}, 1)
-    ranked = _adding(ranked, _verdicts(context, ranked[:_JUDGED], judge), table["verdict"])
+    if not is_talk:  # pages repeat each other's words, and must not overtake the one that answers
+        echoes |= {lead.item: max(echoes.values(), default=0) for lead in leads[:_NOT_OVERTAKEN]}
+    ranked = _adding(
+        ranked + new, lambda scored: table["echo"] * echoes.get(scored.item, 0) + _own_worth(scored, table)
+    )
+
+    verdicts = _verdicts(context, ranked[:_JUDGED], judge)
+    ranked = _adding(
+        ranked, lambda each: table["verdict"] * verdicts.of(each.item) + table["reply"] * verdicts.of(each.item + 1)
+    )
     return Deepened(ranked, {node_of(scored.item): sources[scored.item] for scored in reversed(new)})
 
 
-def _adding(ranked: list[Scored], bonus: dict[int, float], weight: float) -> list[Scored]:
-    rest = bonus.get(_THE_REST, 0.0)
-    added = (replace(scored, score=scored.score + weight * bonus.get(scored.item, rest)) for scored in ranked)
+def _adding(ranked: list[Scored], bonus: Callable[[Scored], float]) -> list[Scored]:
+    added = (replace(scored, score=scored.score + bonus(scored)) for scored in ranked)
     return sorted(added, key=lambda scored: -scored.score)
 
 
@@ -73,8 +89,7 @@ def _own_worth(scored: Scored, table: dict[str, float]) -> float:
     return table["names"] * names + table["length"] * math.log(len(text) / _USUAL_CHARS)
 
 
-def _verdicts(context: Context, ranked: list[Scored], judge: Judge) -> dict[int, float]:
-    """How far each is above the average of those that were judged."""
+def _verdicts(context: Context, ranked: list[Scored], judge: Judge) -> _Verdicts:
     paths = {place.id: place.path for place in places_on_the_way(context, {node_of(each.item) for each in ranked})}
     texts, room = dict[int, list[str]](), _MOST_CHARS
     for scored in ranked:
@@ -83,11 +98,12 @@ def _verdicts(context: Context, ranked: list[Scored], judge: Judge) -> dict[int,
             room -= sum(map(len, texts[scored.item]))
     flat = [text for own in texts.values() for text in own]
     if not flat or (scores := judge(context.question.text, flat)) is None:
-        return {}
+        return _Verdicts({}, 0, {})
     by_text = dict(zip(flat, scores, strict=True))
-    best = {item: max(map(by_text.__getitem__, own)) for item, own in texts.items()}
-    mean = fmean(best.values())
-    return {item: score - mean for item, score in best.items()} | {_THE_REST: -pstdev(best.values()) / 2}
+    parts = {item: max(own, key=by_text.__getitem__) for item, own in texts.items()}
+    best = [by_text[part] for part in parts.values()]
+    mean = fmean(best)
+    return _Verdicts({item: by_text[part] - mean for item, part in parts.items()}, -pstdev(best) / 2, parts)
 
 
 def _statements(scored: Scored) -> list[str]:
@@ -111,16 +127,20 @@ def _with_its_place(path: str, scored: Scored) -> str:
     return f"{place}. {' > '.join(scored.passage.headings)}: {plain(scored.passage.text)}"
 
 
-def _echoes(context: Context, leads: list[Scored]) -> tuple[dict[int, float], dict[int, int]]:
+def _echoes(context: Context, leads: list[Scored], parts: dict[int, str]) -> tuple[dict[int, float], dict[int, int]]:
     """Passages in other files that share rare words with the best ones, beyond the question's. Also their leads' files."""
     vocabulary, asked = Vocabulary(context.analysis, context.view, context.scope), keys_in(context.question.text)
     common, searches = _COMMON_SHARE * max(context.question.passages, 100), []
     for lead in leads:
-        words = [vocabulary.forms(prepare(word)) for word in sorted(keys_in(lead.passage.text) - asked)]
-        words = [forms for forms in words if all(forms)]
-        counted = sorted((count, forms) for forms, count in zip(words, vocabulary.counts(words), strict=True))
-        rare = [(count, forms) for count, forms in counted if 1 < count < common][:_WORDS_OF_A_LEAD]
-        clauses = [Clause("body", form, min(math.log(common / n), _RAREST)) for n, forms in rare for form in forms]
+        keys, to_the_point = keys_in(lead.passage.text) - asked, keys_in(parts.get(lead.item, lead.passage.text))
+        words = {forms: key for key in sorted(keys) if all(forms := vocabulary.forms(prepare(key)))}
+        counted = sorted(zip(vocabulary.counts(list(words)), words, strict=True))
+        clauses = [
+            Clause("body", form, min(math.log(common / count), _RAREST) * share)
+            for count, forms in [each for each in counted if 1 < each[0] < common][:_WORDS_OF_A_LEAD]
+            for share in [1 if words[forms] in to_the_point else _BESIDE_THE_POINT]
+            for form in forms
+        ]
         searches.append(Search("passages", clauses, context.scope, _FOUND_BY_A_LEAD))
     shares = [math.exp((lead.score - leads[0].score) / 3) for lead in leads]
     summed, sources = defaultdict[int, float](float), dict[int, int]()

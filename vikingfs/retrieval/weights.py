@@ -41,9 +41,10 @@ PASSAGE = {
 SHORTLIST = {"words": 2.0, "keywords": 1.0, "phrase": 8.0, "words nearby": 6.0, "meaning": 5.0}
 """Chooses the passages whose text and vectors are read."""
 FLAT = {"words": 6.0, "keywords": 1.5, "pairs": 0.5, "phrase": 8.0, "meaning": 4.3, "length": 0.0}
-DEEP = {"verdict": 0.3, "echo": 1.2, "names": 0.0, "length": -0.2}
-DEEP_FOR_SEVERAL = {"verdict": 0.5, "echo": 1.8, "names": 1.0, "length": -0.2}
+DEEP = {"verdict": 0.2, "reply": 0.12, "echo": 1.6, "names": 0.25, "length": -0.9}
+"""In conversations. `reply` is the verdict on the next message, which often says what this one was about."""
+DEEP_FOR_SEVERAL = {"verdict": 0.5, "reply": 0.2, "echo": 3.0, "names": 1.0, "length": -1.0}
 """The items of a list seldom have the words of the question, so our own score says less."""
-DEEP_IN_NOTES = {"verdict": 0.6, "echo": 0.0, "names": 0.0, "length": 0.0}
+DEEP_IN_NOTES = {"verdict": 0.8, "reply": 0.0, "echo": 1.2, "names": 0.0, "length": 0.0}
 REPEATED_FILE = 0.4
 """Taken off, times the logarithm of a passage's rank in its file, so that other files get a turn."""
