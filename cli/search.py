@@ -28,7 +28,7 @@ from .trace import print_trace
 _LINE_CHARS = 2000
 _ABOUT_PRINTING = ("trace", "full_trace", "paths", "null", "exit_code", "json")
 
-Query = Annotated[list[str], typer.Argument(help="Plain words; there is no query syntax.")]
+Query = Annotated[list[str], typer.Argument(help="Plain words. Those in double quotes are preferred as a phrase.")]
 Mode = Annotated[
     Literal["tree", "flat", "deep"],
     typer.Option("--mode", help="tree walks the directories; deep looks harder; flat ranks passages alone."),
@@ -90,7 +90,7 @@ def find(
         _mention_doubts(found)
     else:
         show(found, lambda _: _print_found(found, trace or full_trace, full_trace))
-    exit_unless(found.hits)
+    exit_unless(found.hits and found.confidence >= REFUSED_BELOW)
 
 
 def _print_found(found: Found, trace: bool, is_full: bool) -> None:

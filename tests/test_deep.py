@@ -39,6 +39,17 @@ def test_a_fact_leads_to_another_and_the_trace_says_how(cli, make):
     assert "⇢ leads to viking://people/dana.md" in cli("find", question, "--mode", "deep", "--trace").stdout
 
 
+def test_a_name_in_the_best_passage_leads_past_notes_that_have_the_questions_words(make):
+    towns = {"Tom": "Leeds", "Sara": "Paris", "Raj": "Pune", "Mei": "Wuhan", "Olu": "Lagos", "Ken": "Osaka"}
+    ws = make(
+        {f"{name}.md": f"{name} lives in {town}." for name, town in towns.items()}
+        | {f"project{n}.md": f"This project is led by {name}." for n, name in enumerate(towns)}
+        | {"a.md": "The Falcon project is led by Ingrid Oyelaran.", "b.md": "Ingrid Oyelaran moved to Tromsø."},
+        model=True,
+    )
+    assert found(ws, "Where does the leader of the Falcon project live?", mode="deep")[:2] == ["a.md", "b.md"]
+
+
 def test_the_second_round_keeps_to_the_scope(make):
     ws = make(CHAIN)
     assert found(ws, "invoices", mode="deep", under=["billing.md", "misc"]) == ["billing.md"]

@@ -60,6 +60,31 @@ def test_each_note_is_stemmed_by_its_own_language(make):
     ]
 
 
+@pytest.mark.parametrize(
+    ("note", "query"),
+    [
+        ("W sierpniu jedziemy pociągiem do Krakowa, już kupiłem bilety.", "pociąg"),
+        ("Mechanik wymienił opony w samochodzie i to się opłaciło.", "samochod"),
+        ("Klíče od bytu jsou u sousedů v přízemí.", "klíč"),
+        ("Çocuğun ilaçları mutfaktaki küçük dolapta.", "çocuk"),
+        ("Çocuğun ilaçları mutfaktaki küçük dolapta.", "ilaç"),
+        ("बच्चों की किताबें नई हैं", "किताब"),
+        ("वह हिन्दी पढ़ती है", "हिंदी"),
+        ("המפתחות נמצאים בירושלים", "ירושלים"),
+        ("قسط\u200cهای وام را بدهیم", "قسط"),
+        ("Новий комп’ютер", "компʼютер"),
+    ],
+)
+def test_a_language_with_only_a_list_of_endings(make, note, query):
+    assert found(make({"a.md": "Nothing of the kind.", "b.md": note}), query) == ["b.md"]
+
+
+def test_vietnamese_accents_count_but_may_be_left_out(make):
+    ws = make({"friend.md": "Bạn của tôi ở gần đây.", "table.md": "Cái bàn của tôi ở trong bếp rất cũ."})
+    assert found(ws, "bàn")[0] == "table.md" and found(ws, "bạn")[0] == "friend.md"
+    assert found(ws, "cai ban trong bep")[0] == "table.md"
+
+
 def test_the_language_setting_overrides_each_note(make):
     notes = {"a.md": "Gesammelte Zeitungen", "b.md": "We were painting the fences."}
     ws = make(notes, config='language = "german"\n')
@@ -76,7 +101,8 @@ def test_without_a_model_that_knows_it_an_off_topic_question_is_refused(make):
 def test_a_new_foreign_workspace_gets_the_multilingual_model_and_says_so(cli, make, root):
     put(root, RUSSIAN)
     cli("init")
-    assert MULTILINGUAL_MODEL in cli("sync").stderr
+    assert cli("status", "--json")["advice"] == []
+    assert MULTILINGUAL_MODEL in cli("sync").stdout
     assert tomllib.loads((root / ".vikingfs/config.toml").read_text())["embedding"] == {"model": MULTILINGUAL_MODEL}
     ws = make(model=True, sync=False)
     assert ws.sync().notices == [] and ws.status().advice == []

@@ -16,6 +16,7 @@ NOTES = {
         ("kuberentes upgrade", "kubernetes upgrade", "ops/cluster.md"),
         ("morgage", "mortgage", "home/budget.md"),
         ("Mortgagge paid", "Mortgage paid", "home/budget.md"),
+        ("MORGAGE", "mortgage", "home/budget.md"),
         ("водапровод", "водопровод", "home/дача.md"),
     ],
 )
@@ -71,6 +72,30 @@ def test_a_quoted_phrase_is_preferred_but_not_required(make):
     ws = make({"a.md": "State the art. Art, state, art.", "b.md": f"{filler}That is the state of the art."})
     assert found(ws, "state art") == ["a.md", "b.md"]
     assert found(ws, '"state of the art"') == found(ws, "“state of the art”") == ["b.md", "a.md"]
+
+
+def test_a_phrase_as_written_comes_before_one_across_a_full_stop(make):
+    ws = make({"a.md": "Freeze the code. Freeze code now.", "b.md": "Among other matters, we adopt the code freeze."})
+    assert found(ws, '"code freeze"') == ["b.md", "a.md"]
+
+
+def test_a_template_is_not_first_by_its_name(make):
+    notes = {"Forms/Meeting.md": "# Meeting\n\n## Attendees\n", "roof.md": "A meeting about the roof."}
+    ws = make(notes | {".obsidian/templates.json": '{"folder": "Forms"}'})
+    assert found(ws, "meeting") == ["roof.md", "Forms/Meeting.md"]
+
+
+def test_a_numbered_name_is_not_like_its_neighbours(make):
+    rows = "".join(f"| widget{n} | Firm{n} | {3 * n} Nm |\n" for n in range(120))
+    ws = make({"parts.md": f"# Parts\n\n| Part | Supplier | Torque |\n|---|---|---|\n{rows}"}, model=True)
+    assert all(f"| widget{n} |" in ws.find(f"widget{n} torque", limit=1).hits[0].text for n in (7, 30, 77, 101))
+
+
+def test_greps_exit_code_takes_stray_hits_for_none(cli, make):
+    ws = make({f"{n}.md": f"Remark {n} is about the curry and its spices." for n in range(9)}, model=True)
+    assert ws.find("orbit of Neptune and curry's cousin Pluto's moons").hits
+    cli("find", "orbit of Neptune and curry's cousin Pluto's moons", "--exit-code", code=1)
+    cli("find", "curry", "--exit-code")
 
 
 def test_required_and_excluded_words_hold_for_the_whole_note(make):

@@ -3,16 +3,16 @@
 import re
 from functools import cache, lru_cache
 
-from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+from tantivy import TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from .languages import BY_SCRIPT, IN_LATIN, language_of
 from .scripts import respelled, spaced, with_marks_as_letters
+from .stemmers import LONGEST_TERM, latin_stems, stem_by_script, word_analyzer
 
 _SYMBOL_NAME = re.compile(r"(?<![\w/])([A-Za-z])(\+\+|#)(?![\w+#])")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _INNER_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z]{3})[a-z])")
 _MIXED_CASE = re.compile(r"\b(?:_*+[A-Z]?+[a-z0-9]*+[A-Z]|\w+_)\w*")
-_LONGEST_TERM = 200
 _LANGUAGE_MARK = "ǂ"
 
 
@@ -38,7 +38,7 @@ def with_parts(text: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _short_parts(name: str) -> str:
-    return parts_of(name) if len(name) < _LONGEST_TERM / 3 else name
+    return parts_of(name) if len(name) < LONGEST_TERM / 3 else name
 
 
 class Analysis:
@@ -57,7 +57,9 @@ class Analysis:
 
     def indexed(self, text: str, language: str = "") -> str:
         """What the analyzer is given for a note's text."""
-        return self._stemmed(with_parts(prepare(text)), language)
+        text = with_parts(prepare(text))
+        # Vietnamese is also typed without its accents.
+        return " ".join(self._stemmed(text, each) for each in [language, *[""] * (language == "vietnamese")])
 
     def terms(self, prepared: str, language: str = "") -> list[str]:
         return self.analyzer.analyze(self._stemmed(prepared, language))
@@ -72,34 +74,14 @@ class Analysis:
             return text
         # Marked, so that the German stem of "number" is not the English "numb".
         mark = f"{_LANGUAGE_MARK}{IN_LATIN.index(language)} "
-        return "".join(stem + mark for stem in word_analyzer(language).analyze(text))
+        return "".join(stem + mark for stem in latin_stems(text, language))
 
 
 analysis_for = cache(Analysis)
 
 
 def _stem_by_script(word: re.Match[str]) -> str:
-    return _stem(word[0], str(word.lastgroup))
-
-
-@lru_cache(maxsize=100_000)
-def _stem(word: str, language: str) -> str:
-    return "".join(_whole_word_stemmer(language).analyze(word.lower())) or word
-
-
-@cache
-def _whole_word_stemmer(language: str) -> TextAnalyzer:
-    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(language)).build()
-
-
-@cache
-def word_analyzer(language: str) -> TextAnalyzer:
-    builder = (
-        TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(_LONGEST_TERM)).filter(Filter.lowercase())
-    )
-    # Folding comes first, so that a word typed without its accents is stemmed the same.
-    builder = builder.filter(Filter.ascii_fold())
-    return (builder if language == "none" else builder.filter(Filter.stemmer(language))).build()
+    return stem_by_script(word[0], str(word.lastgroup))
 
 
 def trigram_analyzer() -> TextAnalyzer:

@@ -15,20 +15,21 @@ _UNIT = re.compile(
     "[\u0e40-\u0e44\u0ec0-\u0ec4]?."
     "(?:[\u0e30-\u0e3a\u0e47-\u0e4e\u0eb0-\u0ebc\u0ec8-\u0ecd\u102b-\u103e\u17b4-\u17d1]|\u17d2.)*"
 )
-_OF_A_SCRIPT = re.compile("[\u00ad\u0130\u0300-\u1fff\u200b-\u200f\u2060\u20e3\u2c00-\ua6df\ufe00-\ufeff]")
+_OF_A_SCRIPT = re.compile("[\u00ad\u0130\u02bc\u0300-\u1fff\u200b-\u200f\u2060\u20e3\u2c00-\ua6df\ufe00-\ufeff]")
 # People write these or leave them out at will: stress and vowel points, the Arabic stretch, invisible joiners.
 _OPTIONAL = (
     *((0xAD, 0xAD), (0x300, 0x36F), (0x591, 0x5BD), (0x5BF, 0x5BF), (0x5C1, 0x5C2), (0x5C4, 0x5C7), (0x610, 0x61A)),
     *((0x640, 0x640), (0x64B, 0x65F), (0x670, 0x670), (0x6D6, 0x6ED), (0x93C, 0x93C), (0x200C, 0x200F)),
     *((0x2060, 0x2060), (0x20E3, 0x20E3), (0xFE00, 0xFE0F), (0xFEFF, 0xFEFF)),
 )
-_INTERCHANGEABLE = "ёЁİάέήίόύώϊϋΐΰςΆΈΉΊΌΎΏأإآٱىیک", "еЕIαεηιουωιυιυσΑΕΗΙΟΥΩااااييك"
+_INTERCHANGEABLE = "ёЁİάέήίόύώϊϋΐΰςΆΈΉΊΌΎΏأإآٱىیک\u02bc\u0901", "еЕIαεηιουωιυιυσΑΕΗΙΟΥΩااااييك'\u0902"
+_NASAL = re.compile("[ङञणनम]्(?=[क-घच-झट-ढत-धप-भ])")  # Hindi also writes it as a dot
 _STAND_INS = 0x20000
 
 
 def respelled(text: str) -> str:
     text = unicodedata.normalize("NFKC", text)
-    return text.translate(_spellings()) if _OF_A_SCRIPT.search(text) else text
+    return _NASAL.sub("\u0902", text.translate(_spellings())) if _OF_A_SCRIPT.search(text) else text
 
 
 @cache

@@ -15,6 +15,7 @@ _COMMONEST = """
     się nie na z w jest że od po jak dla
     och att det som på är för inte og ikke til af av
     ve bir bu için ile çok ja ei että dan yang untuk và của là không de la
+    saya kami ada ke ini itu dengan tidak akan dari kwa wa za katika
 """
 _FOREIGN = frozenset(_COMMONEST.split()) - FUNCTION_WORDS
 _SAMPLE_CHARS = 500

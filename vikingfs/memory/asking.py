@@ -7,7 +7,8 @@ from dataclasses import replace
 from ..chat.grounding import share_found_in
 from ..editing.batch import Batch
 from ..errors import ModelError
-from ..index.analysis import prepare, word_analyzer
+from ..index.analysis import prepare
+from ..index.stemmers import word_analyzer
 from ..layers.speech import own_words, sentences_in
 from ..layers.topics import keys_in, relevance
 from ..layout import short_uri

@@ -33,6 +33,9 @@ _COMMON_SHARE, _RAREST = 0.12, 4.0
 _SHORTEST_STATEMENT, _MOST_STATEMENTS = 25, 4
 _USUAL_CHARS = 150
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +")
+_BRIDGED = 0.7, 0.55  # of the best score, at least
+_RARE_NAME, _RARE_NAME_SHARE = 6, 0.002
+_PROPER_NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-ÞА-Я][^\W\d_]{2,}")
 _NAME = re.compile(r'(?<=[a-z] )(?:"?[A-Z][a-z]|\d)')
 
 
@@ -61,8 +64,10 @@ def deepened(context: Context, ranked: list[Scored], judge: Judge) -> Deepened:
     leads = _adding(first, lambda scored: max(table["verdict"], _FOR_A_LEAD) * verdicts.of(scored.item))[:_LEADS]
 
     echoes, sources = _echoes(context, leads, verdicts.best_part)
+    bridged = _bridged(context, leads[0])
+    sources |= dict.fromkeys(bridged, node_of(leads[0].item))
     floor, known = ranked[:_JUDGED][-1].score, {scored.item for scored in ranked}
-    found = context.view.passages(item for item, _ in Counter(echoes).most_common(_MOST_NEW) if item not in known)
+    found = context.view.passages({*bridged, *dict(Counter(echoes).most_common(_MOST_NEW))} - known)
     new = [Scored(item, floor, passage) for item, passage in found.items() if not passage.role]
     places_on_the_way(context, {node_of(scored.item) for scored in new})  # for the trace
     if not is_talk:  # pages repeat each other's words, and must not overtake the one that answers
@@ -75,6 +80,8 @@ def deepened(context: Context, ranked: list[Scored], judge: Judge) -> Deepened:
     ranked = _adding(
         ranked, lambda each: table["verdict"] * verdicts.of(each.item) + table["reply"] * verdicts.of(each.item + 1)
     )
+    least = {item: ranked[0].score * share for item, share in zip(bridged, _BRIDGED, strict=False)}
+    ranked = _adding(ranked, lambda scored: max(least.get(scored.item, scored.score) - scored.score, 0))
     return Deepened(ranked, {node_of(scored.item): sources[scored.item] for scored in reversed(new)})
 
 
@@ -125,6 +132,28 @@ def _with_its_place(path: str, scored: Scored) -> str:
         return plain(scored.passage.text)
     place = re.sub("[/_-]", " ", f"{parent_of(path)} {stem_of(path)}").strip()
     return f"{place}. {' > '.join(scored.passage.headings)}: {plain(scored.passage.text)}"
+
+
+def _bridged(context: Context, lead: Scored) -> list[int]:
+    """What other files say of a rare name in the best passage. It has none of the question's words, and no judge likes it."""
+    vocabulary, text = Vocabulary(context.analysis, context.view, context.scope), plain(lead.passage.text)
+    names = [
+        name for name in dict.fromkeys(_PROPER_NAME.findall(text)) if keys_in(name) - keys_in(context.question.text)
+    ]
+    wanted = [forms for name in names[:_WORDS_OF_A_LEAD] if all(forms := vocabulary.forms(prepare(name)))]
+    most = _RARE_NAME + _RARE_NAME_SHARE * context.question.passages
+    rare = [forms for forms, count in zip(wanted, vocabulary.counts(wanted), strict=True) if 1 < count <= most]
+    if not rare:
+        return []
+    clauses = [Clause("body", form) for forms in rare for form in forms]
+    holders, fitting = context.view.match(
+        [
+            Search("passages", each, context.scope, _FOUND_BY_A_LEAD)
+            for each in (clauses, clauses + context.question.clauses("body"))
+        ]
+    )
+    others = [item for item in holders if node_of(item) != node_of(lead.item)]
+    return sorted(others, key=lambda item: (-fitting.get(item, 0), item))[: len(_BRIDGED)]
 
 
 def _echoes(context: Context, leads: list[Scored], parts: dict[int, str]) -> tuple[dict[int, float], dict[int, int]]:

@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..index.analysis import prepare, word_analyzer
+from ..index.analysis import prepare
 from ..index.codes import best_word_cosines, cosines_to
 from ..index.queries import Scope, Search
 from ..index.records import node_of, number_of, passage_items
+from ..index.stemmers import word_analyzer
 from ..layers.words import topic_key
 from ..notes.passages import ASIDE, Passage
 from ..uri import parent_of
 from . import weights
 from .evidence import UNRELATED_COSINE, Context, Probe, places_on_the_way, total
-from .query.question import any_of
+from .query.question import QUOTED, any_of
 from .query.wording import heart_of
 from .walk import Visit
 
@@ -33,6 +34,7 @@ _OPENING = 2  # passages, as the first may be frontmatter
 _A_STEP = 0.01
 _USUAL_CHARS = 150
 _EXACT_MATCH = 0.75
+_LOOSE_PHRASE = 0.5  # its words have other endings, or a full stop between them
 _SAME_WORD = 0.85
 _MATCHES_READ = 2000
 _EVERYDAY_WORD, _AROUND_THE_QUESTION = 0.4, 0.25
@@ -137,6 +139,9 @@ class Sheet:
             unrelated = self._context.calibration.unrelated_word
             likeness = (best_word_cosines(queries, list(signs.values())) - unrelated) / (_SAME_WORD - unrelated)
             cells = np.ix_(np.array(known), np.searchsorted(self.items, list(signs)))
+            # To the model, "part77" is much the same as "part117".
+            is_numbered = [[terms[n].matches > 0 and any(map(str.isdigit, terms[n].word))] for n in known]
+            likeness = np.where(is_numbered, self._keywords[cells] > 0, likeness)
             self._words[cells] = np.maximum(self._words[cells], np.minimum(likeness, 1))
 
     def read_texts(self, passages: dict[int, Passage]) -> None:
@@ -153,6 +158,10 @@ class Sheet:
             columns["own account"].append(min(sum(map(text.count, _OWN_ACCOUNT)) / 3, 1) if passage.speaker else 0)
             columns["tells when"].append(question.asks_when and bool(_TELLS_WHEN.search(text)))
         positions = np.searchsorted(self.items, list(passages))
+        if quoted := [" ".join(phrase[1:-1].lower().split()) for phrase in QUOTED.findall(question.text)]:
+            texts = (" ".join(passage.text.lower().split()) for passage in passages.values())
+            shares = [1 if any(phrase in text for phrase in quoted) else _LOOSE_PHRASE for text in texts]
+            self.signals["phrase"][positions] *= shares
         for name, values in columns.items():
             self.signals[name] = np.zeros(len(self.items), np.float32)
             self.signals[name][positions] = values
@@ -297,11 +306,11 @@ def in_place(context: Context, ranked: list[Scored]) -> list[Scored]:
     top, ceiling, waiting = ranked[0].score, min(matching, default=math.inf) - _A_STEP, set(context.named)
     for scored in ranked:
         node = node_of(scored.item)
-        if node in waiting and not (node in templates and context.named - templates):
+        if node in templates:
+            scored.score = min(scored.score, ceiling)
+        elif node in waiting:
             waiting.remove(node)
             scored.score = top + _A_STEP * (len(waiting) + 1)
-        elif node in templates:
-            scored.score = min(scored.score, ceiling)
     return sorted(ranked, key=lambda scored: -scored.score)
 
 

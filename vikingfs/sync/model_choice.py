@@ -16,8 +16,8 @@ NOTICE = (
     f"most notes here are not in English, so this workspace uses the model {MULTILINGUAL_MODEL}, "
     "a download of 470 MB; .vikingfs/config.toml says so, and can name another"
 )
-ADVICE = (
-    "most notes are not in English, which is all that the embedding model knows; "
+_ADVICE = (
+    "many notes are not in English, which is all that the embedding model knows; "
     f'set model = "{MULTILINGUAL_MODEL}" under [embedding] in .vikingfs/config.toml, and run `vikingfs sync`'
 )
 _AWAITS_TEXT = "model-awaits-text"
@@ -25,9 +25,10 @@ _FIRST_RELEASE_WROTE = f'# model = "{DEFAULT_MODEL}"   # a Hugging Face name, a 
 _SECTION = re.compile(r"^[ \t]*\[[ \t]*embedding[ \t]*\].*\n", re.MULTILINE)
 _SAMPLED_NOTES, _SAMPLED_PASSAGES = 200, 4
 _ENOUGH_CHARS = 10
+_WORTH_ADVICE = 0.2
 
 
-def is_mostly_foreign(reader: Reader) -> bool | None:
+def _foreign_share(reader: Reader) -> float | None:
     """None while no note has any text to tell by."""
     notes = sorted((place for place in reader.within("") if place.passages), key=lambda place: place.path)
     verdicts = []
@@ -35,7 +36,12 @@ def is_mostly_foreign(reader: Reader) -> bool | None:
         passages = reader.passages(passage_items(place)[:_SAMPLED_PASSAGES]).values()
         text = " ".join(plain(passage.text) for passage in passages if not passage.role)
         verdicts += [not is_english(text)] if len(text) >= _ENOUGH_CHARS else []
-    return 2 * sum(verdicts) > len(verdicts) if verdicts else None
+    return sum(verdicts) / len(verdicts) if verdicts else None
+
+
+def advice_on_model(reader: Reader) -> list[str]:
+    """For a workspace on the default model. Before it has vectors, the choice is still to come."""
+    return [_ADVICE] if reader.vector_space()[0] and (_foreign_share(reader) or 0) >= _WORTH_ADVICE else []
 
 
 def choose_model(home: Home, reader: Reader) -> bool:
@@ -47,10 +53,10 @@ def choose_model(home: Home, reader: Reader) -> bool:
     text += "" if "embedding" in tomllib.loads(text) else "\n[embedding]\n"
     if _FIRST_RELEASE_WROTE in text or tomllib.loads(text)["embedding"] or not _SECTION.search(text):
         return False
-    if (is_foreign := is_mostly_foreign(reader)) is None:
+    if (share := _foreign_share(reader)) is None:
         home.write_state(_AWAITS_TEXT, b"", durable=False, overwrite=False)
         return False
-    if is_foreign:
+    if is_foreign := share > 0.5:
         write_file(home.config_file, _SECTION.sub(rf'\g<0>model = "{MULTILINGUAL_MODEL}"\n', text, 1).encode())
     home.drop_state(_AWAITS_TEXT)
     return is_foreign

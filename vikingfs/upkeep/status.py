@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..results import Status
 from ..sync.engine import Engine
-from ..sync.model_choice import ADVICE, is_mostly_foreign
+from ..sync.model_choice import advice_on_model
 from ..sync.status import status_of
 from ..sync.survey import Surveyor
 from ..uri import to_uri
@@ -20,7 +20,7 @@ def status(engine: Engine) -> Status:
         [item.path for item in survey.files if item.kind == "attachment"],
         {p.uri for p in found.skipped},
     )
-    needs_another_model = engine.models.is_default and bool(is_mostly_foreign(engine.index.reader))
+    on_model = advice_on_model(engine.index.reader) if engine.models.is_default else []
     found = replace(
         found,
         unapproved=unapproved(engine.home),
@@ -28,7 +28,7 @@ def status(engine: Engine) -> Status:
             attachments + [item.path for item in survey.files if item.form and to_uri(item.path) in skipped]
         ),
         conflicts=[to_uri(path) for path in conflict_copies(engine.home, [item.path for item in survey.files])],
-        advice=[ADVICE] * needs_another_model + advice_for(attachments),
+        advice=on_model + advice_for(attachments),
     )
     if not engine.home.chat:
         return found

@@ -45,8 +45,9 @@ def corrected(question: Question, vocabulary: Vocabulary, is_word: IsWord | None
 
 def _may_be_a_slip(found: re.Match[str]) -> bool:
     word = found[0]
-    is_name = word.istitle() and found.start() > 0
-    return (_UNMISTAKABLE if is_name else _SHORTEST) <= len(word) <= _LONGEST and word[1:] == word[1:].lower()
+    is_name = (word.istitle() and found.start() > 0) or word.isupper()
+    is_plain = word[1:] == word[1:].lower() or found.string.isupper()
+    return is_plain and (_UNMISTAKABLE if is_name else _SHORTEST) <= len(word) <= _LONGEST
 
 
 def _is_common(word: str, is_word: IsWord | None) -> bool:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from ...index.analysis import Analysis, parts_of, prepare, word_analyzer
+from ...index.analysis import Analysis, parts_of, prepare
 from ...index.backend import View
-from ...index.languages import BY_SCRIPT, IN_LATIN, by_fillers, without_fillers
+from ...index.languages import BY_SCRIPT, IN_LATIN, by_its_words, without_fillers
 from ...index.queries import Clause, Scope, idf
 from ...index.scripts import UNSPACED, units_of
+from ...index.stemmers import word_analyzer
 from ...patterns import lazy_regex
 from .wording import STOP_WORDS, UNSPACED_FILLERS
 
@@ -82,7 +83,7 @@ class Terms:
         setting = vocabulary.analysis.setting
         self._stop_words = STOP_WORDS if setting in ("auto", "english") else frozenset()
         words = _WORD.findall(text.lower())
-        self.language = by_fillers(words) if setting == "auto" else setting if setting in IN_LATIN else ""
+        self.language = by_its_words(words) if setting == "auto" else setting if setting in IN_LATIN else ""
         for language in filter(None, [self.language, *(() if text.isascii() or setting == "none" else BY_SCRIPT)]):
             self._stop_words |= set(words) - set(without_fillers(words, language))
         for number, chunk in enumerate(_CHUNK.findall(_ELISION.sub("", text) if self.language else text)):
