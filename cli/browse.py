@@ -114,9 +114,11 @@ def _show_listing(entries: Sequence[Entry], limit: int | None, offset: int, long
         (say if wants_json() else print)(f"… {left:,} more; use --offset {offset + len(shown)}, or --limit 0 for all")
 
 
-def _finish_listing(entries: Sequence[Entry], filters: dict[str, Any]) -> None:
-    if not entries and any(filters.values()):
+def _finish_listing(context: typer.Context, entries: Sequence[Entry], filters: dict[str, Any], about: str = "") -> None:
+    if not entries and any(filters.values()) and not about.strip():
         say("no note meets the filters")
+    if filters["where"] or context.params["sort"]:
+        warn(open_workspace(context, quiet=True)._listing_hints(filters["where"], context.params["sort"]))
     exit_unless(entries)
 
 
@@ -177,7 +179,7 @@ def ls(
         _show_ranked(_first(entries, limit, offset))
     else:
         _show_listing(entries, limit, offset, long, as_uris=False)
-    _finish_listing(entries, {} if about.strip() else filters)
+    _finish_listing(context, entries, filters, about)
 
 
 def _first(entries: list[Ranked], limit: int | None, offset: int = 0) -> list[Ranked]:
@@ -219,7 +221,7 @@ def glob(
         _show_listing(entries, limit, offset, long, as_uris=True)
     if not (entries or attachments) and (others := workspace.glob(pattern, under=under, attachments=True, **filters)):
         say(f"only attachments match ({len(others):,}); add --attachments to list them")
-    _finish_listing(entries, filters)
+    _finish_listing(context, entries, filters)
 
 
 @command("tree", "tree", "tree -L 2 projects", "tree --where status=open")
@@ -254,7 +256,7 @@ def tree(
         show_paths(context, [entry.uri for entry in entries], limit)
     elif about.strip():
         _show_ranked(_first(entries, limit))
-    _finish_listing(entries, {} if about.strip() else filters)
+    _finish_listing(context, entries, filters, about)
 
 
 def _draw_tree(workspace: Workspace, uri: str, depth: int | None, most: int, **options: Any) -> Sequence[Entry]:

@@ -186,3 +186,19 @@ def test_notes_as_people_save_them_before_any_sync(make, encoding):
     ws = make({name: text.replace("\n", "\r\n").encode(encoding) for name, text in texts.items()}, sync=False)
     assert stems(ws.ls(sort="rating")) == "b a"
     assert stems(ws.ls(where=["rating>=9", "by!=zo\u00eb"])) == "b"
+
+
+def test_an_amount_equals_its_other_spellings(make):
+    ws = make(
+        {f"{name}.md": note(price=price) for name, price in zip("abcd", ["12.50", "12.5", "7.0", "007"], strict=True)}
+    )
+    kept = {"=12.5": "a b", "=12.500": "a b", "=7": "c", "=007": "d", "!=12.5": "c d", "=125": ""}
+    assert {text: stems(ws.ls(where=[f"price{text}"])) for text in kept} == kept
+
+
+def test_the_command_names_why_a_filter_or_sort_does_nothing(ws, cli):
+    assert "the text '=9'" in cli("ls", "--where", "rating==9").stderr
+    assert "property 'ratng'" in cli("glob", "**", "--where", "ratng>5").stderr
+    assert "'5' is a number, and no value of status is" in cli("ls", "--where", "status>5").stderr
+    assert cli("tree", "--sort", "-mtime").stderr.count("property 'mtime'") == 1
+    assert not cli("ls", "--where", "sum==A1", "--where", "due>=2026", "--sort", "rating").stderr

@@ -244,6 +244,11 @@ class Workspace:
         arrangement = Arrangement(parse_filters(tags, where, since, until), sort)
         return self._engine.run(lambda: lookups.glob(self._engine, pattern, under, attachments, arrangement))
 
+    def _listing_hints(self, where: Sequence[str] | None, sort: str) -> list[str]:
+        """For the command only: they tell of notes that a confined caller may not see."""
+        arrangement = Arrangement(parse_filters((), where, None, None), sort)
+        return self._engine.run(lambda: arrangement.hints(self._engine))
+
     def stat(self, uri: str = ROOT) -> Stat:
         """One node's details."""
         return self._engine.run(lambda: lookups.stat(self._engine, uri))

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from ..errors import InputError
-from ..index.ordering import TEXT, Ordered, ordered
-from ..index.queries import Scope
+from ..index.ordering import TEXT, Ordered, compares, ordered
+from ..index.queries import Condition, Scope
 from ..index.records import fold_value
 from ..results import Entry
 from ..sync.engine import Engine
 from ..uri import ROOT, ancestors_of, is_unicode, parent_of
 
 _OWN_KEYS = ("", "name", "date")
+_KINDS = ("a number", "a date", "text")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Arrangement:
             return lambda _: True
         kept = notes_in(engine, self.filters)
         return (kept | {above for path in kept if directories for above in ancestors_of(path)}).__contains__
+
+    def hints(self, engine: Engine) -> list[str]:
+        """Why a condition or the sort can have no use, whichever notes are listed."""
+        equal = (Condition(key, "=", value) for key, value in self.filters.fields)
+        hints = [_hint(engine, each) for each in (*equal, *self.filters.comparisons)]
+        if self._key not in _OWN_KEYS and not engine.index.reader.field(self._key):
+            hints.append(f"no indexed note has the property {self._key!r}; sort by name, date or a property")
+        return list(dict.fromkeys(filter(None, hints)))
 
     def flat(self, engine: Engine, entries: list[Entry]) -> list[Entry]:
         """Numbers come first, then dates, then text, and last what has no value, whichever way each is sorted."""
@@ -78,6 +87,19 @@ class Arrangement:
 
 
 UNARRANGED = Arrangement(Scope(), "")
+
+
+def _hint(engine: Engine, condition: Condition) -> str:
+    key, sign, wanted = condition
+    values = {value for _, value in engine.index.reader.field(key)}
+    if not values:
+        return f"no indexed note has the property {key!r}"
+    if sign in ("=", "!="):
+        if wanted.startswith(("=", "<", ">")) and wanted not in values:
+            return f"{key} is matched with the text {wanted!r}; the signs are =, !=, >, >=, < and <="
+    elif not any(compares(ordered(value), way, ordered(wanted)) for value in values for way in ("<", ">=")):
+        return f"{wanted!r} is {_KINDS[ordered(wanted).kind]}, and no value of {key} is; one is {max(values)!r}"
+    return ""
 
 
 def notes_in(engine: Engine, scope: Scope) -> set[str]:

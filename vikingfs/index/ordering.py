@@ -10,6 +10,8 @@ from ..patterns import lazy_regex
 NUMBER, DATE, TEXT = range(3)
 
 _NUMBER = lazy_regex(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,3})?")
+# `007` and `12e3` are more often names than amounts.
+_AMOUNT = lazy_regex(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)")
 _MONTH = lazy_regex(r"\d{4}-(?:0[1-9]|1[0-2])")
 _TIME = lazy_regex(r"[t ](\d\d?)(:\d\d(?::\d\d)?)")
 _DATE_CHARS = 40
@@ -33,6 +35,11 @@ def ordered(value: str) -> Ordered:
         time = _TIME.search(value)
         return Ordered(DATE, f"{day} {time[1]:0>2}{time[2]}" if time else day)
     return Ordered(TEXT, value)
+
+
+def amount(value: str) -> Decimal | None:
+    """What `12.5` and `12.50` have in common. None for a value that equals only itself."""
+    return Decimal(value) if _AMOUNT.fullmatch(value) else None
 
 
 def compares(value: Ordered, sign: str, bound: Ordered) -> bool:

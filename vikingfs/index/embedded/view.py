@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ..backend import View
-from ..ordering import compares, ordered
+from ..ordering import amount, compares, ordered
 from ..queries import Clause, Condition, Near, Scope, Search, Table
 from ..records import TAG, Code, fold_value, node_of
 from .catalog import WITHIN, Catalog
@@ -46,6 +46,7 @@ class GenerationView(Catalog, View):
     def _conditions(self, scope: Scope) -> Iterator[tuple[object, ...]]:
         """Each as SQL, followed by its values."""
         has_field = "id IN (SELECT node FROM fields WHERE key = ? AND ({}))"
+        has_any = has_field.format(f"value {ANY_OF}")
         if scope.path:
             yield WITHIN, scope.path, *below(scope.path)
         if scope.subtrees:
@@ -56,15 +57,15 @@ class GenerationView(Catalog, View):
         for tag in scope.tags:
             yield has_field.format("value = ? OR value > ? AND value < ?"), TAG, tag, *below(tag)
         for key, value in scope.fields:
-            yield has_field.format("value = ?"), key, value
+            yield has_any, key, as_list(self._spellings(key, value))
         ranges: dict[str, list[Condition]] = {}
         for each in scope.comparisons:
             if each.sign == "!=":
-                yield f"NOT is_dir AND NOT {has_field.format('value = ?')}", each.key, each.value
+                yield f"NOT is_dir AND NOT {has_any}", each.key, as_list(self._spellings(each.key, each.value))
             else:
                 ranges.setdefault(each.key, []).append(each)
         for key, bounds in ranges.items():
-            yield has_field.format(f"value {ANY_OF}"), key, as_list(self._values_within(tuple(bounds)))
+            yield has_any, key, as_list(self._values_within(tuple(bounds)))
         if scope.since or scope.until:
             yield (
                 "NOT is_dir AND date != '' AND date >= ? AND substr(date, 1, ?) <= ?",
@@ -82,10 +83,17 @@ class GenerationView(Catalog, View):
         if scope.nodes is not None:
             yield f"id {ANY_OF}", as_list(scope.nodes)
 
+    def _values_of(self, key: str) -> list[str]:
+        return self._db.column("SELECT DISTINCT value FROM fields WHERE key = ?", key)
+
+    def _spellings(self, key: str, value: str) -> list[str]:
+        wanted = amount(value)
+        return [value] if wanted is None else [each for each in self._values_of(key) if amount(each) == wanted]
+
     def _values_within(self, bounds: tuple[Condition, ...]) -> list[str]:
         if bounds not in self._ranges:
             limits = [(bound.sign, ordered(bound.value)) for bound in bounds]
-            values = self._db.column("SELECT DISTINCT value FROM fields WHERE key = ?", bounds[0].key)
+            values = self._values_of(bounds[0].key)
             self._ranges[bounds] = [
                 value for value in values if all(compares(ordered(value), *limit) for limit in limits)
             ]
