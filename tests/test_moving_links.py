@@ -123,3 +123,21 @@ def test_a_plain_move_says_which_links_it_broke(make, root):
     put(root, {f"many/{number}.md": "[[c]]" for number in range(12)})
     ws.sync()
     assert plain_move(ws, "c.md", "d.md")[10:] == ["in all of viking://, it broke 12 links in 12 notes"]
+
+
+def test_links_in_html_tags_follow(make, root):
+    text = (
+        '<img alt="src=../att/b.png" src="../att/pic one.png"> <A HREF=\'../att/R&amp;D.md?x=1#top\'>it</A>\r\n'
+        "<p>\r\n    <img width=9\r\n      src=../att/b.png>\r\n</p>\r\n\r\n"
+    )
+    left = '`<img src="../att/b.png">` <a href="https://e.org/att/b.png"> <a href="#top">\n```\n<img src="../att/b.png">\n```\n'
+    card = json.dumps({"nodes": [{"type": "text", "text": '<img src="att/b.png">'}]})
+    files = {"att/pic one.png": b"\0", "att/b.png": b"\0", "att/R&D.md": "Hi.", "c.canvas": card}
+    ws = make(files | {"n/a.md": (text + left).encode()})
+    assert ws.mv("att", "media", update_links=True).warnings == []
+    assert (root / "n/a.md").read_bytes().decode() == (
+        '<img alt="src=../att/b.png" src="../media/pic%20one.png"> <A HREF=\'../media/R&D.md?x=1#top\'>it</A>\r\n'
+        "<p>\r\n    <img width=9\r\n      src=../media/b.png>\r\n</p>\r\n\r\n" + left
+    )
+    assert (root / "c.canvas").read_text() == card.replace("att/", "media/")
+    assert "the move broke 3 links in viking://n/a.md" in ws.mv("media", "att").warnings

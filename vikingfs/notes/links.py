@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+from bisect import bisect
 from collections.abc import Iterator
-from itertools import chain
+from heapq import merge
+from itertools import accumulate, chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -15,6 +17,9 @@ from .plain import LINK, WIKILINK, listed_links
 
 _DEFINITION = lazy_regex(r" {0,3}\[(?!\^)[^\[\]]{1,200}\]:\s+(\S.*)")
 _DESTINATION = lazy_regex(r"\s*(?:<([^<>]*)>|(.*?)(?:\s[\"'(][^\"]*[\"')])?\s*$)")
+_HTML_TAG = lazy_regex(r"(?<!\\)<[A-Za-z]\w*+\s[^<>]*+>")
+_ATTRIBUTE = lazy_regex(r"""([\w:-]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"'>]++)))?""")
+_HTML_PATH = lazy_regex(r" *+((?:&#|[^#?{\n])++)(?:\?[^#]*+)?(?:#(.*))?")  # `{` opens a template's blank
 _SCHEME = lazy_regex(r"[A-Za-z][\w+.-]*:|//")
 # As in Obsidian, all but spaces and punctuation: so also emoji, with their joiners, and the marks of any script.
 _IN_A_TAG = (
@@ -92,6 +97,29 @@ def placed_links(raw: str, document: Document) -> Iterator[PlacedLink]:
 
 def links_in(document: Document, *, in_comments: bool = False) -> Iterator[WrittenLink]:
     """Links within the workspace. Web addresses and links to the note's own headings are left out."""
+    return merge(_markdown_links(document, in_comments), _html_links(document, in_comments), key=lambda link: link.line)
+
+
+def _html_links(document: Document, in_comments: bool) -> Iterator[WrittenLink]:
+    """A tag may run over several lines."""
+    if not any("<" in line for line in document.lines):
+        return
+    from html import unescape  # slow to import
+
+    prose = dict(prose_lines(document, "", in_comments=in_comments))
+    lines = [prose.get(number, "") for number in range(1, len(document.lines) + 1)]
+    text, starts = "\n".join(lines), list(accumulate((len(line) + 1 for line in lines), initial=0))
+    for tag in _HTML_TAG.finditer(text):
+        for attribute in _ATTRIBUTE.finditer(text, *tag.span()):
+            value = attribute.lastindex or 1
+            is_link = value > 1 and attribute[1].lower() in ("src", "href", "poster")
+            if is_link and (url := _HTML_PATH.fullmatch(text, *attribute.span(value))) and not _SCHEME.match(url[1]):
+                number = bisect(starts, url.start(1))
+                start, path = url.start(1) - starts[number - 1], unquote(unescape(url[1])).replace("\0", "")
+                yield WrittenLink(number, start, start + len(url[1]), path, unquote(url[2] or ""), False)
+
+
+def _markdown_links(document: Document, in_comments: bool) -> Iterator[WrittenLink]:
     for number, line in chain(_frontmatter_lines(document), prose_lines(document, "]", in_comments=in_comments)):
         for match in WIKILINK.finditer(line) if "[[" in line else ():
             target, _, heading = match[1].removesuffix("\\").partition("#")  # in a table, `\|` precedes the label

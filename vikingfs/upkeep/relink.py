@@ -47,7 +47,7 @@ _Link = tuple[str, bool, str]
 
 _NOTES_NAMED = 10
 _NOT_IN_A_WIKILINK = re.compile(r"[#|\[\]\n]")
-_NEEDS_ESCAPE = re.compile(r"""[ %#()<>:|'"\\]""")
+_NEEDS_ESCAPE = re.compile(r"""[ %#?{()<>:|'"\\]""")
 
 
 def _ends_now(engine: Engine) -> LinkEnds:

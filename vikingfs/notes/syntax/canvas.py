@@ -22,7 +22,7 @@ def canvas_links(raw: str) -> Iterator[PlacedLink]:
         if key in _PATH_KEYS and (path := json.loads(literal)):
             link = WrittenLink(raw.count("\n", 0, start) + 1, 0, 0, ROOT + path.lstrip("/"), "", False)
             yield PlacedLink(link, start + 1, start + len(literal) - 1, is_path=True)
-        elif key == "text" and "]" in (text := json.loads(literal)):
+        elif key == "text" and ("]" in (text := json.loads(literal)) or "<" in text):
             offsets = list(accumulate(map(len, _CHARACTER.findall(literal[1:-1])), initial=start + 1))
             line = raw.count("\n", 0, start) + 1
             for link, first, last, _ in placed_links(text, parse(unix_lines(text))):
