@@ -181,3 +181,29 @@ def test_a_canvas_reads_by_groups_and_then_arrows(make):
         *("https://example.org/wood", "## Garden", "[[plants/Vine.md#Care]]", "# Pergola\nFaces west"),
         *("## Connections", "- Vine → Pergola: climbs"),
     ]
+
+
+def test_html_elements_do_not_run_together(converted):
+    names = "address aside center dialog fieldset legend figure footer form header main menu nav button label option"
+    page = "<details><summary>More</summary>hidden otter</details>" + "".join(f"a<{n}>b</{n}>c " for n in names.split())
+    text, _ = converted("a.html", f"{page}<table><tr><td><details><summary>x</summary>y</details><td>z</table>")
+    assert text.startswith("More\n\nhidden otter\n") and " ".join(text.split()).count("a b c") == len(names.split())
+    assert rows(text)[0][0].split() == ["x", "y"]
+
+
+def test_a_hyphen_at_the_end_of_a_line_stays_in_a_compound(converted):
+    broken = lines(
+        *("The main-", "tenance of a well-", "known, oil-", "fired, rent-", "free, up-to-", "date Anglo-"),
+        *("Saxon house with-", "out a lift."),
+    )
+    text, _ = converted("a.pdf", pdf(broken, lines("Oil-fired. The main rent is free, with or without going out.")))
+    assert "The maintenance of a well-known, oil-fired, rent-free, up-to-date Anglo-Saxon house without a lift." in text
+
+
+def test_columns_of_prose_drawn_row_by_row_are_read_one_after_the_other(converted):
+    left = ["The tenant shall keep the gar-", "den in order and shall not cut", "any of the trees that are there."]
+    right = ["Pets are allowed where a de-", "posit of two hundred pounds is", "paid before the animal first arrives."]
+    text, _ = converted("a.pdf", pdf(placed(*zip(left, right, strict=True), columns=[72, 320])))
+    assert text.strip().split("\n\n")[1:] == ["\n".join(column).replace("-\n", "") for column in (left, right)]
+    table = [[f"The {n} thing that we agreed on", f"Ann will see to it in week {n}"] for n in range(3)]
+    assert rows(converted("b.pdf", pdf(placed(*table, columns=[72, 320])))[0])[2:] == table[1:]

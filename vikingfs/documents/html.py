@@ -17,6 +17,11 @@ _SHIFTED = re.compile(r"vertical-align\s*:\s*(super|sub)", re.IGNORECASE)
 _LIKE_A_TAG = re.compile(r"<(?=[A-Za-z/!?])")
 _PAGE_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _SPAN = re.compile(r"\s*(\d{1,4})")
+# markitdown runs the text of these into that of their neighbours.
+_BLOCKS = re.compile(
+    "address|aside|center|details|dialog|dir|fieldset|figure|footer|form|header|hgroup|legend|main|menu|nav|search|summary"
+)
+_BOXES = ("button", "iframe", "label", "noscript", "option", "output", "select", "textarea")
 _MATHML = {
     "msup": "{}^({})",
     "msub": "{}_({})",
@@ -70,6 +75,11 @@ def _spell_out(tag: Tag) -> None:
         tag.replace_with(str(tag.get("alt", "")))
     elif tag.name == "u" or (tag.name == "a" and str(tag.get("href", "")).startswith("#")):
         tag.name = "span"
+    elif _BLOCKS.fullmatch(tag.name):
+        tag.name = "div"
+    elif tag.name in _BOXES:
+        tag.insert_before(" ")
+        tag.insert_after(" ")
 
 
 def _formula(math: Tag) -> str:

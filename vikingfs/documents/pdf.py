@@ -11,11 +11,12 @@ from pypdfium2 import raw
 
 from ..errors import UnreadableError
 from .formats import Converted
+from .pdf_hyphens import BREAK, rejoined
 from .pdf_tables import Cell, Line, laid_out
 from .scripts import as_script
 
 _MARKUP = re.compile(r"^(?=#|```|~~~|<|%%|[-=]+$)", re.MULTILINE)
-_JOINING_HYPHENS = "\x02\xad\ufffe"
+_LINE_END_HYPHENS, _SOFT_HYPHEN = "\x02\ufffe", "\xad"
 _NO_COMMENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _PAGES_NAMED = 10
 _GAP, _WIDE_GAP = "\t", "\t\t"
@@ -50,7 +51,7 @@ def convert(data: bytes) -> Converted:
         raise UnreadableError("it holds no text; a scan needs OCR first")
     named = ", ".join(unread[:_PAGES_NAMED]) + ", …" * (len(unread) > _PAGES_NAMED)
     warning = f"no text can be read on page{'s' * (len(unread) > 1)} {named}; a scan needs OCR first"
-    return Converted("\n\n".join(pages), warning=warning if unread else "")
+    return Converted(rejoined("\n\n".join(pages)), warning=warning if unread else "")
 
 
 def _page(document: Any, number: int) -> tuple[str, bool]:
@@ -73,11 +74,11 @@ def _glyphs(text_page: Any) -> Iterator[_Glyph]:
         char = chr(min(raw.FPDFText_GetUnicode(handle, index), 0x10FFFF))
         if char.isspace():
             before = "\n" if char in "\r\n" or before == "\n" else " "
-        elif char >= " " and char not in _JOINING_HYPHENS:
+        elif (is_break := char in _LINE_END_HYPHENS) or (char >= " " and char != _SOFT_HYPHEN):
             raw.FPDFText_GetCharOrigin(handle, index, x, y)
             raw.FPDFText_GetLooseCharBox(handle, index, box)
-            yield _Glyph(char, before, y.value, box.left, box.right, box.top - box.bottom)
-            before = ""
+            yield _Glyph(BREAK if is_break else char, before, y.value, box.left, box.right, box.top - box.bottom)
+            before = "\n" * is_break  # PDFium gives none there
 
 
 def _placed(glyphs: Iterator[_Glyph]) -> Iterator[_Glyph]:

@@ -1,10 +1,15 @@
 """Finds the tables among a PDF's lines, by the gaps that run down through them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from .pdf_hyphens import BREAK
+
 _LIST_MARK_CHARS = 3
+_PROSE_WORDS = 5
+_LAST_HYPHEN = re.compile(r"(?<=\w)-$", re.MULTILINE)
 
 
 class Cell(NamedTuple):
@@ -24,7 +29,10 @@ def laid_out(lines: Iterable[Line]) -> str:
     pieces, follows_table = [], False
     for _, group in groupby(lines, key=lambda line: len(line.cells) > 1):
         run = list(group)
-        if columns := _columns([line.cells for line in run]):
+        columns = _columns([line.cells for line in run])
+        if prose := _prose(run, columns):
+            pieces += ["\n\n", prose]
+        elif columns:
             header, *rows = (_row(line.cells, columns) for line in run)
             pieces.append("\n".join(["\n", header, "| --- " * len(columns) + "|", *rows]))
         else:
@@ -37,6 +45,18 @@ def _plain(lines: list[Line]) -> Iterator[str]:
     for (first, *rest), opens_paragraph in lines:
         yield "\n" * (1 + opens_paragraph) + first.text
         yield from ((" | " if cell.is_far else " ") + cell.text for cell in rest)
+
+
+def _prose(lines: list[Line], columns: list[tuple[float, float]]) -> str:
+    """One column after the other, if in each most lines are long and go on with a sentence. Otherwise empty."""
+    stacks: list[list[str]] = [[] for _ in columns]
+    for cell in (cell for line in lines for cell in line.cells) if columns else ():
+        stacks[_places(cell, columns)[0]].append(cell.text)
+    for texts in stacks:
+        running_on = sum(text[:1].islower() and len(text.split()) >= _PROSE_WORDS for text in texts[1:])
+        if 2 * running_on < len(texts):
+            return ""
+    return _LAST_HYPHEN.sub(BREAK, "\n\n".join(map("\n".join, stacks)))
 
 
 def _columns(rows: list[list[Cell]]) -> list[tuple[float, float]]:
