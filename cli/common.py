@@ -18,12 +18,15 @@ from vikingfs.tree.scan import Scanner
 from vikingfs.uri import ROOT, name_of
 from vikingfs.verbs.table import FILTERS
 
-from .output import reserve_stdout_for_json, use_greps_exit_codes
+from .output import reserve_stdout_for_json, say, use_greps_exit_codes
 from .parsing import Commands, TakesDashedText
 from .progress import ProgressBars
-from .shell import as_uri, is_shell_path
+from .shell import as_uri, current_folder, is_also_here, is_shell_path
 
 Command = TypeVar("Command", bound=Callable[..., None])
+
+SAID_WHERE = "vikingfs.said_where"
+"""Set in the context's `meta` by a command that has itself said where a bare path led."""
 
 app = typer.Typer(
     cls=Commands,
@@ -37,12 +40,21 @@ app = typer.Typer(
 class _Command(TakesDashedText):
     def invoke(self, ctx: Any) -> Any:
         """Whatever completes as a URI also takes the shell's paths."""
+        shadowed: list[str] = []
         for name, value in ctx.params.items():
             given = value if isinstance(value, list | tuple) else [value]
+            if (here := [each for each in given if isinstance(each, str) and is_also_here(each)]) and self._takes_nodes(
+                name
+            ):
+                shadowed += here if current_folder(root_of(ctx)) else []
             if any(isinstance(each, str) and is_shell_path(each) for each in given) and self._takes_nodes(name):
                 uris = [as_uri(root_of(ctx), each) for each in given]
                 ctx.params[name] = uris if given is value else uris[0]
-        return super().invoke(ctx)
+        try:
+            return super().invoke(ctx)
+        finally:
+            for path in () if ctx.meta.get(SAID_WHERE) else dict.fromkeys(shadowed):
+                say(f"note: {path} counts from the workspace's root; write ./{path} for the one in this folder")
 
     def _takes_nodes(self, name: str) -> bool:
         _, *marks = get_args(get_type_hints(self.callback, include_extras=True)[name])

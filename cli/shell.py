@@ -21,6 +21,14 @@ def is_shell_path(given: str) -> bool:
     return path.partition("/")[0] in (".", "..") or (os.path.isabs(given) and bool(set(path.split("/")) - {"", "."}))
 
 
+def is_also_here(given: str) -> bool:
+    """Whether a bare path, with or without its heading or lines, names something in the current directory."""
+    if given.startswith(("viking:", "/")) or is_shell_path(given):
+        return False
+    names = {given, given.partition("#")[0], given.partition(":")[0]} - {""}
+    return any(os.path.lexists(name + suffix) for name in names for suffix in ("", ".md"))
+
+
 def _within(root: str, location: str) -> str | None:
     return (
         _slashed(location[len(root) :]).strip("/") if (location + os.sep).startswith(os.path.join(root, "")) else None

@@ -7,7 +7,7 @@ import typer
 from vikingfs.results import Change
 from vikingfs.uri import ROOT
 
-from .common import Json, Uri, command, open_workspace, root_of, text_from
+from .common import SAID_WHERE, Json, Uri, command, open_workspace, root_of, text_from
 from .output import safe, say, show, warn
 from .shell import current_folder, from_here
 
@@ -41,6 +41,7 @@ def report(context: typer.Context, change: Change, *given: str) -> None:
     show(change, as_text)
     root = root_of(context)
     if (bare := [path for path in given if not path.startswith((ROOT, "/"))]) and current_folder(root):
+        context.meta[SAID_WHERE] = True
         say(
             f"note: {bare[-1]} counts from the workspace's root, and {change.uri} is {from_here(root, change.uri)} from here; "
             "start a path with ./ for this folder"

@@ -176,3 +176,12 @@ def test_a_name_that_the_locale_cannot_spell_is_an_error_with_its_fix(make, cli)
     assert not ws.sync().skipped and not ws.links("a.md").broken
     for arguments in ["links", "a.md"], ["find", "otter"]:
         assert "set PYTHONUTF8=1" in cli(*arguments, env=ascii_only, code=1).stderr
+
+
+def test_a_bare_path_that_is_also_in_this_folder_gets_a_note(sub, root):
+    result = run_command("read", "x.md", cwd=sub)
+    assert result.stdout == "top otter\n" and "write ./x.md for" in result.stderr
+    for arguments in ["read", "x.md:1"], ["stat", "x.md"], ["ls", "deep"], ["append", "x.md", "more"]:
+        assert run_command(*arguments, cwd=sub).stderr.count("counts from the workspace's root") == 1
+    assert not run_command("read", "a.md", "./x.md", "viking://x.md", cwd=sub).stderr
+    assert not run_command("read", "x.md", cwd=root).stderr
