@@ -219,8 +219,11 @@ def glob(
         show_paths(context, [entry.uri for entry in entries], limit, offset)
     else:
         _show_listing(entries, limit, offset, long, as_uris=True)
-    if not (entries or attachments) and (others := workspace.glob(pattern, under=under, attachments=True, **filters)):
-        say(f"only attachments match ({len(others):,}); add --attachments to list them")
+    if not attachments and (not entries or "{" in pattern):  # as in `*.{md,png}`
+        others = len(workspace.glob(pattern, under=under, attachments=True, **filters)) - len(entries)
+        if others > 0:
+            matching = "attachments match too" if entries else "only attachments match"
+            say(f"{matching} ({others:,}); add --attachments to list them")
     _finish_listing(context, entries, filters)
 
 

@@ -202,3 +202,18 @@ def test_the_command_names_why_a_filter_or_sort_does_nothing(ws, cli):
     assert "'5' is a number, and no value of status is" in cli("ls", "--where", "status>5").stderr
     assert cli("tree", "--sort", "-mtime").stderr.count("property 'mtime'") == 1
     assert not cli("ls", "--where", "sum==A1", "--where", "due>=2026", "--sort", "rating").stderr
+
+
+def test_glob_takes_choices_in_braces(make, cli):
+    ws = make({"a.md": "A.", "b/c.txt": "C.", "b/d/e.md": "E.", "p.png": b"\0", "{x,y}.md": "X."})
+    assert paths(ws.glob("**/[a-p].{md,png}", attachments=True)) == ["b/d/e.md", "a.md", "p.png"]
+    assert paths(ws.glob("{a,b/{c,d/e}}.*")) == ["b/d/e.md", "b/c.txt", "a.md"]
+    assert paths(ws.glob("{x,y}.md")) == ["{x,y}.md"]
+    assert "attachments match too (1)" in cli("glob", "**/*.{md,png}").stderr
+    with pytest.raises(InputError, match="too many"):
+        ws.glob("{a,b}" * 30)
+
+
+def test_numbers_within_text_sort_by_size(make):
+    ws = make({f"Ch {n}.md": note(part=f"Part {n}") for n in (10, 2, 1)})
+    assert stems(ws.ls(sort="name")) == stems(ws.ls(sort="part")) == "Ch 1 Ch 2 Ch 10"

@@ -1,5 +1,6 @@
 """Which entries a listing keeps, and in what order."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -78,15 +79,20 @@ class Arrangement:
     def _values(self, engine: Engine, entries: list[Entry]) -> dict[str, list[Ordered]]:
         if self._key in _OWN_KEYS:
             own = ((_path(entry), getattr(entry, self._key)) for entry in entries)
-            return {path: [Ordered(TEXT, fold_value(value))] for path, value in own if value}
+            return {path: [_naturally(Ordered(TEXT, fold_value(value)))] for path, value in own if value}
         values = defaultdict(list)
         for path, value in engine.index.reader.field(self._key):
             if value:
-                values[path].append(ordered(value))
+                values[path].append(_naturally(ordered(value)))
         return values
 
 
 UNARRANGED = Arrangement(Scope(), "")
+
+
+def _naturally(value: Ordered) -> Ordered:
+    """So that `ch 2` sorts before `ch 10`."""
+    return Ordered(TEXT, re.sub(r"\d+", lambda digits: digits[0].zfill(20), value.key)) if value.kind == TEXT else value
 
 
 def _hint(engine: Engine, condition: Condition) -> str:

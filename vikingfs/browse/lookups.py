@@ -10,6 +10,7 @@ from ..errors import InputError, UnreadableError
 from ..hashing import content_hash
 from ..layers.sidecars import read_sidecars
 from ..notes.markdown import parse
+from ..patterns import lazy_regex
 from ..results import Entry, Stat
 from ..sync.engine import Engine
 from ..tree.files import read_file
@@ -21,6 +22,10 @@ from .arranging import UNARRANGED, Arrangement
 from .entries import current_nodes, entry_fields, in_order
 from .reading import Lines, excerpt
 from .texts import is_document, text_of
+
+_Segments = tuple[str, ...]
+_BRACES = lazy_regex(r"\{([^{},]*+,[^{}]*+)\}")
+_MOST_PATTERNS = 1000
 
 
 def check_depth(depth: int | None) -> None:
@@ -59,39 +64,52 @@ def tree(
 def glob(
     engine: Engine, pattern: str, under: str | Sequence[str], attachments: bool, arrangement: Arrangement
 ) -> list[Entry]:
-    segments = composed(to_path(pattern)).split("/")
-    if segments == [""]:
+    if not (pattern := composed(to_path(pattern))):
         raise InputError("the pattern is empty; try '**/*.md'")
     starts, scanner = all_existing(engine.home, under), Scanner(engine.home)
     is_kept = arrangement.matching(engine, [start.path for start in starts], directories=False)
 
-    def reach(position: int) -> set[int]:
+    def reach(rest: _Segments) -> set[_Segments]:
         """`**` may stand for no directory at all."""
-        last = position
-        while last < len(segments) - 1 and segments[last] == "**":
-            last += 1
-        return set(range(position, last + 1))
+        reached = {rest}
+        while len(rest) > 1 and rest[0] == "**":
+            reached.add(rest := rest[1:])
+        return reached
 
-    def below(directory: str, positions: set[int]) -> Iterator[DiskEntry]:
+    def below(directory: str, rests: set[_Segments]) -> Iterator[DiskEntry]:
         for item in in_order(scanner.children(directory)):
             name, following = composed(name_of(item.path)), set()
-            for position in positions:
-                if segments[position] == "**":
-                    following |= reach(position) | ({len(segments)} if position == len(segments) - 1 else set())
-                elif name == segments[position] or fnmatchcase(name, segments[position]):
-                    following |= reach(position + 1)
-            if len(segments) in following and (attachments or item.kind in ("note", "directory")):
+            for rest in rests:
+                if rest[0] == "**":
+                    following |= reach(rest) | reach(rest[1:])
+                elif name == rest[0] or fnmatchcase(name, rest[0]):
+                    following |= reach(rest[1:])
+            if () in following and (attachments or item.kind in ("note", "directory")):
                 yield item
-            if item.kind == "directory" and (following := following - {len(segments)}):
+            if item.kind == "directory" and (following := following - {()}):
                 with suppress(OSError):
                     yield from below(item.path, following)
 
     found: dict[str, Entry] = {}
+    patterns = {rest for each in _expanded(pattern) for rest in reach(tuple(each.split("/")))}
     for start in starts:
-        items = [item for item in below(start.path, reach(0)) if is_kept(item.path)]
+        items = [item for item in below(start.path, patterns) if is_kept(item.path)]
         for entry in _entries(engine, items, depth_of(start.path)):
             found.setdefault(entry.uri, entry)
     return arrangement.flat(engine, list(found.values()))
+
+
+def _expanded(pattern: str) -> set[str]:
+    """With each choice of `{a,b}`, and also as it stands, since a name may hold braces."""
+    done, waiting = {pattern}, [pattern]
+    for each in waiting:
+        if braces := _BRACES.search(each):
+            waiting += (each[: braces.start()] + choice + each[braces.end() :] for choice in braces[1].split(","))
+        else:
+            done.add(each)
+        if len(waiting) > _MOST_PATTERNS:
+            raise InputError("the pattern's braces give too many choices; use * for some")
+    return done
 
 
 def _entries(engine: Engine, items: list[DiskEntry], base_depth: int) -> list[Entry]:
