@@ -98,3 +98,8 @@ def test_a_key_in_a_comment_stays_out_of_the_abstract(make):
     key = "ghp_" + "a1B2c3D4e5F6" * 3
     ws = make({"a.sh": f"# Deploys with {key}\ngo\n"}, config=ON)
     assert "Deploys" in ws.abstract("a.sh") and key not in ws.abstract("a.sh") + ws.overview("")
+
+
+def test_status_says_why_built_code_is_unsearched(make):
+    [advice] = make({"src/build/notes.py": "def f(): pass\n"}, config=ON).status().advice
+    assert "src/build/notes.py" in advice and "`include`" in advice

@@ -95,3 +95,10 @@ def test_status_counts_what_is_not_searched(make, cli):
     assert ws.status().unsearched == {".png": 2, "(none)": 1, ".rst": 1}
     shown = cli("status").stdout
     assert "unsearched 2 .png, 1 (none), 1 .rst" in shown and 'add "*.rst" to `include`' in shown
+
+
+def test_status_does_not_warn_of_the_blanks_in_a_template(make):
+    blank, quoted = "---\ntype: meeting\ndate: {{date}}\n---\n# Meeting\n", '---\ndate: "{{date}}"\n---\n# Day\n'
+    files = {"Vorlagen/a.md": blank, "Vorlagen/b.md": quoted, "Templates/c.md": blank, "d.md": blank + "We met. " * 30}
+    ws = make(files | {".obsidian/templates.json": '{"folder": "Vorlagen"}'})
+    assert [problem.uri for problem in ws.status().warnings] == ["viking://d.md"]

@@ -14,10 +14,11 @@ from ..results import Flag, Pin, Problem, Status
 from ..screening.findings import screen_note
 from ..tree.files import UNTRUSTED, read_file, stamp_of
 from ..tree.home import Home
+from ..tree.obsidian import template_folders
 from ..tree.presence import CURRENT, watchers
 from ..tree.scan import DiskEntry
 from ..tree.trust import Trust
-from ..uri import is_within, to_uri
+from ..uri import composed, is_within, to_uri
 from .engine import Engine
 from .survey import Survey, is_level
 
@@ -42,7 +43,11 @@ def status_of(engine: Engine, survey: Survey) -> Status:
         pending_layers=layers,
         pending_passages=texts,
         skipped=[Problem(to_uri(path), reason) for path, reason in sorted(skipped.items())],
-        warnings=[Problem(to_uri(path), warning) for path, warning in index.reader.warnings()],
+        warnings=[
+            Problem(to_uri(path), warning)
+            for path, warning in index.reader.warnings()
+            if not _is_of_a_template(engine, path, warning)
+        ],
         pinned=_pins(engine.home, index, survey),
         models={
             "embedding": model,
@@ -53,6 +58,16 @@ def status_of(engine: Engine, survey: Survey) -> Status:
         watcher_problem="; ".join(filter(None, (watcher.problem for watcher in running))),
         flagged=[flag for flag, digest in flags_within(engine, "", survey) if not trust.covers(digest)],
     )
+
+
+def _is_of_a_template(engine: Engine, path: str, warning: str) -> bool:
+    """With blanks such as `{{date}}`, its frontmatter is not meant to be valid yet."""
+    if not warning.startswith(("frontmatter is not valid", "frontmatter is not a list", "the date")):
+        return False
+    if any(is_within(composed(path), folder) for folder in template_folders(engine.home.root)):
+        return True
+    node = engine.index.reader.node(path)
+    return node is not None and node.details.get("kind") == "template"
 
 
 def files_within(index: Index, path: str) -> int:

@@ -28,7 +28,7 @@ def status(engine: Engine) -> Status:
             attachments + [item.path for item in survey.files if item.form and to_uri(item.path) in skipped]
         ),
         conflicts=[to_uri(path) for path in conflict_copies(engine.home, [item.path for item in survey.files])],
-        advice=[ADVICE] * needs_another_model + advice_for(attachments),
+        advice=[ADVICE] * needs_another_model + advice_for(attachments, engine.home.config.source_code),
     )
     if not engine.home.chat:
         return found

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 
 from ..documents.formats import INSTALL, format_of
-from ..documents.source_code import is_own_code
+from ..documents.source_code import is_code, is_own_code
 from ..layers.words import counted, listed
 
 _NO_SUFFIX = "(none)"
@@ -31,12 +31,17 @@ def by_suffix(paths: list[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda count: (-count[1], count[0])))
 
 
-def advice_for(attachments: list[str]) -> list[str]:
+def advice_for(attachments: list[str], source_code: bool) -> list[str]:
     advice = []
     if documents := [path for path in attachments if format_of(path)]:
         advice.append(f"to search {_some(documents)}, run {INSTALL}")
     if code := [path for path in attachments if is_own_code(path)]:
         advice.append(f"to search {_some(code)}, set `source_code = true` in config.toml")
+    if source_code and (others := [path for path in attachments if is_code(path)]):
+        advice.append(
+            f"to search {_some(others)} taken for vendored, built or generated code, such as {min(others)}, "
+            "add a pattern to `include` in config.toml"
+        )
     if texts := [path for path in attachments if path.endswith(_TEXT)]:
         patterns = ", ".join(f'"*{suffix}"' for suffix in by_suffix(texts))
         advice.append(f"to search {_some(texts)}, add {patterns} to `include` in config.toml")
