@@ -186,3 +186,34 @@ def test_notes_as_people_save_them_before_any_sync(make, encoding):
     ws = make({name: text.replace("\n", "\r\n").encode(encoding) for name, text in texts.items()}, sync=False)
     assert stems(ws.ls(sort="rating")) == "b a"
     assert stems(ws.ls(where=["rating>=9", "by!=zo\u00eb"])) == "b"
+
+
+def test_an_amount_equals_its_other_spellings(make):
+    ws = make(
+        {f"{name}.md": note(price=price) for name, price in zip("abcd", ["12.50", "12.5", "7.0", "007"], strict=True)}
+    )
+    kept = {"=12.5": "a b", "=12.500": "a b", "=7": "c", "=007": "d", "!=12.5": "c d", "=125": ""}
+    assert {text: stems(ws.ls(where=[f"price{text}"])) for text in kept} == kept
+
+
+def test_the_command_names_why_a_filter_or_sort_does_nothing(ws, cli):
+    assert "the text '=9'" in cli("ls", "--where", "rating==9").stderr
+    assert "property 'ratng'" in cli("glob", "**", "--where", "ratng>5").stderr
+    assert "'5' is a number, and no value of status is" in cli("ls", "--where", "status>5").stderr
+    assert cli("tree", "--sort", "-mtime").stderr.count("property 'mtime'") == 1
+    assert not cli("ls", "--where", "sum==A1", "--where", "due>=2026", "--sort", "rating").stderr
+
+
+def test_glob_takes_choices_in_braces(make, cli):
+    ws = make({"a.md": "A.", "b/c.txt": "C.", "b/d/e.md": "E.", "p.png": b"\0", "{x,y}.md": "X."})
+    assert paths(ws.glob("**/[a-p].{md,png}", attachments=True)) == ["b/d/e.md", "a.md", "p.png"]
+    assert paths(ws.glob("{a,b/{c,d/e}}.*")) == ["b/d/e.md", "b/c.txt", "a.md"]
+    assert paths(ws.glob("{x,y}.md")) == ["{x,y}.md"]
+    assert "attachments match too (1)" in cli("glob", "**/*.{md,png}").stderr
+    with pytest.raises(InputError, match="too many"):
+        ws.glob("{a,b}" * 30)
+
+
+def test_numbers_within_text_sort_by_size(make):
+    ws = make({f"Ch {n}.md": note(part=f"Part {n}") for n in (10, 2, 1)})
+    assert stems(ws.ls(sort="name")) == stems(ws.ls(sort="part")) == "Ch 1 Ch 2 Ch 10"
