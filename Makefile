@@ -4,14 +4,19 @@ BIN := $(VENV)/bin
 DEMO := $(BIN)/vikingfs -C sample_workspace --state-dir $(VENV)/demo-state --no-sidecars
 HIT := viking://projects/billing/incidents/2026-03-10-double-charges.md
 
-.PHONY: test programs demo docs
+# The tests start hundreds of processes, each of which would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
-test: $(VENV)/.dev programs $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready $(VENV)/clients/.ready
+.PHONY: test lint programs demo docs
+
+test: lint programs $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready $(VENV)/clients/.ready
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -n 2 --dist worksteal
 
 # What the tests run and a bare Debian lacks. A test whose program is still missing afterwards says so.
 PROGRAMS := git vim rsync curl npm chromium
@@ -48,7 +53,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[all,dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[all,dev]"
 	touch $@
 
 # The agents that the tests run against. Each pins its own dependencies, so each has its own environment.

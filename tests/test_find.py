@@ -22,7 +22,7 @@ def test_the_real_model_finds_by_meaning_in_a_new_workspace(make, mode):
 
 
 def test_the_trace_is_a_walk_that_leads_to_every_hit(make):
-    noise = {f"misc/{n}.md": f"Remark {n} mentions cumin in passing." for n in range(40)}
+    noise = {f"misc/{n}.md": f"Remark {n} mentions cumin in passing{' again' * n}." for n in range(40)}
     result = make(HOUSE | noise).find("red lentils with cumin", limit=3)
     opened = set()
     for step in result.trace:

@@ -56,7 +56,7 @@ def row(page, name):
 
 
 def test_a_search_by_keyboard_shows_its_walk_its_lines_and_what_recall_gives(make, visit):
-    ws = make(NOTES | {f"home/h{n}.md": "Some heating." for n in range(30)})
+    ws = make(NOTES | {f"home/h{n}.md": "Some heating" + " more" * n for n in range(30)})
     page = visit()
     expect(row(page, "work/")).to_contain_text("Ship in May.")
     expect(page.locator("#status summary")).to_have_text("In sync")

@@ -75,8 +75,8 @@ def test_a_config_saved_by_windows(root, codec):
 
 def test_the_stemming_language_is_a_setting(make):
     files = {"a.md": "Die Kinder spielen."}
-    assert found(make(files), "Kindern") == []
-    assert found(make(config='language = "german"\n'), "Kindern") == ["a.md"]
+    assert found(make(files), '"Kindern"') == []
+    assert found(make(config='language = "german"\n'), '"Kindern"') == ["a.md"]
 
 
 def test_a_folder_that_a_sync_client_copies_keeps_its_index_in_the_cache(root, tmp_path, monkeypatch):

@@ -48,7 +48,7 @@ _NOT_IN_TANTIVY = {
 }
 _SAMPLE_CHARS = 1000
 _LEAST_SHARE = 0.1
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"\b[^\W\d_]+\b")
 
 
 def language_of(text: str) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from ..index.records import Node, node_of
-from ..notes.passages import text_of_run
+from ..notes.passages import split_header, text_of_run
 from ..results import Hit
 from ..uri import to_uri
 from . import weights
@@ -61,6 +61,8 @@ def _is_copy(scored: Scored, original: Scored) -> bool:
 
 def _touch(one: Scored, other: Scored) -> bool:
     first, second = (one.passage, other.passage) if one.item < other.item else (other.passage, one.passage)
+    if split_header(second.text, second.start, second.end)[0]:  # in a whole table, the row would be lost
+        return False
     return second.start - first.end <= 2 and (first.headings, first.role) == (second.headings, second.role)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ..index.analysis import name_key
 from ..index.records import ALIAS, CALLED, CITES, NAME, TAG, fold_value
 from ..layout import part_key
 from ..notes.fact import is_fact
@@ -18,6 +17,8 @@ _LONGEST_VALUE = 500
 
 
 def field_rows(path: str, document: Document, title: str) -> list[tuple[str, str]]:
+    from ..index.analysis import name_key  # a plain `ls` need not load tantivy
+
     given = document.frontmatter.fields
     aliases = given.get("aliases", []) + given.get("alias", [])
     # A conversation's title is only its first words, and to ask that again is not to ask for it.
