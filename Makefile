@@ -6,6 +6,8 @@ HIT := viking://projects/billing/incidents/2026-03-10-double-charges.md
 
 # The tests start hundreds of processes, each of which would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
+# And each would start a thread for every core, which spins while numpy is imported.
+test: export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: test lint programs demo docs
 
