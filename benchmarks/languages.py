@@ -5,17 +5,15 @@ from statistics import fmean
 from typing import Any
 
 from data import copy_notes, read_questions, write_questions
+from speed import keywords_only
 
 from vikingfs import Workspace
 
-_KEYWORDS_ONLY = 'format = 1\n[embedding]\nmodel = "none"\n'
 _REFUSALS = 300  # questions for each figure
 
 
 def run(xquad: Path, locomo: Path, work: Path) -> None:
-    bare = copy_notes(xquad / "workspace", work / "languages-by-keywords")
-    (bare / ".vikingfs").mkdir()
-    (bare / ".vikingfs/config.toml").write_text(_KEYWORDS_ONLY)
+    bare = keywords_only(copy_notes(xquad / "workspace", work / "languages-by-keywords"))
     own, english = read_questions(xquad), read_questions(xquad, "english.jsonl")
     for name, root in ("default settings", xquad / "workspace"), ("keywords only", bare):
         with Workspace(root) as workspace:

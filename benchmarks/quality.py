@@ -2,13 +2,11 @@
 
 from functools import cache
 from pathlib import Path
-from shutil import copytree
 from statistics import fmean
-from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
-from data import read_questions, write_questions
+from data import copy_notes, read_questions, write_questions
 
 from vikingfs import Workspace
 from vikingfs.retrieval import weights
@@ -42,22 +40,23 @@ def walked(workspace: Workspace, questions: list[dict[str, Any]]) -> dict[str, f
 def _print_halves(chats: Workspace, locomo: Path, mode: str) -> None:
     questions = read_questions(locomo)
     tuned_on = sorted({question["under"] for question in questions})[::2]
+    results = []
     for name, is_tuning in ("tuning", True), ("held-out", False):
         half = write_questions(
             locomo / f"{name}.jsonl", [q for q in questions if (q["under"] in tuned_on) == is_tuning]
         )
-        result = chats.eval(half, mode=mode)
+        results.append(result := chats.eval(half, mode=mode))
         print(f"LoCoMo, {mode}, {name} half of {result.questions} questions, {result.milliseconds} ms: {result.scores}")
+    overall = fmean([result.scores["recall"] for result in results], [result.questions for result in results])
+    print(f"LoCoMo recall, {mode}: {overall:.3f}")
 
 
 def run_deep(locomo: Path, aws: Path, work: Path) -> None:
     with Workspace(locomo / "workspace") as chats:
         chats.sync()
         _print_halves(chats, locomo, "deep")
-    with Workspace(aws / "workspace") as docs:
-        docs.sync("layers")
     # On a copy, since `deep` stores the vectors that it makes, which would change the next run.
-    with TemporaryDirectory(dir=work) as folder, Workspace(copytree(aws / "workspace", Path(folder, "docs"))) as docs:
+    with Workspace(copy_notes(aws / "workspace", work / "deep")) as docs:
         docs.sync("layers")
         result = docs.eval(aws / "questions.jsonl", mode="deep")
         print(f"AWS docs, deep, {result.milliseconds} ms: {result.scores}")

@@ -18,7 +18,7 @@ from ..uri import parent_of, stem_of
 from .evidence import Context, places_on_the_way
 from .query.terms import Vocabulary
 from .query.wording import asks_for_several
-from .scoring import Scored
+from .scoring import Scored, relative_length
 from .weights import DEEP, DEEP_FOR_SEVERAL, DEEP_IN_NOTES
 
 Judge = Callable[[str, Sequence[str]], list[float] | None]
@@ -30,8 +30,7 @@ _FOUND_BY_A_LEAD, _WORDS_OF_A_LEAD = 100, 30
 _FOR_A_LEAD = 0.4  # the least weight of the verdict in choosing them
 _BESIDE_THE_POINT = 0.4  # of the weight of a word in the part that answers
 _COMMON_SHARE, _RAREST = 0.12, 4.0
-_SHORTEST_STATEMENT, _MOST_STATEMENTS = 25, 4
-_USUAL_CHARS = 150
+_SHORTEST_STATEMENT, _MOST_STATEMENTS = 25, 8
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +")
 _BRIDGED = 0.7, 0.55  # of the best score, at least
 _RARE_NAME, _RARE_NAME_SHARE = 6, 0.002
@@ -63,8 +62,9 @@ def deepened(context: Context, ranked: list[Scored], judge: Judge) -> Deepened:
     verdicts = _verdicts(context, first, judge)
     leads = _adding(first, lambda scored: max(table["verdict"], _FOR_A_LEAD) * verdicts.of(scored.item))[:_LEADS]
 
-    echoes, sources = _echoes(context, leads, verdicts.best_part)
-    bridged = _bridged(context, leads[0])
+    vocabulary = Vocabulary(context.analysis, context.view, context.scope)
+    echoes, sources = _echoes(context, vocabulary, leads, verdicts.best_part)
+    bridged = _bridged(context, vocabulary, leads[0])
     sources |= dict.fromkeys(bridged, node_of(leads[0].item))
     floor, known = ranked[:_JUDGED][-1].score, {scored.item for scored in ranked}
     found = context.view.passages({*bridged, *dict(Counter(echoes).most_common(_MOST_NEW))} - known)
@@ -93,7 +93,7 @@ def _adding(ranked: list[Scored], bonus: Callable[[Scored], float]) -> list[Scor
 def _own_worth(scored: Scored, table: dict[str, float]) -> float:
     text = scored.passage.text
     names = min(len(_NAME.findall(text)), 2) if scored.passage.speaker else 0
-    return table["names"] * names + table["length"] * math.log(len(text) / _USUAL_CHARS)
+    return table["names"] * names + table["length"] * relative_length(text)
 
 
 def _verdicts(context: Context, ranked: list[Scored], judge: Judge) -> _Verdicts:
@@ -124,7 +124,7 @@ def _statements(scored: Scored) -> list[str]:
         for sentence in _SENTENCE_END.split(plain(said))
         if len(sentence) > _SHORTEST_STATEMENT and not sentence.endswith("?")
     ]
-    return statements if len(statements) <= 2 * _MOST_STATEMENTS else []
+    return statements if len(statements) <= _MOST_STATEMENTS else []
 
 
 def _with_its_place(path: str, scored: Scored) -> str:
@@ -134,12 +134,10 @@ def _with_its_place(path: str, scored: Scored) -> str:
     return f"{place}. {' > '.join(scored.passage.headings)}: {plain(scored.passage.text)}"
 
 
-def _bridged(context: Context, lead: Scored) -> list[int]:
+def _bridged(context: Context, vocabulary: Vocabulary, lead: Scored) -> list[int]:
     """What other files say of a rare name in the best passage. It has none of the question's words, and no judge likes it."""
-    vocabulary, text = Vocabulary(context.analysis, context.view, context.scope), plain(lead.passage.text)
-    names = [
-        name for name in dict.fromkeys(_PROPER_NAME.findall(text)) if keys_in(name) - keys_in(context.question.text)
-    ]
+    asked, text = keys_in(context.question.text), plain(lead.passage.text)
+    names = [name for name in dict.fromkeys(_PROPER_NAME.findall(text)) if keys_in(name) - asked]
     wanted = [forms for name in names[:_WORDS_OF_A_LEAD] if all(forms := vocabulary.forms(prepare(name)))]
     most = _RARE_NAME + _RARE_NAME_SHARE * context.question.passages
     rare = [forms for forms, count in zip(wanted, vocabulary.counts(wanted), strict=True) if 1 < count <= most]
@@ -156,9 +154,11 @@ def _bridged(context: Context, lead: Scored) -> list[int]:
     return sorted(others, key=lambda item: (-fitting.get(item, 0), item))[: len(_BRIDGED)]
 
 
-def _echoes(context: Context, leads: list[Scored], parts: dict[int, str]) -> tuple[dict[int, float], dict[int, int]]:
+def _echoes(
+    context: Context, vocabulary: Vocabulary, leads: list[Scored], parts: dict[int, str]
+) -> tuple[dict[int, float], dict[int, int]]:
     """Passages in other files that share rare words with the best ones, beyond the question's. Also their leads' files."""
-    vocabulary, asked = Vocabulary(context.analysis, context.view, context.scope), keys_in(context.question.text)
+    asked = keys_in(context.question.text)
     common, searches = _COMMON_SHARE * max(context.question.passages, 100), []
     for lead in leads:
         keys, to_the_point = keys_in(lead.passage.text) - asked, keys_in(parts.get(lead.item, lead.passage.text))

@@ -152,7 +152,7 @@ class Sheet:
         columns: dict[str, list[float]] = {"length": [], "asks": [], "speaker": [], "own account": [], "tells when": []}
         for passage in passages.values():
             text = passage.text.lower()
-            columns["length"].append(math.log(len(text) / _USUAL_CHARS))
+            columns["length"].append(relative_length(text))
             columns["asks"].append("?" in text)
             columns["speaker"].append(len(named) == 1 and passage.speaker in named)
             columns["own account"].append(min(sum(map(text.count, _OWN_ACCOUNT)) / 3, 1) if passage.speaker else 0)
@@ -225,6 +225,10 @@ def _shifted(values: NDArray[Any], distance: int) -> NDArray[Any]:
 
 def _relative(scores: Floats) -> Floats:
     return scores / max(float(scores.max(initial=0)), 1e-9)
+
+
+def relative_length(text: str) -> float:
+    return math.log(len(text) / _USUAL_CHARS)
 
 
 def rank_files(context: Context, files: list[Visit], probe: Probe, shortlist: int) -> Ranking:
