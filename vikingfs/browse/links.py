@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ..errors import UnreadableError
-from ..index.backend import Reader
 from ..index.linking import LinkResolver, OtherFiles
+from ..index.reader import Reader
 from ..index.records import ALIAS, NAME, LinkRow
 from ..notes.links import link_key, linked_path, links_in
 from ..notes.markdown import parse

@@ -11,7 +11,7 @@ from ..tree.home import Home
 from ..tree.paths import resolve
 from ..tree.scan import Scanner
 from ..uri import depth_of, parent_of
-from .backend import Reader
+from .reader import Reader
 from .records import ALIAS, NAME, LinkRow, fold_value
 
 

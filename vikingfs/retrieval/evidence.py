@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from ..index.analysis import Analysis
-from ..index.backend import View
 from ..index.codes import cosines_to
 from ..index.queries import Clause, Near, Scope, Search
 from ..index.records import Place, first_item, node_of
+from ..index.view import View
 from ..models.embedders import Embedding
 from ..uri import ancestors_of, composed, is_within, parent_of
 from . import weights

@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from ..index.analysis import analysis_for
-from ..index.backend import View
 from ..index.records import Node, fold_value, node_of
+from ..index.view import View
 from ..results import Step
 from ..sync.engine import Engine
 from ..tree.obsidian import template_folders

@@ -7,8 +7,9 @@ from dataclasses import replace
 from ..editing import history
 from ..errors import reason_of
 from ..hashing import text_hash
-from ..index.backend import Index, Writer
+from ..index.backend import Index
 from ..index.records import Node, Record
+from ..index.writer import Writer
 from ..layers.directories.abstract import Siblings
 from ..layers.directories.listing import directory_overview
 from ..layers.directories.profile import Child, profile_of

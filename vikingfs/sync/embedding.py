@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, ModelError
-from ..index.backend import Index, Reader
+from ..index.backend import Index
+from ..index.reader import Reader
 from ..index.records import Node, Unembedded, number_of, passage_items
 from ..models.estimate import estimate_tokens
 from .progress import Progress, silent

@@ -4,7 +4,7 @@ import re
 import tomllib
 
 from ..config import DEFAULT_MODEL, MULTILINGUAL_MODEL
-from ..index.backend import Reader
+from ..index.reader import Reader
 from ..index.records import passage_items
 from ..layers.languages import is_english
 from ..notes.plain import plain

@@ -10,8 +10,10 @@ from ..documents.formats import Converted, format_of
 from ..documents.source_code import require_handwritten
 from ..errors import UnreadableError, reason_of
 from ..hashing import content_hash
-from ..index.backend import Index, Reader, Writer
+from ..index.backend import Index
+from ..index.reader import Reader
 from ..index.records import Node, Record
+from ..index.writer import Writer
 from ..layers.replies import ReplyCache
 from ..layers.sidecars import SidecarSwitch, read_sidecars, remove_generated, sidecars_hash, sidecars_stamp
 from ..notes.text import decode

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..documents.formats import TEXTUAL, format_of
 from ..errors import from_os_error, reason_of
-from ..index.backend import Reader
+from ..index.reader import Reader
 from ..index.records import Known, Node
 from ..layers.sidecars import sidecars_stamp
 from ..layout import NOTE_SUFFIXES, SIDECAR_NAMES

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...notes.passages import Passage
-from ..backend import Milestone, Reader
+from ..reader import Milestone, Reader
 from ..records import (
     Backlog,
     Known,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from ...uri import ancestors_of, parent_of
-from ..backend import Milestone, Writer
+from ..reader import Milestone
 from ..records import (
     NUMBER_BITS,
     NUMBER_MASK,
@@ -18,6 +18,7 @@ from ..records import (
     passage_items,
     passage_key,
 )
+from ..writer import Writer
 from .catalog import WITHIN, Catalog
 from .database import ANY_OF, Database, as_list, below
 

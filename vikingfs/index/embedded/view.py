@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from ..backend import View
 from ..ordering import amount, compares, ordered
 from ..queries import Clause, Condition, Near, Scope, Search, Table
 from ..records import TAG, Code, fold_value, node_of
+from ..view import View
 from .catalog import WITHIN, Catalog
 from .database import ANY_OF, Database, as_list, below
-from .keywords import Among, FrozenTable
+from .frozen import Among, FrozenTable
 
 if TYPE_CHECKING:
     from ...models.embedders import Vectors

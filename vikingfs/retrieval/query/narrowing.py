@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from ...index.analysis import name_key, prepare
-from ...index.backend import View
 from ...index.queries import Clause, Scope, Search
 from ...index.records import CALLED, fold_value, node_of
+from ...index.view import View
 from ...uri import ROOT, stem_of
 from .terms import Vocabulary
 

@@ -7,11 +7,11 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ...index.analysis import Analysis, parts_of, prepare
-from ...index.backend import View
 from ...index.languages import BY_SCRIPT, IN_LATIN, by_its_words, without_fillers
 from ...index.queries import Clause, Scope, idf
 from ...index.scripts import UNSPACED, units_of
 from ...index.stemmers import word_analyzer
+from ...index.view import View
 from ...patterns import lazy_regex
 from .wording import STOP_WORDS, UNSPACED_FILLERS
 
