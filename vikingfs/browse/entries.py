@@ -34,14 +34,11 @@ def current_nodes(engine: Engine, items: list[DiskEntry]) -> list[Node]:
     catalogued = is_catalogued(engine)
     reader = engine.index.reader
     known = {node.path: node for node in reader.nodes_at(item.path for item in items)}
+    directories = [item.path for item in items if catalogued and item.kind == "directory"]
     moved_on = [
-        item.path
-        for item in items
-        if catalogued
-        and item.kind == "directory"
-        and (item.path not in known or known[item.path].stamp != sidecars_stamp(engine.home, item.path))
+        path for path in directories if path not in known or known[path].stamp != sidecars_stamp(engine.home, path)
     ]
-    if moved_on:
+    if moved_on or (directories and reader.stale_directories()):  # an abstract also depends on its siblings
         engine.reconcile(moved_on, levels=0)
         known |= {node.path: node for node in reader.nodes_at(item.path for item in items)}
     return [_current(engine, item, known.get(item.path), catalogued) for item in items]

@@ -17,6 +17,7 @@ from ..layers.sidecars import read_sidecar, sidecar_path
 from ..layout import CARD_PATH
 from ..models.estimate import clip, estimate_tokens
 from ..notes.markdown import parse
+from ..sync.describing.drafts import LARGE
 from ..sync.engine import Engine
 from ..sync.reading import as_child, markdown_name
 from ..tree.contents import read_content
@@ -81,7 +82,12 @@ class UpperLayers:
         if target.is_dir:
             sidecar = engine.home.locate(sidecar_path(target.path, layer))
             stamps.append((sidecar, trusted_stamp_at(sidecar)))
-            is_from_index = not engine.sidecars.is_on or not os.path.exists(sidecar) or _lists_more(engine, target.path)
+            is_from_index = (
+                not engine.sidecars.is_on
+                or not os.path.exists(sidecar)
+                or _lists_more(engine, target.path)
+                or _sidecars_may_lag(engine)
+            )
             scanner, is_small = Scanner(engine.home), _is_small(engine, target.path)
             below = scanner.walk(target.path) if is_small else scanner.children(target.path)
             notes = [(engine.home.locate(item.path), trusted_stamp(item.info)) for item in below]
@@ -99,6 +105,12 @@ def _lists_more(engine: Engine, directory: str) -> bool:
     """Than its sidecar, which leaves out what git ignores."""
     node = engine.index.reader.node(directory)
     return node is not None and bool(node.details.get("withheld"))
+
+
+def _sidecars_may_lag(engine: Engine) -> bool:
+    """Behind a write, as they do where a directory is large."""
+    root = engine.index.reader.node("")
+    return root is not None and root.notes > LARGE
 
 
 def _unchanged(stamps: _Stamps) -> bool:

@@ -4,13 +4,15 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from .. import limits
 from ..documents.formats import CANVAS, HTML, TEXTUAL, format_of, is_source
 from ..errors import ConflictError, ExistsError, InputError, NotFoundError, UnreadableError
 from ..hashing import content_hash
-from ..notes.text import decode, encode, in_the_form_of
+from ..notes.text import decode, encode, in_the_form_of, unix_lines
 from ..results import Change
+from ..tree import long_files
 from ..tree.contents import read_content, read_text, text_source
-from ..tree.files import Content, flush_directory, make_directories
+from ..tree.files import Content, flush_directory, make_directories, read_file
 from ..tree.home import Home
 from ..tree.ignore import Rules
 from ..tree.locks import Lock
@@ -20,6 +22,7 @@ from . import history, journal
 from .commit import FileChange, commit
 
 _ATTEMPTS = 20
+_SCREENED_BYTES = 4096  # of a long note's end, where flagged text may begin that an append completes
 
 Transform = Callable[[Target, bytes | None], bytes]
 
@@ -55,7 +58,33 @@ class Editor:
             with suppress(NotFoundError):
                 note, _ = split_heading(self._home, uri)
                 raise InputError(f"`append` adds to the end of {note.uri}; leave out the heading, or use `edit`")
-        return self.change(uri, "append", self._in_part(extend), expected_hash)
+        with self.lock.held():
+            return self._append_to_long(uri, text, expected_hash) or self.change(
+                uri, "append", self._in_part(extend), expected_hash
+            )
+
+    def _append_to_long(self, uri: str, text: str, expected_hash: str | None) -> Change | None:
+        """Without reading a long note again. None leaves the append, or the error, to the usual way."""
+        target = resolve(self._home, uri)
+        info, location = target.info, target.location
+        if info is None or info.st_size <= long_files.LONG_BYTES or format_of(target.path) or not text:
+            return None
+        try:
+            known = long_files.recall(location, info) or long_files.learn(location, read_file(location))
+            end = long_files.read_end(location, known, max(known.size - _SCREENED_BYTES, 0))
+        except (OSError, UnreadableError):
+            return None
+        if not (end and known.is_plain and os.access(location, os.W_OK)) or expected_hash not in (None, known.digest):
+            return None
+        added = encode(unix_lines(text if end.endswith(b"\n") or text[0] in "\r\n" else "\n" + text))
+        if known.size + len(added) > limits.FILE_BYTES or not (grown := long_files.append(location, known, added)):
+            return None
+        end = end[end.find(b"\n") + 1 :]
+        if warnings := screening_warnings(self._home, target.uri, end, end + added):
+            with suppress(OSError, UnreadableError):  # again, with the true numbers of the lines
+                above = b"\n" * read_file(location).data.count(b"\n", 0, known.size - len(end))
+                warnings = screening_warnings(self._home, target.uri, end, above + end + added)
+        return Change(target.uri, "append", hash=grown.digest, warnings=warnings)
 
     def edit(self, uri: str, old_text: str, new_text: str, replace_all: bool, expected_hash: str | None) -> Change:
         def substitute(target: Target, old: bytes | None) -> bytes:

@@ -25,6 +25,8 @@ NUMBER_MASK = (1 << NUMBER_BITS) - 1
 Items = TypeVar("Items", int, "NDArray[np.int64]")
 # Field keys of our own. They hold capitals, which frontmatter keys never do once they are read.
 TAG, NAME, ALIAS, CITES, CALLED = "TAG", "NAME", "ALIAS", "CITES", "CALLED"
+OPENING = "opening"
+"""In a long note's details, the number of passages that stand for it as a whole. `grep` always reads such a note."""
 _NO_MEANING = "~"  # all that is not to be found by meaning shares this text, and so one vector
 
 
@@ -32,7 +34,10 @@ class Node(NamedTuple):
     path: str
     is_dir: bool = False
     id: int = 0
-    """New for each version of the node and never reused, so an index entry cannot outlive its text."""
+    """New for each version of the node and never reused, so an index entry cannot outlive its text.
+
+    Only `Writer.extend` keeps it, for an append to a long note: passages are added, and the last may grow.
+    """
     stamp: int = 0
     hash: str = ""
     """Of the file's bytes, or of a directory's two sidecars."""

@@ -15,6 +15,13 @@ class Writer(Reader):
         """The node gets an id above all earlier ones."""
 
     @abstractmethod
+    def extend(self, record: Record, kept: int) -> None:
+        """The record's passages follow the first `kept` of its node, which keeps its id, opening and abstract.
+
+        Each that replaces a passage begins with that one's text. Links, fields and findings are added.
+        """
+
+    @abstractmethod
     def touch(self, node: Node, overview: str | None = None) -> None:
         """For changes that leave the searchable text as it is."""
 

@@ -32,20 +32,34 @@ def shown(document: Document, path: str, findings: Sequence[Finding] = ()) -> Sh
     text = "\n".join(document.lines)
     masks = [(finding.start, finding.end, f"(masked {finding.kind})") for finding in findings]
     masks += [(*line.span(), "") for span in packed_spans(text) for line in _AFTER_INDENT.finditer(text, *span)]
-    cuts: list[_Cut] = []
-    # A transcript's comments part its messages, and a `%%` in one message hides nothing of the next.
-    if path.lower().endswith(NOTE_SUFFIXES) and any(mark in text for mark in MARKS) and not document.is_transcript:
-        cuts = _hidden_spans(document.outside_code())
+    cuts = _cuts(document, text, path)
     if not cuts and not masks:
         return Shown(document)
-    hidden_lines, blanks, line, done = [], [], 1, 0
+    top = sum(len(line) + 1 for line in document.lines[: document.frontmatter.line_count])
+    blanks = [start >= top for start, _, _ in cuts if text.startswith(_PLACEHOLDERS, start)]
+    visible = parse(_without(text, sorted(cuts + masks)), path)
+    return Shown(visible, _lines_of(cuts, text), sum(blanks), bool(blanks))
+
+
+def hidden_lines_of(document: Document, path: str) -> list[tuple[int, int]] | None:
+    text = "\n".join(document.lines)
+    return _lines_of(_cuts(document, text, path), text)
+
+
+def _cuts(document: Document, text: str, path: str) -> list[_Cut]:
+    # A transcript's comments part its messages, and a `%%` in one message hides nothing of the next.
+    if path.lower().endswith(NOTE_SUFFIXES) and any(mark in text for mark in MARKS) and not document.is_transcript:
+        return _hidden_spans(document.outside_code())
+    return []
+
+
+def _lines_of(cuts: list[_Cut], text: str) -> list[tuple[int, int]] | None:
+    hidden_lines, line, done = [], 1, 0
     for start, end, _ in cuts:
         first = line + text.count("\n", done, start)
         line, done = first + text.count("\n", start, end), end
         hidden_lines += [(first, line)] if line > first else []
-        blanks += [first > document.frontmatter.line_count] if text.startswith(_PLACEHOLDERS, start) else []
-    visible = parse(_without(text, sorted(cuts + masks)), path)
-    return Shown(visible, hidden_lines if cuts else None, sum(blanks), bool(blanks))
+    return hidden_lines if cuts else None
 
 
 def without_hidden(markdown: str) -> str:

@@ -55,8 +55,11 @@ def text_of_run(passages: Sequence[Passage]) -> str:
     return "".join(pieces)
 
 
-def split_passages(document: Document, turns: list[ChatTurn]) -> list[Passage]:
-    cutter = _Cutter(document, turns, short=bool(turns))
+def split_passages(
+    document: Document, turns: list[ChatTurn], *, above: Sequence[Block] = (), speaker: str = ""
+) -> list[Passage]:
+    """For a later part of a note, `above` has the headings that it lies under, and `speaker` whoever spoke last."""
+    cutter = _Cutter(document, turns, bool(turns or speaker), above, speaker)
     if document.frontmatter.line_count > 2:
         cutter.add(Block("code", 1, document.frontmatter.line_count))
         cutter.flush()
@@ -75,13 +78,15 @@ def cut_blocks(document: Document, blocks: list[Block], *, short: bool) -> list[
 
 
 class _Cutter:
-    def __init__(self, document: Document, turns: list[ChatTurn], short: bool):
+    def __init__(
+        self, document: Document, turns: list[ChatTurn], short: bool, above: Sequence[Block] = (), speaker: str = ""
+    ):
         self.passages: list[Passage] = []
         self._document = document
         self._speaker_at = {turn.start: turn.speaker for turn in turns}
         self._enough = _TURN_CHARS if short else _PROSE_CHARS
-        self._trail: list[Block] = []
-        self._speaker = self._header = ""
+        self._trail = list(above)
+        self._speaker, self._header = speaker, ""
         self._start = self._end = self._size = 0
         self._said: dict[str, int] = {}
         """Characters of body text in the open passage, by speaker."""

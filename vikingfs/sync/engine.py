@@ -27,6 +27,7 @@ from .progress import Progress, silent
 
 if TYPE_CHECKING:
     from ..models.embedders import Embedder
+    from .describing.later import Later
 
 T = TypeVar("T")
 log = logging.getLogger("vikingfs")
@@ -48,6 +49,7 @@ class Engine:
         self._configure(Home(root, self._state_dir))
         self._finish, self._retry_at = finish, dict[str, float]()
         self.progress: Progress = progress or silent
+        self._later: Later | None = None
 
     def _configure(self, home: Home) -> None:
         self.home = home
@@ -152,6 +154,17 @@ class Engine:
             self._caught_up, self.unlistable = index, unlistable
         return report
 
+    def describe_soon(self, progress: Progress | None = None) -> SyncReport:
+        """After a write: at once, unless a stale directory is large."""
+        from .describing.directories import large_and_stale
+        from .describing.later import Later
+
+        if large_and_stale(self.index.reader):
+            self._later = self._later or Later()
+            if self._later.arrange(self.home, self._state_dir, self.sidecars.allowed):
+                return SyncReport()
+        return self.reconcile([], progress=progress)
+
     def catch_up(self) -> None:
         """Before the first search, unless a watcher is doing it, and before each one while the watcher is stuck."""
         index, states = self.index, {watcher.state for watcher in watchers(self.home)}
@@ -209,6 +222,9 @@ class Engine:
         ]
 
     def close(self) -> None:
+        if self._later and self._later.cancel() and os.path.isdir(self.home.directory):
+            with suppress(VikingError):  # they stay marked as stale
+                self.run(lambda: self.reconcile([], progress=silent))
         self.backend.close()
 
 

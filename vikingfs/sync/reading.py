@@ -2,13 +2,14 @@
 
 import json
 import os
+from dataclasses import fields
 from datetime import date
 
 from ..documents.formats import CANVAS, PDF, Converted, format_of
 from ..documents.source_code import code_passages, definitions_in, is_code, opening_remark
 from ..hashing import content_hash
 from ..index.records import LinkRow, Node, Record
-from ..layers.directories.profile import Child, Profile
+from ..layers.directories.profile import SUMMARY, Child, Profile
 from ..layers.note import ABSTRACT_KEYS, FRONT_PAGES, Summary, summarise
 from ..layers.replies import ReplyCache
 from ..layers.sentences import closed, joined
@@ -22,23 +23,56 @@ from ..notes.fact import parse as parse_fact
 from ..notes.links import link_key, links_in
 from ..notes.markdown import Document, parse
 from ..notes.passages import DORMANT
+from ..notes.syntax.packed import HOLDS_PACKED_DATA
 from ..notes.text import decode
 from ..patterns import lazy_regex
 from ..screening.findings import Finding, masked, screen, screen_note, screen_path, without_flagged
 from ..tree.files import Content
+from ..tree.long_files import LONG_BYTES
 from ..uri import name_of, stem_of
 from .field_rows import field_rows
+from .long_notes.records import with_stretches
+from .long_notes.stretches import Start, stretches_of
 from .shapes import Shape, around_packed_data, shape_of
 
 _STAMP = lazy_regex(r"\d{4}-\d\d-\d\dT[\d:]{8}")
+_OF_A_CHILD = {"draft", *(field.name for field in fields(Child))}
 _PAGE_HEADING = lazy_regex(r"(?m)^## Page \d+$")
 
 
 def read_record(
-    path: str, content: Content, written: ReplyCache | None = None, converted: Converted | None = None
+    path: str,
+    content: Content,
+    written: ReplyCache | None = None,
+    converted: Converted | None = None,
+    *,
+    digest: str = "",
 ) -> Record:
-    """Raises UnreadableError if the content is not text, and has not been `converted`."""
-    text, digest = (converted or decode(content.data)).text, content_hash(content.data)
+    """Raises UnreadableError if the content is not text, and has not been `converted`. `digest` is its hash."""
+    digest = digest or content_hash(content.data)
+    if converted:
+        return _record(path, converted.text, content, digest, written, converted)
+    source = decode(content.data)
+    if len(content.data) > LONG_BYTES and source.codec == "utf-8" and not (source.has_stray_bytes or is_code(path)):
+        stretches = stretches_of(path, content.data, Start())
+        first = next(stretches)
+        if len(first.window) < len(content.data):
+            opening = _record(path, decode(first.window).text, content, digest, written)
+            if _is_ordinary(opening):
+                return with_stretches(opening, [first, *stretches])
+    return _record(path, source.text, content, digest, written)
+
+
+def _is_ordinary(record: Record) -> bool:
+    """The notes of the memory layer are cut as a whole."""
+    details = record.node.details
+    has_roles = any(passage.role and passage.text != HOLDS_PACKED_DATA for passage in record.passages)
+    return not (has_roles or "talk" in details or details.get("kind") == SUMMARY)
+
+
+def _record(
+    path: str, text: str, content: Content, digest: str, written: ReplyCache | None, converted: Converted | None = None
+) -> Record:
     read_as = markdown_name(path) if converted else path
     document = parse(text, read_as)
     findings = screen_note(path, text, document.frontmatter)
@@ -113,11 +147,11 @@ def _shape(path: str, read_as: str, text: str, document: Document, findings: lis
 
 def _talk(path: str, document: Document) -> dict[str, str]:
     """What `recall` needs to know of a transcript or a fact, which both say what held on their day."""
-    fields = document.frontmatter
+    given = document.frontmatter
     if document.is_transcript:
         began = next(filter(None, map(_STAMP.search, document.lines[:40])), [""])[0]
-        return {"kind": fields.first("relation") or "session", "project": fields.first("project"), "began": began}
-    if not is_fact(path, fields):
+        return {"kind": given.first("relation") or "session", "project": given.first("project"), "began": began}
+    if not is_fact(path, given):
         return {}
     fact = parse_fact(path, "\n".join(document.lines))
     return {"kind": "quote" if fact.source == EXTRACTED and not fact.is_edited else "fact", "project": fact.project}
@@ -137,9 +171,7 @@ def as_child(node: Node) -> Child:
         return Child(
             name, node.title, node.abstract, profile=profile, extract=extract, is_name_flagged=bool(screen_path(name))
         )
-    details = {
-        key: value for key, value in node.details.items() if key not in ("talk", "on_card", "hides", "converted")
-    }
+    details = {key: value for key, value in node.details.items() if key in _OF_A_CHILD}
     # With the extractive abstract, so that a machine with no model makes the same sidecars.
     return Child(
         name_of(node.path),

@@ -1,5 +1,6 @@
 """The one function that brings the index level with the files, for the API, the command and the watcher alike."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -18,13 +19,14 @@ from ..layers.replies import ReplyCache
 from ..layers.sidecars import SidecarSwitch, read_sidecars, remove_generated, sidecars_hash, sidecars_stamp
 from ..notes.text import decode
 from ..results import SyncReport
+from ..tree import long_files
 from ..tree.files import UNTRUSTED, read_file, trusted_stamp
 from ..tree.home import Home
-from ..tree.ignore import Form
 from ..tree.permissions import readers_of
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import parent_of
-from .directories import describe_directories, privacy_of
+from .describing.directories import describe_directories, privacy_of
+from .long_notes.records import extension, last_start
 from .progress import Progress, silent
 from .read_ahead import ReadAhead
 from .reading import modified_day, read_record
@@ -46,7 +48,7 @@ def reconcile(
 ) -> tuple[SyncReport, dict[str, str] | None]:
     """Returns what was done and, if the whole tree was surveyed, the directories that could not be listed.
 
-    Without `describe`, directories stay marked as stale, and the next call describes them.
+    Without `describe`, directories stay marked as stale, and the next call or whoever reads them describes them.
     """
     paths = list(paths)
     is_whole = not index.is_complete or (levels is None and "" in paths)
@@ -145,7 +147,7 @@ class _Batch:
         elif item.kind == "directory":
             self._directory(path, old)
         elif item.kind == "note":
-            self._note(path, item.form, old)
+            self._note(item, old)
 
     def _has_directory(self, path: str) -> bool:
         if path not in self._directories:
@@ -186,12 +188,40 @@ class _Batch:
                 return
         self._sidecars_changed.add(path)
 
-    def _note(self, path: str, form: Form, old: Node | None) -> None:
+    def _extend(self, old: Node, info: os.stat_result, known: long_files.Known, data: bytes | None = None) -> bool:
+        """Whether a long note had only grown, and the index has followed it."""
+        if known.grown_from != old.hash or known.size <= old.size or not (start := last_start(old)):
+            return False
+        if self._written.layers(old.hash) or self._written.layers(known.digest):  # its abstract changes
+            return False
+        location = self._home.locate(old.path)
+        end = data[start.offset :] if data else long_files.read_end(location, known, start.offset)
+        if end is None or not (added := extension(old, start, end)):
+            return False
+        record, kept = added
+        day, readers = old.details.get("date") or modified_day(info), readers_of(location, info)
+        node = record.node._replace(stamp=known.stamp, hash=known.digest, date=day, readers=readers)
+        self._writer.extend(record._replace(node=node), kept)
+        self._report.changed += 1
+        self._notes_changed.add(parent_of(old.path))
+        return True
+
+    def _note(self, item: DiskEntry, old: Node | None) -> None:
+        path, form, location = item.path, item.form, self._home.locate(item.path)
         stamp = UNTRUSTED  # so that a file which failed to open is tried again
         try:
-            content = read_file(self._home.locate(path))
-            stamp, readers = content.stamp, readers_of(self._home.locate(path), content.info)
-            digest = content_hash(content.data)
+            known = long_files.recall(location, item.info)
+            if old and known and self._extend(old, item.info, known):
+                return
+            content = read_file(location)
+            stamp, readers = content.stamp, readers_of(location, content.info)
+            if len(content.data) > long_files.LONG_BYTES and form == "text":
+                known = long_files.learn(location, content, old.size if old else 0)
+                if old and self._extend(old, content.info, known, content.data):
+                    return
+                digest = known.digest
+            else:
+                digest = content_hash(content.data)
             if form == "code":
                 require_handwritten(decode(content.data).text)
             if old and is_level(old, digest, form == "document"):
@@ -208,7 +238,7 @@ class _Batch:
                 or stamp == UNTRUSTED
                 or self._written.layers(record.node.hash)
             ):
-                record = read_record(path, content, self._written)
+                record = read_record(path, content, self._written, digest=digest)
         except (OSError, UnreadableError) as error:
             self._remove(path, old)
             if not isinstance(error, FileNotFoundError):

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import io
 import os
 import shutil
 import stat
@@ -21,7 +22,8 @@ UNTRUSTED = 0
 MISSING = 1
 
 _HAS_INODES = os.name != "nt"  # Windows reports none in a directory listing
-_READ_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+_SAFE_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+_READ_FLAGS = os.O_RDONLY | _SAFE_FLAGS
 
 
 class Content(NamedTuple):
@@ -58,6 +60,11 @@ def trusted_stamp_at(location: str) -> int:
         return trusted_stamp(os.lstat(location))
     except OSError:
         return MISSING
+
+
+def open_file(location: str, flags: int) -> io.FileIO:
+    """Unbuffered. It never follows a link, and never waits on a pipe."""
+    return io.FileIO(os.open(location, flags | _SAFE_FLAGS), "w" if flags & os.O_WRONLY else "r")
 
 
 def read_file(location: str) -> Content:
@@ -105,6 +112,7 @@ def create_file(location: str, data: bytes) -> None:
 
 class CopyOf(NamedTuple):
     location: str
+    added: bytes = b""
 
 
 class StagedFile:
@@ -150,10 +158,12 @@ class StagedFile:
             return
         with open(os.open(self._data.location, _READ_FLAGS), "rb") as source:
             shutil.copyfileobj(source, file)
+            file.write(self._data.added)
             file.flush()
             info = os.fstat(source.fileno())
-        with suppress(OSError):
-            os.utime(self.temp, ns=(info.st_atime_ns, info.st_mtime_ns))
+        if not self._data.added:
+            with suppress(OSError):
+                os.utime(self.temp, ns=(info.st_atime_ns, info.st_mtime_ns))
 
     def make_executable(self) -> None:
         mode = stat.S_IMODE(os.stat(self.temp).st_mode)

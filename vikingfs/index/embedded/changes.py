@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .keywords import KeywordIndex
 
 _INSERT_NODE = f"INSERT INTO nodes (parent, {', '.join(Node._fields)}) VALUES (?{', ?' * len(Node._fields)})"
+_ATTACH = "INSERT INTO embedded (item, key) SELECT"
 _SPARE_VECTORS = 5000
 
 
@@ -65,6 +66,21 @@ class Changes(Catalog, Writer):
             self._db.run("DELETE FROM skipped WHERE path = ?", record.node.path)
         keywords.add(self._insert(record), record.passages)
 
+    def extend(self, record: Record, kept: int) -> None:
+        node = record.node._replace(passages=kept + len(record.passages))
+        first, last = first_item(node.id) + kept + 1, item_range(node.id)[1]
+        self._keywords.replace_end(node, record.passages, first, lambda items: list(self.passages(items).values()))
+        lacked = self._db.run("DELETE FROM passages WHERE item BETWEEN ? AND ?", first, last)
+        lacked -= self._db.run("DELETE FROM embedded WHERE item BETWEEN ? AND ?", first, last)
+        self._db.run("UPDATE nodes SET passages = ? WHERE id = ?", node.passages, node.id)
+        self.touch(node)
+        self._insert_parts(node.id, record, first)
+        self._db.run(
+            "INSERT INTO backlog VALUES (?, 0, ?) ON CONFLICT DO UPDATE SET passages = passages + excluded.passages",
+            *(node.id, len(record.passages) - self._attach_vectors(first, last) - lacked),
+        )
+        self._db.run("DELETE FROM backlog WHERE node = ? AND layers + passages = 0", node.id)
+
     def remove(self, path: str) -> int:
         places = self.within(path)
         for place in places:
@@ -84,34 +100,43 @@ class Changes(Catalog, Writer):
         node = node._replace(id=self._db.value("SELECT last_insert_rowid()"))
         if node.is_dir or record.overview:
             self._db.run("INSERT INTO overviews VALUES (?, ?)", node.id, record.overview)
+        self._insert_parts(node.id, record, first_item(node.id) + 1)
+        self._reuse_vectors(node)
+        return node
+
+    def _insert_parts(self, node_id: int, record: Record, first: int) -> None:
         self._db.run_many(
             "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 (item, passage_key(p), p.start, p.end, p.speaker, p.role, "\n".join(p.headings), p.text)
-                for item, p in enumerate(record.passages, first_item(node.id) + 1)
+                for item, p in enumerate(record.passages, first)
             ],
         )
         if record.links:
-            self._db.run_many(f"INSERT OR IGNORE INTO links VALUES ({node.id}, ?, ?, ?, ?, ?)", record.links)
-        self._db.run_many(f"INSERT OR IGNORE INTO fields VALUES ({node.id}, ?, ?)", record.fields)
+            self._db.run_many(
+                "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?, ?)", [(node_id, *link) for link in record.links]
+            )
+        self._db.run_many(
+            "INSERT OR IGNORE INTO fields VALUES (?, ?, ?)", [(node_id, *field) for field in record.fields]
+        )
         if record.findings:
-            rows = [(finding.line, finding.kind, finding.digest) for finding in record.findings]
-            self._db.run_many(f"INSERT OR IGNORE INTO findings VALUES ({node.id}, ?, ?, ?)", rows)
-        self._db.run("INSERT INTO dirty VALUES (?)", node.id)
-        self._reuse_vectors(node)
-        return node
+            rows = [(node_id, finding.line, finding.kind, finding.digest) for finding in record.findings]
+            self._db.run_many("INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?)", rows)
+        self._db.run("INSERT OR IGNORE INTO dirty VALUES (?)", node_id)
+
+    def _attach_vectors(self, first: int, last: int) -> int:
+        """To those of these passages whose text has one already."""
+        return self._db.run(
+            f"{_ATTACH} item, key FROM passages CROSS JOIN vectors USING (key) WHERE item BETWEEN ? AND ?", first, last
+        )
 
     def _reuse_vectors(self, node: Node) -> None:
-        attach = "INSERT INTO embedded (item, key) SELECT "
         layers = 0
         if node.abstract:
             layers = 1 - self._db.run(
-                attach + "?, key FROM vectors WHERE key = ?", first_item(node.id), layer_key(node)
+                f"{_ATTACH} ?, key FROM vectors WHERE key = ?", first_item(node.id), layer_key(node)
             )
-        passages = node.passages - self._db.run(
-            attach + "item, key FROM passages CROSS JOIN vectors USING (key) WHERE item BETWEEN ? AND ?",
-            *item_range(node.id),
-        )
+        passages = node.passages - self._attach_vectors(*item_range(node.id))
         if layers or passages:
             self._db.run("INSERT INTO backlog VALUES (?, ?, ?)", node.id, layers, passages)
 
@@ -164,10 +189,11 @@ class Changes(Catalog, Writer):
         )
         for job in texts:
             node_id, kind = job.item >> NUMBER_BITS, "passages" if job.item & NUMBER_MASK else "layers"
-            # The node may have changed while the model ran.
+            # The node may have changed while the model ran, or its last passage grown.
             if self._db.run(
-                "INSERT OR IGNORE INTO embedded (item, key) SELECT ?, key FROM vectors, backlog WHERE key = ? AND node = ?",
-                *(job.item, job.key, node_id),
+                "INSERT OR IGNORE INTO embedded (item, key) SELECT ?, key FROM vectors, backlog WHERE key = ? AND node = ? "
+                "AND NOT EXISTS (SELECT 1 FROM passages WHERE item = ? AND passages.key != vectors.key)",
+                *(job.item, job.key, node_id, job.item),
             ):
                 self._db.run(f"UPDATE backlog SET {kind} = {kind} - 1 WHERE node = ?", node_id)
                 self._db.run("DELETE FROM backlog WHERE node = ? AND layers + passages = 0", node_id)

@@ -4,18 +4,20 @@ import json
 import os
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice
 
 import tantivy
-from tantivy import Document, IndexWriter, Query
+from tantivy import Document, IndexWriter, Occur, Query
 
 from ...errors import IndexDamagedError
 from ...notes.passages import ASIDE, Passage
 from ...notes.plain import words_and_targets
+from ...notes.syntax.packed import HOLDS_PACKED_DATA
 from ...uri import ancestors_of, name_of, parent_of, stem_of
 from ..analysis import analysis_for, fold_case, trigram_analyzer
 from ..queries import Table
-from ..records import Node, first_item
+from ..records import NUMBER_BITS, OPENING, Node, first_item, item_range, passage_items
 from .frozen import FrozenTable, translated
 
 _TEXT_FIELDS = {
@@ -23,7 +25,7 @@ _TEXT_FIELDS = {
     "nodes": {"body": "freq", "name": "freq", "folder": "freq", "abstract": "freq"},
 }
 _WRITER_BYTES = 64_000_000
-_SAMPLED_PASSAGES = 12
+_SAMPLED_PASSAGES, _SAMPLED_CHARS = 12, 1000
 
 
 def _schema(name: str) -> tantivy.Schema:
@@ -86,46 +88,62 @@ class KeywordIndex:
                 self._writer(name).delete_documents_by_query(Query.term_query(index.schema, "within", "/", "basic"))
 
     def add(self, node: Node, passages: Sequence[Passage]) -> None:
-        within = [f"/{path}" for path in (*ancestors_of(node.path), node.path)]
-
-        def document(item: int, **texts: str) -> Document:
-            made = Document()
-            made.add_unsigned("item", item)
-            made.add_unsigned("node", node.id)
-            for path in within:
-                made.add_text("within", path)
-            for field, text in texts.items():
-                if text:
-                    made.add_text(field, text)
-            return made
-
-        bodies, indexed = [], self._analysis.indexed
-        split = [words_and_targets(passage.text) for passage in passages]
-        prose = [words for passage, (words, _) in zip(passages, split, strict=True) if not passage.role]
-        language = self._analysis.language_of(" ".join(prose[:_SAMPLED_PASSAGES]) or node.abstract)
+        language = self._language_of(node, passages)
         with translated():
-            for item, (passage, (words, targets)) in enumerate(
-                zip(passages, split, strict=True), first_item(node.id) + 1
-            ):
-                if passage.role:  # link targets are searched only for words that no body has
-                    fields = {"targets": indexed(f"{words} {targets}") if passage.role == ASIDE else ""}
-                else:
-                    bodies.append(indexed(words, language))
-                    headings = "" if passage.speaker else indexed(" ".join(passage.headings), language)
-                    targets = targets if targets.isascii() else indexed(targets)
-                    fields = {"body": bodies[-1], "headings": headings, "targets": targets, "language": language}
-                self._writer("passages").add_document(document(item, **fields))
+            bodies = self._add_passages(node, passages, first_item(node.id) + 1, language)
             if node.abstract:
                 name = name_of(node.path) if node.is_dir else stem_of(node.path)
                 labels = {"name": f"{name} {node.title}", "folder": parent_of(node.path), "abstract": node.abstract}
-                self._writer("nodes").add_document(
-                    document(
-                        first_item(node.id),
-                        body="\n".join(bodies),
-                        trigrams=" ".join(set(fold_case(_rejoined(passages)).split())),
-                        **{field: indexed(text, language) for field, text in labels.items() if not node.dormant},
-                    )
-                )
+                opening = node.details.get(OPENING)
+                texts = {
+                    "body": "\n".join(bodies[:opening]),
+                    "trigrams": HOLDS_PACKED_DATA if opening else " ".join(set(fold_case(_rejoined(passages)).split())),
+                    **{
+                        field: self._analysis.indexed(text, language)
+                        for field, text in labels.items()
+                        if not node.dormant
+                    },
+                }
+                self._writer("nodes").add_document(_document(first_item(node.id), _within(node), texts))
+
+    def replace_end(
+        self, node: Node, passages: Sequence[Passage], first: int, stored: Callable[[range], Sequence[Passage]]
+    ) -> None:
+        """From the item `first` on. `stored` gives earlier passages."""
+        language = self._language_of(node, stored(passage_items(node)[:_SAMPLED_PASSAGES]))
+        schema = self._indexes["passages"].schema
+        with translated():
+            own = Query.term_query(schema, "node", node.id)
+            end = Query.range_query(schema, "item", tantivy.FieldType.Unsigned, first, item_range(node.id)[1])
+            self._writer("passages").delete_documents_by_query(
+                Query.boolean_query([(Occur.Must, own), (Occur.Must, end)])
+            )
+            self._add_passages(node, passages, first, language)
+
+    def _language_of(self, node: Node, passages: Sequence[Passage]) -> str:
+        sample = ""
+        for passage in islice((passage for passage in passages if not passage.role), _SAMPLED_PASSAGES):
+            if len(sample) <= _SAMPLED_CHARS:
+                sample += words_and_targets(passage.text)[0] + " "
+        return self._analysis.language_of(sample[:-1] or node.abstract)
+
+    def _add_passages(self, node: Node, passages: Sequence[Passage], first: int, language: str) -> list[str]:
+        """Returns their bodies, as the analyzer is given them."""
+        bodies, indexed, within = [], self._analysis.indexed, _within(node)
+        trails: dict[tuple[str, ...], str] = {}
+        for item, passage in enumerate(passages, first):
+            words, targets = words_and_targets(passage.text)
+            if passage.role:  # link targets are searched only for words that no body has
+                fields = {"targets": indexed(f"{words} {targets}") if passage.role == ASIDE else ""}
+            else:
+                bodies.append(indexed(words, language))
+                trail = () if passage.speaker else passage.headings
+                if trail not in trails:
+                    trails[trail] = indexed(" ".join(trail), language)
+                targets = targets if targets.isascii() else indexed(targets)
+                fields = {"body": bodies[-1], "headings": trails[trail], "targets": targets, "language": language}
+            self._writer("passages").add_document(_document(item, within, fields))
+        return bodies
 
     def commit(self) -> None:
         with translated():
@@ -164,6 +182,22 @@ class KeywordIndex:
         """The passages and the nodes, frozen as of the last commit."""
         with translated(), self._reloading:
             return {"passages": FrozenTable(self._indexes["passages"]), "nodes": FrozenTable(self._indexes["nodes"])}
+
+
+def _within(node: Node) -> list[str]:
+    return [f"/{path}" for path in (*ancestors_of(node.path), node.path)]
+
+
+def _document(item: int, within: list[str], texts: dict[str, str]) -> Document:
+    made = Document()
+    made.add_unsigned("item", item)
+    made.add_unsigned("node", item >> NUMBER_BITS)
+    for path in within:
+        made.add_text("within", path)
+    for field, text in texts.items():
+        if text:
+            made.add_text(field, text)
+    return made
 
 
 def _rejoined(passages: Sequence[Passage]) -> str:

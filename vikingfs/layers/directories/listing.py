@@ -9,10 +9,16 @@ from .groups import Group, groups_of
 from .profile import Child
 
 
-def directory_overview(abstract: str, children: list[Child], opening_tokens: int = 150) -> str:
+def directory_overview(
+    abstract: str,
+    children: list[Child],
+    opening_tokens: int = 150,
+    *,
+    grouped: Callable[[list[Child]], list[Group]] = groups_of,
+) -> str:
     head = clip(" ".join(abstract.split()), opening_tokens)
     room = OVERVIEW_TOKENS - estimate_tokens(head)
-    children = sorted(children, key=lambda child: (not child.profile, child.name))
+    ordered = sorted(children, key=lambda child: (not child.profile, child.name))
     details: list[Callable[[Child], str]] = [
         lambda child: clip(" ".join(child.abstract.split()), 100),
         lambda child: _opening(child, 45),
@@ -20,9 +26,9 @@ def directory_overview(abstract: str, children: list[Child], opening_tokens: int
         lambda child: clip(_title(child), 14),
     ]
     for detail in details:
-        if (lines := _fitting((f"- {_name(child)}: {detail(child)}" for child in children), room)) is not None:
+        if (lines := _fitting((f"- {_name(child)}: {detail(child)}" for child in ordered), room)) is not None:
             return "\n".join([head, "", *lines]).strip()
-    return "\n".join([head, "", *_in_groups(children, room)])
+    return "\n".join([head, "", *_in_groups(grouped(children), len(children), room)])
 
 
 def _fitting(lines: Iterable[str], room: int) -> list[str] | None:
@@ -55,14 +61,13 @@ def _opening(child: Child, tokens: int) -> str:
     return " ".join(kept) if kept else clip(text, tokens)
 
 
-def _in_groups(children: list[Child], room: int) -> list[str]:
+def _in_groups(groups: list[Group], entries: int, room: int) -> list[str]:
     """Groups take turns to name a member, so that a small one is not crowded out by a large one."""
-    groups = groups_of(children)
-    lines = [f"{len(children):,} entries in groups. Open one as a subdirectory, with `ls` or `overview`:"]
+    lines = [f"{entries:,} entries in groups. Open one as a subdirectory, with `ls` or `overview`:"]
     heads = [_head(group) for group in groups]
     room -= sum(estimate_tokens(line) + 3 for line in lines + heads)
     named: list[list[str]] = [[] for _ in groups]
-    for position in range(room):
+    for position in range(min(room, max((len(group.members) for group in groups), default=0))):
         for group, names in zip(groups, named, strict=True):
             if (
                 position < len(group.members)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, islice, zip_longest
 
 from ...models.estimate import clip
@@ -22,6 +23,9 @@ _DATE_WORDS = frozenset(
 )
 _GENERATED_NAME = lazy_regex(r"-[\da-f]{12}$")
 _NAMELESS = lazy_regex(r"(?i)untitled\b|new note\b|session \S+, \d|\d{4}[ -][\da-f]{8}$|.*-[\da-f]{12}/$")
+_DIGIT, _WORD = lazy_regex(r"\d"), lazy_regex(r"[^\W\d_]{2,}")
+_JOINER = lazy_regex(r"_|(?<!\d)-|-(?!\d)")
+_NARROW = lazy_regex(r"[\d_(]|[A-Z]{5}")
 _PROFILE_TOPICS = 40
 _MOST_NAMES = 24
 _MOST_GISTS = 12
@@ -88,25 +92,30 @@ class Child:
     def notes(self) -> int:
         return self.profile.notes if self.profile else 1
 
-    @property
+    @cached_property
+    def holds(self) -> Profile:
+        return self.profile or _profile_of_note(self)
+
+    @cached_property
     def label(self) -> str:
         name = "(masked name)" if self.is_name_flagged else " ".join(self.name.split())
         if self.profile:
             return self.profile.title if self.profile.title and _GENERATED_NAME.search(name) else f"{name}/"
+        if self.title and (not _DIGIT.search(self.title) or self._has_words(self.title)):
+            return self.title
         stem = stem_of(name).removesuffix(".excalidraw")
-        stem = " ".join(re.sub(r"_" if " " in stem else r"_|(?<!\d)-|-(?!\d)", " ", stem).split())
-        return (
-            stem
-            if not self.title
-            or (re.search(r"\d", self.title) and not self._has_words(self.title) and self._has_words(stem))
-            else self.title
-        )
+        stem = " ".join((stem.replace("_", " ") if " " in stem else _JOINER.sub(" ", stem)).split())
+        return stem if not self.title or self._has_words(stem) else self.title
+
+    @cached_property
+    def label_keys(self) -> set[str]:
+        return keys_in(self.label)
 
     def _has_words(self, label: str) -> bool:
-        words = set(re.findall(r"[^\W\d_]{2,}", label.lower())) - _DATE_WORDS
+        words = set(_WORD.findall(label.lower())) - _DATE_WORDS
         return bool(words.difference(" ".join(self.speakers).lower().split()))
 
-    @property
+    @cached_property
     def is_named(self) -> bool:
         """By more than a date, a number or its speakers."""
         return self._has_words(self.label) and not _NAMELESS.match(self.label)
@@ -119,11 +128,12 @@ def profile_of(name: str, children: list[Child]) -> Profile:
     speakers: set[str] = set()
     dates: list[str] = []
     for child in children:
-        below = child.profile or _profile_of_note(child)
+        below = child.holds
         profile.notes += below.notes
         profile.dormant += below.dormant
         profile.dated += below.dated
-        kinds.update(below.kinds)
+        for kind, count in below.kinds.items():
+            kinds[kind] += count
         speakers.update(below.speakers)
         dates += filter(None, (below.first_date, below.last_date))
         for topic, weight in below.topics.items():
@@ -244,13 +254,13 @@ def _name_children(profile: Profile, children: list[Child]) -> None:
 
 def _foremost(children: list[Child]) -> list[Child]:
     """Large directories, well-rated notes, and then short titles in the words that many others use."""
-    keys = [keys_in(child.label) for child in children]
+    keys = [child.label_keys for child in children]
     counts = Counter(chain.from_iterable(keys))
     everywhere = max(len(children) // 3, 4)
 
     def rank(place: int) -> tuple[int, ...]:
         shared = [counts[key] - 1 for key in keys[place] if counts[key] <= everywhere]
-        is_narrow = len(children[place].label) > 45 or bool(re.search(r"[\d_(]|[A-Z]{5}", children[place].label))
+        is_narrow = len(children[place].label) > 45 or bool(_NARROW.search(children[place].label))
         central = 100 * sum(sorted(shared)[:2]) // (len(keys[place]) + 1) // (3 if is_narrow else 1)
         child = children[place]
         return child.notes + bool(child.profile), child.rating, central, child.tokens.bit_length()
@@ -262,8 +272,8 @@ def _foremost(children: list[Child]) -> list[Child]:
     varied: list[Child] = []
     for child in ranked:
         if len(varied) < _MOST_NAMES and (
-            child.profile or child.rating or len((own := keys_in(child.label)) - common) * 2 >= len(own)
+            child.profile or child.rating or len((own := child.label_keys) - common) * 2 >= len(own)
         ):
             varied.append(child)
-            common |= keys_in(child.label)
+            common |= child.label_keys
     return varied + [child for child in ranked[: FEW + len(varied)] if child not in varied][: max(FEW - len(varied), 0)]

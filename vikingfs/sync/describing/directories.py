@@ -3,17 +3,19 @@
 import json
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
-from ..editing import history
-from ..errors import reason_of
-from ..hashing import text_hash
-from ..index.backend import Index
-from ..index.records import Node, Record
-from ..index.writer import Writer
-from ..layers.directories.abstract import Siblings
-from ..layers.directories.listing import directory_overview
-from ..layers.directories.profile import Child, profile_of
-from ..layers.sidecars import (
+from ...editing import history
+from ...errors import reason_of
+from ...hashing import text_hash
+from ...index.backend import Index
+from ...index.reader import Reader
+from ...index.records import Node, Record
+from ...index.writer import Writer
+from ...layers.directories.abstract import Siblings
+from ...layers.directories.listing import directory_overview
+from ...layers.directories.profile import Child
+from ...layers.sidecars import (
     Sidecar,
     SidecarSwitch,
     read_sidecars,
@@ -23,18 +25,24 @@ from ..layers.sidecars import (
     sidecars_hash,
     sidecars_stamp,
 )
-from ..layers.words import EMPTY
-from ..layout import SIDECAR_NAMES
-from ..results import SyncReport
-from ..tree.files import UNTRUSTED, stamp_at
-from ..tree.home import Home
-from ..tree.ignore import GitRules
-from ..tree.permissions import Readers, narrowest, readers_at, restrict
-from ..uri import depth_of, is_within, join, name_of, to_uri
-from .progress import Progress
-from .reading import as_child
+from ...layers.words import EMPTY
+from ...layout import SIDECAR_NAMES
+from ...results import SyncReport
+from ...tree.files import UNTRUSTED, stamp_at
+from ...tree.home import Home
+from ...tree.ignore import GitRules
+from ...tree.permissions import Readers, narrowest, readers_at, restrict
+from ...uri import depth_of, is_within, join, name_of, to_uri
+from ..progress import Progress
+from ..reading import as_child
+from .drafts import LARGE, Drafts
 
 _MODEL_PROSE_TOKENS = 500
+
+
+def large_and_stale(reader: Reader) -> list[str]:
+    stale = reader.nodes_at(reader.stale_directories())
+    return [node.path for node in stale if node.notes > LARGE and node.details.get("entries", 0) > LARGE]
 
 
 def describe_directories(
@@ -53,12 +61,15 @@ def describe_directories(
 
     if not index.reader.stale_directories() and not sidecars_are_behind():
         return
+    drafts = Drafts()
+    for path in large_and_stale(index.reader):
+        drafts.prepare(path, index.reader.children(path))
     with index.write() as writer:
         if sidecars_are_behind():
             writer.mark_stale(None)
         # The layers above a directory that was never listed would be wrong, so they are not written out.
         unread = [path for path in unlistable if not writer.children(path)]
-        describer = _Describer(home, writer, report, git, unread)
+        describer = _Describer(home, writer, report, git, unread, drafts)
         stale = sorted(writer.stale_directories(), key=depth_of, reverse=True)
         for done, path in enumerate(stale, 1):
             describer.describe(path)
@@ -87,10 +98,12 @@ class _Describer:
     A sidecar is no easier to read than what it quotes. If git takes it, it says nothing of what git ignores.
     """
 
-    def __init__(self, home: Home, writer: Writer, report: SyncReport, git: GitRules | None, unread: list[str]):
+    def __init__(
+        self, home: Home, writer: Writer, report: SyncReport, git: GitRules | None, unread: list[str], drafts: Drafts
+    ):
         """Without `git`, no sidecar is written."""
         self._home, self._writer, self._report = home, writer, report
-        self._git, self._unread = git, unread
+        self._git, self._unread, self._drafts = git, unread, drafts
         self._unfinished: dict[str, list[Child]] = {}
 
     def describe(self, path: str) -> None:
@@ -98,7 +111,7 @@ class _Describer:
         if node is None or not node.is_dir:
             return
         nodes = self._writer.children(path)
-        children = [as_child(child) for child in nodes]
+        children = self._drafts.children(nodes)
         withheld, judged = self._withheld(node, nodes)
         # With nothing else in it, it is described in full, but gets no sidecars and is withheld from its parent.
         is_local = bool(withheld) and all(name_of(below.path) in withheld for below in nodes if below.notes)
@@ -111,7 +124,7 @@ class _Describer:
                 if below.path in self._unfinished or draft != below.details.get("draft"):
                     children[position] = self._finish(below, child, draft)
         children = [child for child in children if child.abstract]
-        profile = profile_of(name_of(path), [child for child in children if child.name not in unquoted])
+        profile = self._drafts.profile(path, [child for child in children if child.name not in unquoted])
         found = read_sidecars(self._home, path)
         quoted = (below.readers for below in nodes if below.notes and name_of(below.path) not in unquoted)
         details = {
@@ -160,23 +173,24 @@ class _Describer:
         """Returns it with its abstract, which is empty for a directory with nothing to say."""
         children = self._unfinished.pop(node.path, None)
         if children is None:
-            children = [as_child(below) for below in self._writer.children(node.path) if below.abstract]
+            children = self._drafts.children([below for below in self._writer.children(node.path) if below.abstract])
         unquoted = set() if node.details.get("local") else set(node.details.get("withheld", ()))
         listed, children = children, [child for child in children if child.name not in unquoted]
         stamp = sidecars_stamp(self._home, node.path)
         found = read_sidecars(self._home, node.path)
         # What a model wrote holds for as long as the extractive layers do, whatever it has since written of those below.
         extracts = [replace(below, abstract=below.extract) if below.extract else below for below in children]
-        source = text_hash(overview := directory_overview(draft, extracts))
+        overview_of = partial(directory_overview, grouped=partial(self._drafts.groups, node.path))
+        source = text_hash(overview := overview_of(draft, extracts))
         abstract, abstract_data = self._settle(node, "abstract", found["abstract"], draft if node.notes else "", source)
         if abstract != draft or extracts != children:
-            overview = directory_overview(abstract or EMPTY, children)
+            overview = overview_of(abstract or EMPTY, children)
         if _is_by_model(found["overview"], source):
-            overview = directory_overview(found["overview"].body.partition("\n\n")[0], children, _MODEL_PROSE_TOKENS)
+            overview = overview_of(found["overview"].body.partition("\n\n")[0], children, _MODEL_PROSE_TOKENS)
         kept, overview_data = self._settle(node, "overview", found["overview"], overview if node.notes else "", source)
         extract = draft if _is_by_model(found["abstract"], source) else ""
         if unquoted and kept in ("", overview):  # the index is private, and lists them all
-            kept = directory_overview(abstract or EMPTY, listed)
+            kept = overview_of(abstract or EMPTY, listed)
         contents = [abstract_data, overview_data]
         is_level = contents == [sidecar.data for sidecar in found.values()]
         finished = node._replace(
@@ -212,8 +226,8 @@ class _Describer:
         ):
             return found.body if by_model else draft, found.data
         data = render(draft, source if by_model else "") if is_wanted else None
-        partial = any(is_within(path, node.path) for path in self._unread)
-        if not self._git or partial or found.untouchable or data == found.data:
+        is_partial = any(is_within(path, node.path) for path in self._unread)
+        if not self._git or is_partial or found.untouchable or data == found.data:
             return draft, found.data
         try:
             if self._write(node, layer, found, data):

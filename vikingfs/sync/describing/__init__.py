@@ -1,0 +1,1 @@
+"""Keeps the layers of directories level with their notes."""

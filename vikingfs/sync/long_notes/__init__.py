@@ -1,0 +1,1 @@
+"""Notes so long that an append must not read them again."""
