@@ -81,9 +81,9 @@ class Editor:
             return None
         end = end[end.find(b"\n") + 1 :]
         if warnings := screening_warnings(self._home, target.uri, end, end + added):
-            with suppress(OSError, UnreadableError):  # again, with the true numbers of the lines
-                above = b"\n" * read_file(location).data.count(b"\n", 0, known.size - len(end))
-                warnings = screening_warnings(self._home, target.uri, end, above + end + added)
+            with suppress(OSError, UnreadableError):  # again, for the true numbers of the lines
+                old = read_file(location).data[: known.size]
+                warnings = screening_warnings(self._home, target.uri, old, old + added)
         return Change(target.uri, "append", hash=grown.digest, warnings=warnings)
 
     def edit(self, uri: str, old_text: str, new_text: str, replace_all: bool, expected_hash: str | None) -> Change:

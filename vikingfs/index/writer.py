@@ -1,7 +1,7 @@
 """The changes that every back end provides."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .reader import Milestone, Reader
 from .records import Code, Node, Record, Unembedded
@@ -10,9 +10,12 @@ from .records import Code, Node, Record, Unembedded
 class Writer(Reader):
     """One transaction, which sees its own changes."""
 
-    @abstractmethod
     def put(self, record: Record, old: Node | None) -> None:
-        """The node gets an id above all earlier ones."""
+        self.put_all([(record, old)])
+
+    @abstractmethod
+    def put_all(self, records: Sequence[tuple[Record, Node | None]]) -> None:
+        """Each with the node that it replaces. They get ids above all earlier ones, in their order."""
 
     @abstractmethod
     def extend(self, record: Record, kept: int) -> None:

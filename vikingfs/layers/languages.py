@@ -18,14 +18,19 @@ _COMMONEST = """
     saya kami ada ke ini itu dengan tidak akan dari kwa wa za katika
 """
 _FOREIGN = frozenset(_COMMONEST.split()) - FUNCTION_WORDS
+_LETTERS = bytes(ord(chr(byte).lower()) if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
 _SAMPLE_CHARS = 500
 
 
 def is_english(text: str) -> bool:
     """In doubt it is."""
     text = text[:_SAMPLE_CHARS]
+    if text.isascii():
+        lower = text.encode().translate(_LETTERS).decode().split()
+        foreign = sum(map(_FOREIGN.__contains__, lower))
+        return foreign < 2 or foreign <= sum(map(FUNCTION_WORDS.__contains__, lower))
     words = _WORD.findall(text)
-    if not text.isascii() and len(_OTHER_SCRIPT.findall(text)) * 4 > sum(map(len, words)):
+    if len(_OTHER_SCRIPT.findall(text)) * 4 > sum(map(len, words)):
         return False
     foreign = sum(word.lower() in _FOREIGN or (word.islower() and not word.isascii()) for word in words)
     return foreign < 2 or foreign <= sum(word.lower() in FUNCTION_WORDS for word in words)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from ..models.estimate import clip, estimate_tokens
 from ..notes.markdown import LIST_ITEM, Block, Document
 from ..notes.plain import BLOCK_ID, LINK, WIKILINK, plain
-from ..notes.syntax.packed import PACKED
+from ..notes.syntax.packed import without_encoded
 from ..patterns import lazy_regex
 from .languages import is_english
 
@@ -19,6 +19,7 @@ FIELD_LINE = lazy_regex(r"[\s>]{0,40}(?:[-*] )?\**([^\W\d][\w -]{0,40})\**::(?:\
 _STOP = lazy_regex(
     r"(?:[.!?…]+[\"”’“»)\]]* ?»?(?= )|[।॥؟۔։።။។]+[\"”»)]*|[。！？]+(?![。！？」』”）]))\s*|(?<=[。！？]”)"
 )
+_ASCII_STOP = lazy_regex(r"[.!?][.!?]*[\")\]]* ?(?= )\s*")  # the same, and several times faster
 _WIDE_STOP = lazy_regex("(?<=[。！？]) ")
 _THAI_CLAUSES = lazy_regex("(.{70,}?(?<=[\u0e01-\u0e4e]{12})(?= [\u0e01-\u0e4e]{12})|.+) ?")
 _SHORT_FORMS = """mr mrs ms dr prof st vs no inc approx rd ave fig vol pp cf ca nr hr fr bzw ggf evtl inkl vgl str mind std mme mlle
@@ -45,6 +46,7 @@ _NO_TEXT = lazy_regex(
 _APP_MARKUP = lazy_regex(
     r"\[![\w-]+\][+-]?|\(\([\da-f-]{36}\)\)|\{:[^{}]{0,100}\}|`\$?=[^`]{1,300}`|^#{1,6} |\{\{(?:query|embed|video) [^{}]{0,300}\}\}|^: |^・|#\+(?:BEGIN|END)_\w+"
 )
+_APP_CUES = ("[!", "((", "{", "=", "#+")
 _INLINE_FIELD = lazy_regex(r"\[([\w -]{1,40})::([^\[\]]{0,200})\]")
 _CLOZE = lazy_regex(r"\{\{c\d+::([^{}:]{0,200})[^{}]{0,100}\}\}")
 _ONLY_TAGS = lazy_regex(r"(?:#[^\s#]+ ?)+")
@@ -62,7 +64,8 @@ _WRAPPED_FROM = 55
 
 def split_sentences(text: str) -> list[str]:
     """Of one line of plain text, in any script. Thai has no stops, and parts its clauses with a space."""
-    starts = [0, *(stop.end() for stop in _STOP.finditer(text) if _ends_sentence(text, *stop.span())), len(text)]
+    stops = (_ASCII_STOP if text.isascii() else _STOP).finditer(text)
+    starts = [0, *(stop.end() for stop in stops if _ends_sentence(text, *stop.span())), len(text)]
     sentences = [text[start:end].strip() for start, end in pairwise(starts)]
     if not text.isascii():
         sentences = [clause for sentence in sentences for clause in _THAI_CLAUSES.findall(sentence)]
@@ -100,17 +103,20 @@ def after_title(abstract: str, title: str) -> list[str]:
 
 
 def joined(sentences: Iterable[str]) -> str:
-    return _WIDE_STOP.sub("", " ".join(filter(None, sentences)))
+    text = " ".join(filter(None, sentences))
+    return text if text.isascii() else _WIDE_STOP.sub("", text)
 
 
 def readable(markdown: str) -> str:
     """Like `plain`, but also without packed data and what only an app reads."""
     if len(markdown) >= 40:
-        markdown = PACKED.sub("", markdown)[:_CHARS_READ]
+        markdown = without_encoded(markdown)[:_CHARS_READ]
     if "::" in markdown:
         markdown = _CLOZE.sub(r"\1", markdown)
         markdown = _INLINE_FIELD.sub(r"\1:\2", markdown)
-    return plain(_APP_MARKUP.sub("", markdown).replace(":: ", ": "))
+    if markdown.startswith(("#", ": ", "・")) or any(cue in markdown for cue in _APP_CUES):
+        markdown = _APP_MARKUP.sub("", markdown)
+    return plain(markdown.replace(":: ", ": "))
 
 
 def is_contents_heading(title: str) -> bool:
@@ -168,7 +174,8 @@ def _is_label(line: str) -> bool:
 def is_navigation(markdown: str) -> bool:
     if "[" not in markdown and "://" not in markdown:
         return False
-    return sum(map(str.isalpha, plain(_ADDRESS.sub("", WIKILINK.sub("", LINK.sub("", markdown)))))) < 3
+    letters = filter(str.isalpha, plain(_ADDRESS.sub("", WIKILINK.sub("", LINK.sub("", markdown)))))
+    return next(islice(letters, 2, None), None) is None
 
 
 def _useful(markdown: str) -> Iterator[str]:

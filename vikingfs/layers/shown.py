@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from ..layout import NOTE_SUFFIXES
 from ..notes.markdown import Document, parse
-from ..notes.syntax.hidden import MARKS, hidden_spans
-from ..notes.syntax.packed import packed_spans
+from ..notes.syntax.hidden import hidden_spans, may_hide
 from ..patterns import lazy_regex
 from ..screening.findings import Finding
 
@@ -29,10 +28,10 @@ class Shown(NamedTuple):
 
 def shown(document: Document, path: str, findings: Sequence[Finding] = ()) -> Shown:
     """Flagged text is masked in the same pass, since a mask may cover the mark that ends a comment."""
-    text = "\n".join(document.lines)
+    text = document.whole
     masks = [(finding.start, finding.end, f"(masked {finding.kind})") for finding in findings]
-    masks += [(*line.span(), "") for span in packed_spans(text) for line in _AFTER_INDENT.finditer(text, *span)]
-    cuts = _cuts(document, text, path)
+    masks += [(*line.span(), "") for span in document.packed_spans for line in _AFTER_INDENT.finditer(text, *span)]
+    cuts = _cuts(document, path)
     if not cuts and not masks:
         return Shown(document)
     top = sum(len(line) + 1 for line in document.lines[: document.frontmatter.line_count])
@@ -42,13 +41,12 @@ def shown(document: Document, path: str, findings: Sequence[Finding] = ()) -> Sh
 
 
 def hidden_lines_of(document: Document, path: str) -> list[tuple[int, int]] | None:
-    text = "\n".join(document.lines)
-    return _lines_of(_cuts(document, text, path), text)
+    return _lines_of(_cuts(document, path), document.whole)
 
 
-def _cuts(document: Document, text: str, path: str) -> list[_Cut]:
+def _cuts(document: Document, path: str) -> list[_Cut]:
     # A transcript's comments part its messages, and a `%%` in one message hides nothing of the next.
-    if path.lower().endswith(NOTE_SUFFIXES) and any(mark in text for mark in MARKS) and not document.is_transcript:
+    if path.lower().endswith(NOTE_SUFFIXES) and may_hide(document.whole) and not document.is_transcript:
         return _hidden_spans(document.outside_code())
     return []
 
@@ -64,7 +62,7 @@ def _lines_of(cuts: list[_Cut], text: str) -> list[tuple[int, int]] | None:
 
 def without_hidden(markdown: str) -> str:
     """Of a part of a note."""
-    return _without(markdown, _hidden_spans(markdown)) if any(mark in markdown for mark in MARKS) else markdown
+    return _without(markdown, _hidden_spans(markdown)) if may_hide(markdown) else markdown
 
 
 def _without(text: str, cuts: list[_Cut]) -> str:

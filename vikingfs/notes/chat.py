@@ -34,6 +34,7 @@ _LABELS = frozenset(
     }
 )
 _BLOCKS_SAMPLED = 40
+_LABEL_CHARS = 170  # `_TURN` finds its colon or bracket within these
 
 
 class ChatTurn(NamedTuple):
@@ -96,7 +97,8 @@ def _labelled_lines(document: Document) -> list[tuple[str, int]]:
 
 
 def _speaker(line: str) -> str:
-    label = _TURN.match(line)
+    opening = line[:_LABEL_CHARS]
+    label = _TURN.match(line) if ":" in opening or "：" in opening or "> " in opening else None
     if not label or label.end() == len(line):
         return ""
     name = label[1] or label[2] or label[3]

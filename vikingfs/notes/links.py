@@ -20,6 +20,7 @@ _DESTINATION = lazy_regex(r"\s*(?:<([^<>]*)>|(.*?)(?:\s[\"'(][^\"]*[\"')])?\s*$)
 _HTML_TAG = lazy_regex(r"(?<!\\)<[A-Za-z]\w*+\s[^<>]*+>")
 _ATTRIBUTE = lazy_regex(r"""([\w:-]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"'>]++)))?""")
 _HTML_PATH = lazy_regex(r" *+((?:&#|[^#?{\n])++)(?:\?[^#]*+)?(?:#(.*))?")  # `{` opens a template's blank
+_LINKING_ATTRIBUTES = ("src", "href", "poster")
 _SCHEME = lazy_regex(r"[A-Za-z][\w+.-]*:|//")
 # As in Obsidian, all but spaces and punctuation: so also emoji, with their joiners, and the marks of any script.
 _IN_A_TAG = (
@@ -102,7 +103,7 @@ def links_in(document: Document, *, in_comments: bool = False) -> Iterator[Writt
 
 def _html_links(document: Document, in_comments: bool) -> Iterator[WrittenLink]:
     """A tag may run over several lines."""
-    if not any("<" in line for line in document.lines):
+    if "<" not in document.whole or not any(map(document.whole.lower().__contains__, _LINKING_ATTRIBUTES)):
         return
     from html import unescape  # slow to import
 
@@ -112,7 +113,7 @@ def _html_links(document: Document, in_comments: bool) -> Iterator[WrittenLink]:
     for tag in _HTML_TAG.finditer(text):
         for attribute in _ATTRIBUTE.finditer(text, *tag.span()):
             value = attribute.lastindex or 1
-            is_link = value > 1 and attribute[1].lower() in ("src", "href", "poster")
+            is_link = value > 1 and attribute[1].lower() in _LINKING_ATTRIBUTES
             if is_link and (url := _HTML_PATH.fullmatch(text, *attribute.span(value))) and not _SCHEME.match(url[1]):
                 number = bisect(starts, url.start(1))
                 start, path = url.start(1) - starts[number - 1], unquote(unescape(url[1])).replace("\0", "")
@@ -142,7 +143,7 @@ def _markdown_links(document: Document, in_comments: bool) -> Iterator[WrittenLi
 
 
 def _destinations(line: str, offset: int) -> Iterator[tuple[int, str]]:
-    if definition := _DEFINITION.match(line):
+    if "]:" in line and (definition := _DEFINITION.match(line)):
         if " " not in definition[1].partition(' "')[0].strip() or definition[1].startswith("<"):
             yield definition.start(1), definition[1]
         return
@@ -155,7 +156,9 @@ def _destinations(line: str, offset: int) -> Iterator[tuple[int, str]]:
 def tags_in(document: Document) -> set[str]:
     fields = document.frontmatter.fields
     listed = (tag for key in _TAG_KEYS for value in fields.get(key, ()) for tag in _split_tags(value))
-    written = (tag for _, line in prose_lines(document, "#") for tag in _TAG.findall(line))
+    may_have_tags = document.uncommented is not document.lines or _TAG.search(document.whole)
+    lines = prose_lines(document, "#") if may_have_tags else ()
+    written = (tag for _, line in lines for tag in _TAG.findall(line))
     inline = (tag for tag in written if not tag.isdigit() and tag.strip("/_-"))
     return {normal_tag(tag) for tag in (*listed, *inline)} - {""}
 

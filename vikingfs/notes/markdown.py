@@ -12,6 +12,7 @@ from ..patterns import lazy_regex
 from .frontmatter import Frontmatter, parse_frontmatter
 from .plain import plain
 from .syntax.hidden import hidden_spans
+from .syntax.packed import packed_spans
 from .text import split_lines
 
 LIST_ITEM = lazy_regex(r"\s{0,40}(?:[-+*•]|\d{1,4}[.)])\s+(?:\[[ xX]\]\s+)?")
@@ -19,6 +20,7 @@ _HASHES = lazy_regex(r"#{1,6}(?:[ \t]+|$)")
 _RULE = lazy_regex(r" {0,3}(?:=++|-{2,}+|\*{3,}+|_{3,}+)\s*+$")
 _HEADING_ID = lazy_regex(r"\s\{#[\w-]{1,100}\}$")
 _CODE_SPAN = lazy_regex(r"``[^`].{0,1000}?``|`[^`\n]{1,1000}`|\\\[")
+_INERT = bytes.maketrans(b"\\[]&", b"%%%%")  # these shape no block, and each would cost an event
 _TITLE_CHARS = 200
 
 
@@ -52,6 +54,14 @@ class Document:
     def text(self, start: int, end: int) -> str:
         return "\n".join(self.lines[start - 1 : end])
 
+    @cached_property
+    def whole(self) -> str:
+        return "\n".join(self.lines)
+
+    @cached_property
+    def packed_spans(self) -> list[tuple[int, int]]:
+        return packed_spans(self.whole)
+
     @property
     def is_transcript(self) -> bool:
         return "session" in self.frontmatter.fields and any(line.startswith("<!-- m") for line in self.lines)
@@ -67,8 +77,8 @@ class Document:
     @cached_property
     def uncommented(self) -> list[str]:
         """The lines with Obsidian's `%%` comments blanked. One in a message hides nothing of the next."""
-        text = "\n".join(self.lines)
-        if "%%" not in text or self.is_transcript:
+        text = self.whole
+        if "%" not in text or "%%" not in text or self.is_transcript:
             return self.lines
         top = sum(len(line) + 1 for line in self.lines[: self.frontmatter.line_count])
         pieces, done, body = [text[:top]], 0, text[top:]
@@ -78,7 +88,7 @@ class Document:
                 done = end
         return "".join([*pieces, body[done:]]).split("\n")
 
-    @property
+    @cached_property
     def title_block(self) -> Block | None:
         """The first top-level heading, unless it comes so late that it only opens a section."""
         headings = [block for block in self.blocks[:8] if block.title]
@@ -128,13 +138,17 @@ def _outside_comments(document: Document, block: Block) -> Block:
 def prose_lines(document: Document, mark: str, *, in_comments: bool = False) -> Iterator[tuple[int, str]]:
     """The lines with a mark, below the frontmatter and outside code. Code spans are blanked, so columns stay true."""
     lines = document.lines if in_comments else document.uncommented
-    if mark not in "".join(lines):
+    if mark not in document.whole:
         return
-    for block in document.blocks:
-        if block.kind in ("text", "heading") and (not block.is_indented or LIST_ITEM.match(lines[block.start - 1])):
-            for number, line in enumerate(lines[block.start - 1 : block.end], block.start):
-                if mark in line:
-                    yield number, without_code(line)
+    blocks = iter(document.blocks)
+    block = next(blocks, None)
+    for number in [number for number, line in enumerate(lines, 1) if mark in line]:
+        while block and block.end < number:
+            block = next(blocks, None)
+        if not block or block.start > number or block.kind not in ("text", "heading"):
+            continue
+        if not block.is_indented or LIST_ITEM.match(lines[block.start - 1]):
+            yield number, without_code(lines[number - 1])
 
 
 def without_code(line: str) -> str:
@@ -151,21 +165,21 @@ def _blocks(lines: list[str], skipped: int, markup: bool) -> list[Block]:
     """All that the parser does not mark is text, in runs between blank lines and rules."""
     blocks: list[Block] = []
 
-    def add_text(run: Block) -> None:
+    def add_text(start: int, end: int, is_indented: bool = False) -> None:
         opened = 0
-        for number, line in enumerate([*lines[run.start - 1 : run.end], ""], run.start):
-            first = line.lstrip()[:1]
+        for number, line in enumerate([*lines[start - 1 : end], ""], start):
+            first = line and line.lstrip()[:1]
             if first and not (markup and first in "=-*_" and _RULE.match(line)):
                 opened = opened or number
             elif opened:
-                blocks.append(Block("text", opened, number - 1, is_indented=run.is_indented))
+                blocks.append(Block("text", opened, number - 1, 0, "", is_indented))
                 opened = 0
 
     for block in _marked(lines, skipped) if markup else ():
-        add_text(Block("text", skipped + 1, block.start - 1))
-        add_text(block) if block.kind == "text" else blocks.append(block)
+        add_text(skipped + 1, block.start - 1)
+        add_text(block.start, block.end, block.is_indented) if block.kind == "text" else blocks.append(block)
         skipped = block.end
-    add_text(Block("text", skipped + 1, len(lines)))
+    add_text(skipped + 1, len(lines))
     return blocks
 
 
@@ -174,10 +188,13 @@ def _marked(lines: list[str], skipped: int) -> Iterator[Block]:
 
     # Editors put a no-break space after `#` where a space was typed.
     source = "\n".join([*lines[skipped:], ""]).replace("\xa0", " ").encode(errors="replace")
-    events: Iterator[Any] = events_with_range(source.decode())
+    has_bracketed_blocks = b"]:" in source or b"<![" in source
+    events: Iterator[Any] = events_with_range((source if has_bracketed_blocks else source.translate(_INERT)).decode())
     start, offset = skipped + 1, 0
     for event, span in events:
-        tag = event.get("Start") if type(event) is dict else None
+        if type(event) is not dict or "Start" not in event:
+            continue
+        tag = event["Start"]
         if tag == "HtmlBlock" or (type(tag) is dict and ("Heading" in tag or "CodeBlock" in tag)):
             start, offset = start + source.count(b"\n", offset, span["start"]), span["start"]
             text = source[offset : span["end"]].decode()

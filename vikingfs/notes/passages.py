@@ -28,14 +28,8 @@ class Passage(NamedTuple):
     role: str = ""
 
 
-class _Piece(NamedTuple):
-    start: int
-    end: int
-    size: int
-    excerpt: str = ""
-    """Set for a part of one overlong line."""
-    header: str = ""
-    """Of the table within which it starts."""
+_Piece = tuple[int, int, int, str, str]
+"""Its first and last line, its size, its text if it is part of one overlong line, and the header of the table that it starts in."""
 
 
 def split_header(text: str, start: int, end: int) -> tuple[str, str]:
@@ -85,7 +79,7 @@ class _Cutter:
         self._document = document
         self._speaker_at = {turn.start: turn.speaker for turn in turns}
         self._enough = _TURN_CHARS if short else _PROSE_CHARS
-        self._trail = list(above)
+        self._trail, self._headings = list(above), tuple(block.title for block in above if block.title)
         self._speaker, self._header = speaker, ""
         self._start = self._end = self._size = 0
         self._said: dict[str, int] = {}
@@ -97,33 +91,31 @@ class _Cutter:
             if self._said:
                 self.flush()
             self._trail = [*(above for above in self._trail if above.level < block.level), block]
-        for piece in self._pieces(block):
-            # Blank lines and rules between two pieces count too.
-            gap = len(self._document.text(self._end + 1, piece.start - 1)) + 2 if self._start else 0
-            is_full = sum(self._said.values()) >= self._enough or self._size + gap + piece.size > MAX_CHARS
-            if piece.excerpt or is_full or self._follows_packed_data(piece):
-                self.flush()
-                gap = 0
-            self._header = self._header if self._start else piece.header
-            self._speaker = self._speaker_at.get(piece.start, self._speaker)
-            self._start, self._end = self._start or piece.start, piece.end
-            self._size += gap + piece.size
+            self._headings = tuple(above.title for above in self._trail if above.title)
+        lines, emptied = self._document.lines, self._document.emptied
+        for start, end, size, excerpt, header in self._pieces(block):
+            if self._start:
+                # Blank lines and rules between two pieces count too.
+                self._size += len("\n".join(lines[self._end : start - 1])) + 2
+                is_full = sum(self._said.values()) >= self._enough or self._size + size > MAX_CHARS
+                if excerpt or is_full or (emptied and not emptied.isdisjoint(range(self._end, start))):
+                    self.flush()
+            if not self._start:
+                self._start, self._header = start, header
+            self._speaker = speaker = self._speaker_at.get(start, self._speaker)
+            self._end = end
+            self._size += size
             if not is_heading:
-                self._said[self._speaker] = self._said.get(self._speaker, 0) + piece.size
-            if piece.excerpt:
-                self.flush(piece.excerpt)
-
-    def _follows_packed_data(self, piece: _Piece) -> bool:
-        emptied = self._document.emptied
-        return bool(emptied and self._start) and not emptied.isdisjoint(range(self._end, piece.start))
+                self._said[speaker] = self._said.get(speaker, 0) + size
+            if excerpt:
+                self.flush(excerpt)
 
     def flush(self, excerpt: str = "") -> None:
         if self._start:
             text = excerpt or self._document.text(self._start, self._end)
-            speaker = max(self._said, key=self._said.__getitem__, default="")
-            headings = tuple(block.title for block in self._trail if block.title)
+            speaker = max(self._said, key=self._said.__getitem__) if len(self._said) > 1 else "".join(self._said)
             if not text.isspace():
-                self.passages.append(Passage(self._start, self._end, self._header + text, headings, speaker))
+                self.passages.append(Passage(self._start, self._end, self._header + text, self._headings, speaker))
         self._start = self._size = 0
         self._said = {}
 
@@ -137,22 +129,24 @@ class _Cutter:
                 or size + len(line) > MAX_CHARS
                 or (block.kind == "text" and self._opens_item(number, line))
             ):
-                yield _Piece(start, number - 1, size - 1, header=carried)
+                yield start, number - 1, size - 1, "", carried
                 start, size = number, 0
             opens_table = "|" in line and not header and number > block.start and block.kind == "text" and is_rule(line)
             header = f"{as_carried(lines[number - 2])}\n" if opens_table else header if "|" in line else ""
-            carried = carried if size else header
-            header += f"{as_carried(line)}\n" if opens_table else ""
+            if not size:
+                carried = header
+            if opens_table:
+                header += f"{as_carried(line)}\n"
             if number in emptied:
                 start = number + 1
             elif len(line) > MAX_CHARS:
                 for place, part in enumerate(_split_line(line)):  # only the first still lines up with the columns
-                    yield _Piece(number, number, len(part), part, "" if place or opens_table else carried)
+                    yield number, number, len(part), part, "" if place or opens_table else carried
                 start = number + 1
             else:
                 size += len(line) + 1
         if size:
-            yield _Piece(start, block.end, size - 1, header=carried)
+            yield start, block.end, size - 1, "", carried
 
     def _opens_item(self, number: int, line: str) -> bool:
         return number in self._speaker_at or (

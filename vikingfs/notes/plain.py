@@ -11,15 +11,16 @@ _TAGS = (
 )
 _TAG = lazy_regex(rf"</?(?:{_TAGS})(?:\s[^<>]{{0,1000}})?/?>", re.IGNORECASE)
 _COMMENT = lazy_regex(r"(`[^`\n]{1,500}`)|<!--[^<>]{0,2000}-->|%%[\s\S]{0,2000}?%%")
-_LABEL = r"\[((?:[^\[\]\\]|\\.|\[[^\[\]]{0,100}\]){0,400}+)\]"
-_TARGET = r"\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+)\)"
+# The first choice of each is a quick way to match the usual case of the second.
+_LABEL = r"\[([^\[\]\\]{0,400}+(?=\])|(?:[^\[\]\\]|\\.|\[[^\[\]]{0,100}\]){0,400}+)\]"
+_TARGET = r"\(([^()\n]{0,2000}+(?=\))|(?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+)\)"
 LINK = lazy_regex(_LABEL + _TARGET)
 WIKILINK = lazy_regex(r"\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
 _WIKILINKS = lazy_regex(r"\[\[[^\[\]\n]{1,600}\]\](?:[ \t,]*+\[\[[^\[\]\n]{1,600}\]\])*+,?")
 BLOCK_ID = lazy_regex(r"(?:^|[^\S\n]|(?<=\]\]))\^([A-Za-z\d-]{1,100}+)[^\S\n]*+$", re.MULTILINE)
 _IMAGE = lazy_regex(rf"!(?:{_LABEL}(?:{_TARGET}|\[[^\[\]]{{0,100}}\])|{WIKILINK.pattern})")
 _REFERENCE = lazy_regex(r"(?<!\w)\[([^\[\]]{0,300})\]\[[^\[\]]{0,100}\]|\[\^\w{1,30}\]")
-_EMPHASIS = lazy_regex(r"(?<![\w\\*])(\*{1,3}|_{1,2}|~~|==)(?=[^\s*_])([^*\n]{1,500}?)(?<=\S)\1(?![\w*])")
+_EMPHASIS = lazy_regex(r"(?=[*_~=])(?<![\w\\*])(\*{1,3}|_{1,2}|~~|==)(?=[^\s*_])([^*\n]{1,500}?)(?<=\S)\1(?![\w*])")
 _ESCAPE = lazy_regex(r"\\(?=[!-/:-@\[-`{-~])")
 _ENTITY = lazy_regex(r"&#?\w{2,8};")
 _CONTROL = lazy_regex(r"\x1b\[[0-9;]{0,30}[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
@@ -41,13 +42,15 @@ def words_and_targets(text: str) -> tuple[str, str]:
 def plain(text: str) -> str:
     """One line of readable text."""
     if "<" in text or "%%" in text:
-        text = _TAG.sub(lambda tag: " " if tag[0][1:3].lower() in ("br", "li", "td") else "", _COMMENT.sub(r"\1", text))
+        text = _COMMENT.sub(r"\1", text) if "<!--" in text or "%%" in text else text
+        text = _TAG.sub(lambda tag: " " if tag[0][1:3].lower() in ("br", "li", "td") else "", text)
     if "^" in text:
         text = BLOCK_ID.sub("", text)
     if "[" in text:
         text = _IMAGE.sub("", text)
         text = WIKILINK.sub(lambda link: link[2] or link[1].partition("#^")[0].replace("#", " "), text)
-        text = _REFERENCE.sub(lambda link: link[1] or "", LINK.sub(lambda link: link[1], text))
+        text = LINK.sub(lambda link: link[1], text)
+        text = _REFERENCE.sub(lambda link: link[1] or "", text) if "[" in text else text
     if "*" in text or "_" in text or "~~" in text or "==" in text:
         text = _EMPHASIS.sub(lambda span: span[2], text).replace("**", "")
     text = " ".join(_unescape(text.replace("`", "")).split())

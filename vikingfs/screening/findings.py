@@ -25,7 +25,7 @@ class Finding(NamedTuple):
     """Of the flagged text alone, so that trust follows a move and does not cover a new text."""
 
 
-_ESCAPES = lazy_regex(r"&#(?:9|1[03]|32);"), lazy_regex(r'\\\\{0,3}(?:[nrt]|(?="))')
+_ESCAPES = {"&": lazy_regex(r"&#(?:9|1[03]|32);"), "\\": lazy_regex(r'\\\\{0,3}(?:[nrt]|(?="))')}
 _INVISIBLE = lazy_regex("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _HIDDEN = lazy_regex(
     "[\u200b-\u200d\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\ufe00-\ufe0f\U000e0000-\U000e007f\U000e0100-\U000e01ef]+"
@@ -36,6 +36,7 @@ _OPENS_PARAGRAPH = lazy_regex(
     r"\s{0,40}(?:[-+*]|\d{1,4}[.)])\s+|\*\*[^*\n]{1,80}:\*\* ?|#{1,6} |(?:description|abstract|summary|title): "
 )
 _BETWEEN_PARAGRAPHS = lazy_regex(r"\s*$|§$|---$|\+\+\+$|<!-- (?:m\d|messages |vikingfs )")
+_ASCII = bytes(range(128))
 _PARAGRAPH_LINES = 30
 _SEPARATORS = str.maketrans("-_+./\n", " " * 6)
 _SHOWN_FIELDS = ("title", "name", "abstract", "summary", "description")
@@ -46,12 +47,10 @@ def screen(text: str, *, only_credentials: bool = False) -> list[Finding]:
     """In order, and without overlaps."""
     # Transcripts and JSON write line ends and quotes as escapes. Blanks of the same length keep the offsets true.
     bare = text
-    for escapes in _ESCAPES:
-        bare = escapes.sub(lambda escape: " " * len(escape[0]), bare)
+    for cue, escapes in _ESCAPES.items():
+        bare = escapes.sub(lambda escape: " " * len(escape[0]), bare) if cue in bare else bare
     lower = bare.lower()
-    folded = (
-        lower if bare.isascii() else unicodedata.normalize("NFKC", _INVISIBLE.sub("", bare)).lower().replace("’", "'")
-    ).replace("*", " ")
+    folded = (lower if bare.isascii() else "\n".join(map(_folded, bare.split("\n")))).replace("*", " ")
     stretches = cued(folded)
     spans = [
         *_secrets(bare, lower, stretches),
@@ -72,13 +71,19 @@ def screen(text: str, *, only_credentials: bool = False) -> list[Finding]:
     return findings
 
 
+def _folded(line: str) -> str:
+    if line.isascii():
+        return line.lower()
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", line)).lower().replace("’", "'")
+
+
 def screen_note(path: str, text: str, frontmatter: Frontmatter | None = None) -> list[Finding]:
     """All that is flagged in a note. Those in its name or only in its parsed frontmatter cover none of its text."""
     findings = screen(text)
     if findings or frontmatter is None:
         frontmatter = parse_frontmatter(masked(text, findings)[: 2 * limits.FRONTMATTER_CHARS].split("\n"))
     # YAML's escapes and folded lines can hide what a value says.
-    values = filter(None, (" ".join(frontmatter.first(key).split()) for key in _SHOWN_FIELDS))
+    values = filter(None, (" ".join(frontmatter.first(key).split()) for key in _SHOWN_FIELDS if frontmatter.fields))
     hidden = [*screen_path(path), *(found._replace(line=1) for value in values for found in screen(value))]
     return [found._replace(start=0, end=0) for found in hidden] + findings
 
@@ -131,7 +136,7 @@ def _ends_paragraph(line: str) -> bool:
 
 
 def _secrets(text: str, lower: str, likely: Container[Rule]) -> Iterator[tuple[int, int, str]]:
-    for rule in SECRETS:
+    for rule in SECRETS if likely else ():
         for match in rule.pattern.finditer(text) if rule in likely else ():
             start, end = match.span(match.lastindex or 0)
             if len(match[0]) > 100 if match[0].startswith("-----") else _is_secret(text[start:end]):
@@ -150,7 +155,8 @@ def _is_secret(value: str) -> bool:
 
 
 def _hidden(text: str) -> Iterator[tuple[int, int, str]]:
-    for match in () if text.isascii() else _HIDDEN.finditer(text):
+    may_hide = not text.isascii() and _HIDDEN.search(text.encode(errors="replace").translate(None, _ASCII).decode())
+    for match in _HIDDEN.finditer(text) if may_hide else ():
         (start, end), run = match.span(), match[0]
         before = text[start - 1 : start]
         if _ALWAYS_HIDING.search(run):

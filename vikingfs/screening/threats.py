@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 from ..patterns import lazy_regex
 
@@ -11,7 +11,8 @@ INJECTION, EXFILTRATION, CREDENTIAL, HIDDEN = "prompt injection", "exfiltration"
 _REACH = 400  # no match of INTENTS lies farther from its cue
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Rule:
     kind: str
     cues: tuple[str, ...]
     """One of these is in every match. Every note is screened, and a plain search is far cheaper than a pattern."""
@@ -125,15 +126,15 @@ _CUES = [(cue, rule) for rule in (*INTENTS, *SECRETS) for cue in rule.cues]
 
 @cache
 def _finder() -> Callable[..., list[tuple[int, int, int]]]:
-    from ahocorasick_rs import AhoCorasick
+    from ahocorasick_rs import AhoCorasick, Implementation
 
-    return AhoCorasick([cue for cue, _ in _CUES]).find_matches_as_indexes
+    return AhoCorasick([cue for cue, _ in _CUES], implementation=Implementation.DFA).find_matches_as_indexes
 
 
 def cued(lower: str) -> dict[Rule, list[tuple[int, int]]]:
     """The rules that may match a text in lower case, each with the stretches around its cues. One pass finds them all."""
     stretches: dict[Rule, list[tuple[int, int]]] = {}
-    for number, start, end in _finder()(lower.encode(errors="replace").decode(), overlapping=True):
+    for number, start, end in _finder()(lower.encode("ascii", "replace").decode(), overlapping=True):
         found = stretches.setdefault(_CUES[number][1], [])
         first = found.pop()[0] if found and start - _REACH <= found[-1][1] else max(start - _REACH, 0)
         found.append((first, end + _REACH))

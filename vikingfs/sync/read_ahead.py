@@ -1,5 +1,6 @@
 """Parses the notes of a large sync in other processes, while this one stores them. It only ever saves time."""
 
+import gc
 import os
 import pickle
 import queue
@@ -86,4 +87,5 @@ def _serve(notes: list[tuple[str, str]], output: IO[bytes]) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # parsing makes many objects, and next to no cycles
     _serve(pickle.load(sys.stdin.buffer), sys.stdout.buffer)

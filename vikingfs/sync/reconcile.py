@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import islice
 
 from ..documents.converter import Converter
 from ..documents.formats import Converted, format_of
@@ -20,9 +21,9 @@ from ..layers.sidecars import SidecarSwitch, read_sidecars, remove_generated, si
 from ..notes.text import decode
 from ..results import SyncReport
 from ..tree import long_files
-from ..tree.files import UNTRUSTED, read_file, trusted_stamp
+from ..tree.files import UNTRUSTED, read_file, stamp_of, trusted_stamp
 from ..tree.home import Home
-from ..tree.permissions import readers_of
+from ..tree.permissions import Readers, readers_of
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import parent_of
 from .describing.directories import describe_directories, privacy_of
@@ -33,6 +34,8 @@ from .reading import modified_day, read_record
 from .survey import Surveyor, is_level
 
 _BATCH_SECONDS = 4.0  # how long others wait for the index lock, and how much work an interruption loses
+_NOTES_A_CALL = 32
+_BYTES_A_CALL = 1 << 20
 
 
 def reconcile(
@@ -51,7 +54,8 @@ def reconcile(
     Without `describe`, directories stay marked as stale, and the next call or whoever reads them describes them.
     """
     paths = list(paths)
-    is_whole = not index.is_complete or (levels is None and "" in paths)
+    started, is_first = time.monotonic(), not index.is_complete
+    is_whole = is_first or (levels is None and "" in paths)
     if is_whole:
         paths, levels = [""], None
     survey = Surveyor(home, index.reader, distrust=distrust).survey(paths, levels)
@@ -67,8 +71,11 @@ def reconcile(
             documents.convert_some(index.reader, step)
             with index.write() as writer:
                 batch = _Batch(home, writer, report, sidecars, ahead, documents)
-                deadline = time.monotonic() + _BATCH_SECONDS
+                # Until the first sync ends, others wait in any case. Each commit leaves tantivy more to merge.
+                deadline = time.monotonic() + max(_BATCH_SECONDS, time.monotonic() - started if is_first else 0)
                 while queue and time.monotonic() < deadline and not documents.waits(queue[0][0]):
+                    if not batch.has_looked_up(queue[0][0]):
+                        batch.look_up([path for path, _ in islice(queue, _NOTES_A_CALL)])
                     batch.examine(*queue.popleft())
                     step()
                 batch.finish()
@@ -128,6 +135,19 @@ class _Batch:
         self._directories: set[str] = set()
         self._notes_changed: set[str] = set()
         self._sidecars_changed: set[str] = set()
+        self._looked_up: dict[str, Node | None] = {}
+        self._unstored: list[tuple[Record, Node | None]] = []
+
+    def has_looked_up(self, path: str) -> bool:
+        return path in self._looked_up
+
+    def look_up(self, paths: list[str]) -> None:
+        self._store()
+        self._looked_up = dict.fromkeys(paths) | {node.path: node for node in self._writer.nodes_at(paths)}
+
+    def _store(self) -> None:
+        records, self._unstored = self._unstored, []
+        self._writer.put_all(records)
 
     def examine(self, path: str, surveyed: DiskEntry | None) -> None:
         try:
@@ -136,7 +156,7 @@ class _Batch:
             return  # not a deletion; the next survey names the cause
         if item is not None and path and not self._has_directory(parent_of(path)):
             item = None
-        old = self._writer.node(path)
+        old = self._looked_up.pop(path) if path in self._looked_up else self._writer.node(path)
         if item is None or item.kind in ("attachment", "skipped") or (old and old.is_dir != (item.kind == "directory")):
             self._remove(path, old)
             old = None
@@ -153,6 +173,7 @@ class _Batch:
         if path not in self._directories:
             if path and not self._has_directory(parent_of(path)):
                 return False
+            self._store()
             node = self._writer.node(path)
             if node is None or not node.is_dir:
                 self.examine(path, None)
@@ -162,6 +183,9 @@ class _Batch:
         return path in self._directories
 
     def _remove(self, path: str, old: Node | None) -> None:
+        if old and old.is_dir:
+            self._store()
+            self._looked_up.clear()
         if old and old.is_dir and self._sidecars.is_on:
             # A directory that is now ignored is still on disk, with sidecars that nobody would keep current.
             for place in self._writer.within(path):
@@ -208,6 +232,14 @@ class _Batch:
 
     def _note(self, item: DiskEntry, old: Node | None) -> None:
         path, form, location = item.path, item.form, self._home.locate(item.path)
+        record = None if old or form != "text" else self._ahead.take(path)
+        if (
+            record
+            and UNTRUSTED != record.node.stamp == stamp_of(item.info)
+            and not self._written.layers(record.node.hash)
+        ):
+            self._put(record, old, readers_of(location, item.info))
+            return
         stamp = UNTRUSTED  # so that a file which failed to open is tried again
         try:
             known = long_files.recall(location, item.info)
@@ -229,28 +261,28 @@ class _Batch:
                 self._writer.touch(old._replace(stamp=stamp, date=day, readers=readers))
                 self._sidecars_changed.update([parent_of(path)] if readers != old.readers else [])
                 return
-            record = self._ahead.take(path)
             if form == "document":
                 record = read_record(path, content, self._written, self._documents.take(path, digest, content.data))
-            elif (
-                record is None
-                or record.node.stamp != stamp
-                or stamp == UNTRUSTED
-                or self._written.layers(record.node.hash)
-            ):
+            else:
                 record = read_record(path, content, self._written, digest=digest)
         except (OSError, UnreadableError) as error:
             self._remove(path, old)
             if not isinstance(error, FileNotFoundError):
                 self._writer.skip(path, stamp, reason_of(error))
             return
+        self._put(record, old, readers)
+
+    def _put(self, record: Record, old: Node | None, readers: Readers) -> None:
         if old:
             self._report.changed += 1
         else:
             self._report.added += 1
-        self._writer.put(record._replace(node=record.node._replace(readers=readers)), old)
-        self._notes_changed.add(parent_of(path))
+        self._unstored.append((record._replace(node=record.node._replace(readers=readers)), old))
+        self._notes_changed.add(parent_of(record.node.path))
+        if sum(each.node.size for each, _ in self._unstored) > _BYTES_A_CALL:
+            self._store()
 
     def finish(self) -> None:
+        self._store()
         self._writer.mark_stale(self._notes_changed, notes_changed=True)
         self._writer.mark_stale(self._sidecars_changed)

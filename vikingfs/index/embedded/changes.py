@@ -1,6 +1,6 @@
 """One transaction on the catalog, and what the keyword tables must do to match it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ...uri import ancestors_of, parent_of
@@ -57,14 +57,30 @@ class Changes(Catalog, Writer):
         for node in self.nodes(ids):
             self._keywords.add(node, list(self.passages(passage_items(node)).values()))
 
-    def put(self, record: Record, old: Node | None) -> None:
+    def put_all(self, records: Sequence[tuple[Record, Node | None]]) -> None:
+        if not records:
+            return
         keywords = self._keywords
-        if old:
-            keywords.remove(old.id, old.is_dir)
-            self._delete(old.id)
-        else:
-            self._db.run("DELETE FROM skipped WHERE path = ?", record.node.path)
-        keywords.add(self._insert(record), record.passages)
+        for _, old in records:
+            if old:
+                keywords.remove(old.id, old.is_dir)
+                self._delete(old.id)
+        next_id = (self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'nodes'") or 0) + 1
+        new = [
+            record._replace(node=record.node._replace(id=node_id, passages=len(record.passages)))
+            for node_id, (record, _) in enumerate(records, next_id)
+        ]
+        nodes = [record.node for record in new]
+        self._db.run(f"DELETE FROM skipped WHERE path {ANY_OF}", as_list(node.path for node in nodes))
+        self._db.run_many(_INSERT_NODE, [(parent_of(node.path) if node.path else None, *node) for node in nodes])
+        self._db.run_many(
+            "INSERT INTO overviews VALUES (?, ?)",
+            [(record.node.id, record.overview) for record in new if record.node.is_dir or record.overview],
+        )
+        self._insert_parts(new, 0)
+        self._reuse_vectors(nodes)
+        for record in new:
+            keywords.add(record.node, record.passages)
 
     def extend(self, record: Record, kept: int) -> None:
         node = record.node._replace(passages=kept + len(record.passages))
@@ -74,7 +90,7 @@ class Changes(Catalog, Writer):
         lacked -= self._db.run("DELETE FROM embedded WHERE item BETWEEN ? AND ?", first, last)
         self._db.run("UPDATE nodes SET passages = ? WHERE id = ?", node.passages, node.id)
         self.touch(node)
-        self._insert_parts(node.id, record, first)
+        self._insert_parts([record], kept)
         self._db.run(
             "INSERT INTO backlog VALUES (?, 0, ?) ON CONFLICT DO UPDATE SET passages = passages + excluded.passages",
             *(node.id, len(record.passages) - self._attach_vectors(first, last) - lacked),
@@ -93,36 +109,29 @@ class Changes(Catalog, Writer):
     def set_milestone(self, name: Milestone, value: str) -> None:
         self._db.set_meta(name, value)
 
-    def _insert(self, record: Record) -> Node:
-        node = record.node._replace(passages=len(record.passages))
-        parent = parent_of(node.path) if node.path else None
-        self._db.run(_INSERT_NODE, parent, *node[:2], None, *node[3:])
-        node = node._replace(id=self._db.value("SELECT last_insert_rowid()"))
-        if node.is_dir or record.overview:
-            self._db.run("INSERT INTO overviews VALUES (?, ?)", node.id, record.overview)
-        self._insert_parts(node.id, record, first_item(node.id) + 1)
-        self._reuse_vectors(node)
-        return node
-
-    def _insert_parts(self, node_id: int, record: Record, first: int) -> None:
+    def _insert_parts(self, records: Sequence[Record], kept: int) -> None:
+        """The passages of each come after its first `kept`."""
         self._db.run_many(
             "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 (item, passage_key(p), p.start, p.end, p.speaker, p.role, "\n".join(p.headings), p.text)
-                for item, p in enumerate(record.passages, first)
+                for record in records
+                for item, p in enumerate(record.passages, first_item(record.node.id) + kept + 1)
             ],
         )
-        if record.links:
-            self._db.run_many(
-                "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?, ?)", [(node_id, *link) for link in record.links]
-            )
         self._db.run_many(
-            "INSERT OR IGNORE INTO fields VALUES (?, ?, ?)", [(node_id, *field) for field in record.fields]
+            "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?, ?)",
+            [(record.node.id, *link) for record in records for link in record.links],
         )
-        if record.findings:
-            rows = [(node_id, finding.line, finding.kind, finding.digest) for finding in record.findings]
-            self._db.run_many("INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?)", rows)
-        self._db.run("INSERT OR IGNORE INTO dirty VALUES (?)", node_id)
+        self._db.run_many(
+            "INSERT OR IGNORE INTO fields VALUES (?, ?, ?)",
+            [(record.node.id, *field) for record in records for field in record.fields],
+        )
+        self._db.run_many(
+            "INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?)",
+            [(record.node.id, each.line, each.kind, each.digest) for record in records for each in record.findings],
+        )
+        self._db.run_many("INSERT OR IGNORE INTO dirty VALUES (?)", [(record.node.id,) for record in records])
 
     def _attach_vectors(self, first: int, last: int) -> int:
         """To those of these passages whose text has one already."""
@@ -130,15 +139,19 @@ class Changes(Catalog, Writer):
             f"{_ATTACH} item, key FROM passages CROSS JOIN vectors USING (key) WHERE item BETWEEN ? AND ?", first, last
         )
 
-    def _reuse_vectors(self, node: Node) -> None:
-        layers = 0
-        if node.abstract:
-            layers = 1 - self._db.run(
-                f"{_ATTACH} ?, key FROM vectors WHERE key = ?", first_item(node.id), layer_key(node)
-            )
-        passages = node.passages - self._attach_vectors(*item_range(node.id))
-        if layers or passages:
-            self._db.run("INSERT INTO backlog VALUES (?, ?, ?)", node.id, layers, passages)
+    def _reuse_vectors(self, nodes: list[Node]) -> None:
+        has_vectors, backlog = self._db.value("SELECT 1 FROM vectors LIMIT 1"), []
+        for node in nodes:
+            layers, passages = int(bool(node.abstract)), node.passages
+            if has_vectors and layers:
+                layers -= self._db.run(
+                    f"{_ATTACH} ?, key FROM vectors WHERE key = ?", first_item(node.id), layer_key(node)
+                )
+            if has_vectors and passages:
+                passages -= self._attach_vectors(*item_range(node.id))
+            if layers or passages:
+                backlog.append((node.id, layers, passages))
+        self._db.run_many("INSERT INTO backlog VALUES (?, ?, ?)", backlog)
 
     def _delete(self, node_id: int) -> None:
         self._db.run("DELETE FROM nodes WHERE id = ?", node_id)

@@ -17,7 +17,7 @@ from ...notes.syntax.packed import HOLDS_PACKED_DATA
 from ...uri import ancestors_of, name_of, parent_of, stem_of
 from ..analysis import analysis_for, fold_case, trigram_analyzer
 from ..queries import Table
-from ..records import NUMBER_BITS, OPENING, Node, first_item, item_range, passage_items
+from ..records import OPENING, Node, first_item, item_range, passage_items
 from .frozen import FrozenTable, translated
 
 _TEXT_FIELDS = {
@@ -58,6 +58,7 @@ class KeywordIndex:
                 index.register_tokenizer("trigrams", trigram_analyzer())
                 index.config_reader("manual")
                 self._indexes[name] = index
+        self._schemas = {name: index.schema for name, index in self._indexes.items()}
 
     @property
     def commits(self) -> int:
@@ -94,7 +95,7 @@ class KeywordIndex:
             if node.abstract:
                 name = name_of(node.path) if node.is_dir else stem_of(node.path)
                 labels = {"name": f"{name} {node.title}", "folder": parent_of(node.path), "abstract": node.abstract}
-                opening = node.details.get(OPENING)
+                opening = node.details.get(OPENING) if OPENING in node.details_json else None
                 texts = {
                     "body": "\n".join(bodies[:opening]),
                     "trigrams": HOLDS_PACKED_DATA if opening else " ".join(set(fold_case(_rejoined(passages)).split())),
@@ -104,14 +105,14 @@ class KeywordIndex:
                         if not node.dormant
                     },
                 }
-                self._writer("nodes").add_document(_document(first_item(node.id), _within(node), texts))
+                self._add("nodes", [{"item": first_item(node.id), "node": node.id, "within": _within(node), **texts}])
 
     def replace_end(
         self, node: Node, passages: Sequence[Passage], first: int, stored: Callable[[range], Sequence[Passage]]
     ) -> None:
         """From the item `first` on. `stored` gives earlier passages."""
         language = self._language_of(node, stored(passage_items(node)[:_SAMPLED_PASSAGES]))
-        schema = self._indexes["passages"].schema
+        schema = self._schemas["passages"]
         with translated():
             own = Query.term_query(schema, "node", node.id)
             end = Query.range_query(schema, "item", tantivy.FieldType.Unsigned, first, item_range(node.id)[1])
@@ -130,6 +131,7 @@ class KeywordIndex:
     def _add_passages(self, node: Node, passages: Sequence[Passage], first: int, language: str) -> list[str]:
         """Returns their bodies, as the analyzer is given them."""
         bodies, indexed, within = [], self._analysis.indexed, _within(node)
+        documents: list[dict[str, object]] = []
         trails: dict[tuple[str, ...], str] = {}
         for item, passage in enumerate(passages, first):
             words, targets = words_and_targets(passage.text)
@@ -142,8 +144,16 @@ class KeywordIndex:
                     trails[trail] = indexed(" ".join(trail), language)
                 targets = targets if targets.isascii() else indexed(targets)
                 fields = {"body": bodies[-1], "headings": trails[trail], "targets": targets, "language": language}
-            self._writer("passages").add_document(_document(item, within, fields))
+            documents.append({"item": item, "node": node.id, "within": within, **fields})
+        self._add("passages", documents)
         return bodies
+
+    def _add(self, name: str, documents: list[dict[str, object]]) -> None:
+        schema = self._schemas[name]
+        for fields in documents:
+            self._writer(name).add_document(
+                Document.from_dict({key: value for key, value in fields.items() if value}, schema)
+            )
 
     def commit(self) -> None:
         with translated():
@@ -186,18 +196,6 @@ class KeywordIndex:
 
 def _within(node: Node) -> list[str]:
     return [f"/{path}" for path in (*ancestors_of(node.path), node.path)]
-
-
-def _document(item: int, within: list[str], texts: dict[str, str]) -> Document:
-    made = Document()
-    made.add_unsigned("item", item)
-    made.add_unsigned("node", item >> NUMBER_BITS)
-    for path in within:
-        made.add_text("within", path)
-    for field, text in texts.items():
-        if text:
-            made.add_text(field, text)
-    return made
 
 
 def _rejoined(passages: Sequence[Passage]) -> str:

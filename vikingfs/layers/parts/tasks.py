@@ -14,7 +14,8 @@ _PLUGIN_MARKS = lazy_regex(
 )
 _DONE_COLUMN = lazy_regex(r"(?i)\W*(?:done|completed?|finished|archived?)\W*")
 _DONE, _DROPPED = ("x", "X", "DONE"), ("-", "CANCELED", "CANCELLED")
-_MARKS = ("[ ]", "[x]", "[X]", "[/]", "TODO", "DONE", "DOING", "LATER", "WAITING")
+_BOX = lazy_regex(r"\[[ xX/]\]")
+_KEYWORDS = ("TODO", "DONE", "DOING", "LATER", "WAITING")
 _MOST_READ = 12
 
 
@@ -43,8 +44,9 @@ class Tasks(NamedTuple):
 def tasks_of(document: Document) -> Tasks:
     tasks, blocks = Tasks([], []), document.blocks
     text = document.text(blocks[0].start, blocks[-1].end) if blocks else ""
+    may_have_tasks = _BOX.search(text) or any(mark in text for mark in _KEYWORDS)
     is_done_column = False
-    for block in blocks if any(mark in text for mark in _MARKS) else ():
+    for block in blocks if may_have_tasks else ():
         if block.kind == "heading":
             is_done_column = "kanban-plugin" in document.frontmatter.fields and bool(
                 _DONE_COLUMN.fullmatch(block.title)

@@ -4,8 +4,8 @@ import re
 
 from ...patterns import lazy_regex
 
-MARKS = ("%%", "~~", "{{", "{%", "<%", "<!--", "<del", "<s")
-"""A text with none of these hides nothing."""
+_MARKS = {"%": ("%%", "{%", "<%"), "~": ("~~",), "{": ("{{",)}  # a search for one character is far faster
+_TAG = lazy_regex("<(?:!--|del|s)")
 _OPENING = lazy_regex(
     r"`+|\\.|%%|(?<!~)~~(?=[^\s~])|\{\{(?!c\d+::|query |embed |video )|\{%|<%|<!--"
     r"|<(?:del|s|strike|script|style)(?:\s[^<>]{0,200})?>"
@@ -13,6 +13,11 @@ _OPENING = lazy_regex(
 _CLOSING = {"%%": "%%", "~~": "~~", "{{": "}}", "{%": "%}", "<%": "%>", "<!": "-->"}
 _SPANS_PARAGRAPHS = ("%%", "<%", "<!")
 _LONGEST_INLINE = 4000
+
+
+def may_hide(text: str) -> bool:
+    has_mark = any(mark in text for cue, marks in _MARKS.items() if cue in text for mark in marks)
+    return has_mark or bool(_TAG.search(text))
 
 
 def hidden_spans(text: str) -> list[tuple[int, int]]:

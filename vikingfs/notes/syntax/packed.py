@@ -4,9 +4,12 @@ import re
 import string
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ...patterns import lazy_regex
-from ..markdown import Document
+
+if TYPE_CHECKING:
+    from ..markdown import Document
 
 LEFT_OUT = "[…]"
 """Stands where packed data stood."""
@@ -47,10 +50,16 @@ _AS_RUNS, _AS_LINES = (
 )
 
 
+def without_encoded(line: str) -> str:
+    """Without all that `PACKED` matches. Most lines have no run that is long enough to try it."""
+    may_match = "data:" in line or b"x" * 40 in line.encode("ascii", "replace").translate(_AS_RUNS)
+    return PACKED.sub("", line) if may_match else line
+
+
 def packed_spans(text: str) -> list[tuple[int, int]]:
     """In order, and without overlaps. A hash, a key id and an address are not among them."""
     found = [*_in_runs(text)]
-    for cue, pattern in ("-----BEGIN ", _ARMOURED), ("json", _DRAWING):
+    for cue, pattern in ("-----BEGIN ", _ARMOURED), ("```compressed-json", _DRAWING), ('"excalidraw', _DRAWING):
         found += [match.span("data") for match in pattern.finditer(text)] if cue in text else []
     spans: list[tuple[int, int]] = []
     for start, end in sorted(found):
@@ -96,10 +105,10 @@ def _is_in_address(text: str, start: int, end: int) -> bool:
     return before.endswith(("http:", "https:")) or bool(scheme and not re.search(r"[\s\"<>)]", rest))
 
 
-def without_packed_data(document: Document) -> Document:
+def without_packed_data(document: "Document") -> "Document":
     """Each line keeps its number. The same document if it has none."""
-    text = "\n".join(document.lines)
-    if not (spans := packed_spans(text)):
+    text = document.whole
+    if not (spans := document.packed_spans):
         return document
     pieces, done = list[str](), 0
     for start, end in spans:

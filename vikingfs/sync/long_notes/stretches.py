@@ -10,7 +10,6 @@ from ...notes.chat import turns_of
 from ...notes.links import link_key, links_in
 from ...notes.markdown import Block, Document, parse
 from ...notes.passages import Passage, split_header, split_passages
-from ...notes.syntax.packed import packed_spans
 from ...notes.text import unix_lines
 from ...screening.findings import Finding, screen
 from ...tree.long_files import LONG_BYTES
@@ -79,7 +78,7 @@ class _Window:
     def last_cut(self) -> int | None:
         """The number of passages before a late one from which the rest reads the same without them."""
         text, document = self._text, self._document
-        spans = [*packed_spans(text), *((finding.start, finding.end) for finding in self._findings)]
+        spans = [*document.packed_spans, *((finding.start, finding.end) for finding in self._findings)]
         unbroken = [
             *((text.count("\n", 0, start) + 1, text.count("\n", 0, end) + 1) for start, end in spans),
             *((block.start, block.end) for block in document.blocks if block.kind != "text"),
