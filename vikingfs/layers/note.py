@@ -13,11 +13,11 @@ from .parts.gathered import chapters_of, gathered_by, links_listed
 from .parts.properties import Properties, properties_of
 from .parts.tasks import tasks_of
 from .sentences import (
-    SMALL_PRINT,
     TASK,
     closed,
     digest,
     is_contents_heading,
+    is_small_print,
     joined,
     prose_sentences,
     readable,
@@ -220,7 +220,7 @@ def _last_resort(document: Document, properties: Properties) -> str:
         if (task := TASK.match(opening)) and readable(opening[task.end() :]).strip("- []"):
             return "A task list with nothing open."
         words = readable(opening).strip(" :,;~") if block.kind in ("code", "text") else ""
-        if any(map(str.isalnum, words)) and not words.startswith("#") and not SMALL_PRINT.search(words):
+        if any(map(str.isalnum, words)) and not words.startswith("#") and not is_small_print(words):
             return closed(clip(f"Code: {words}" if block.kind == "code" else words, 40))
     tags = properties.values.get("tags", [])
     what = "Nothing else is written yet" if _title(document) else "An empty note"

@@ -25,13 +25,28 @@ _THAI_CLAUSES = lazy_regex("(.{70,}?(?<=[\u0e01-\u0e4e]{12})(?= [\u0e01-\u0e4e]{
 _SHORT_FORMS = """mr mrs ms dr prof st vs no inc approx rd ave fig vol pp cf ca nr hr fr bzw ggf evtl inkl vgl str mind std mme mlle
     sr sra dra avda av sig dott ing ul tel ул пр им стр каб ст вул див डॉ श्री रु मि"""
 _ABBREVIATIONS = frozenset(_SHORT_FORMS.split())
-SMALL_PRINT = lazy_regex(
-    r"^(?:for (?:more|additional|further|detailed) |for (?:information|details|instructions|a (?:\w+ )?list)\b|to learn more|see |"
+_OPENS_SMALL_PRINT = lazy_regex(
+    r"(?:for (?:more|additional|further|detailed) |for (?:information|details|instructions|a (?:\w+ )?list)\b|to learn more|see |"
     r"click here|learn more|read more|last (?:updated|modified)|published on|table of contents|\[?toc\b|copyright\b|"
     r"(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening)|cheers)\b.{0,50}$|thanks?\b(?! to)|"
     r"welcome(?:\W*$| to\b.{0,90}$)|(?:advertisement|share(?: this\b.*)?|subscribe\b.*|sent from my .*|page \d+ of \d+)$|"
-    r"(?:i )?hope (?:you|this|all)\b)"
-    r"|©|all rights reserved|trademarks?\b.{0,80}\b(?:may not|property of)|(?:available|licensed) under\b|\blicense file"
+    r"(?:i )?hope (?:you|this|all)\b)",
+    re.IGNORECASE,
+)
+_SMALL_PRINT_CUES = (
+    "©",
+    "reserved",
+    "trademark",
+    " under",
+    "license",
+    "request",
+    "feedback",
+    "://",
+    " read",
+    "cookies",
+)
+_HAS_SMALL_PRINT = lazy_regex(
+    r"©|all rights reserved|trademarks?\b.{0,80}\b(?:may not|property of)|(?:available|licensed) under\b|\blicense file"
     r"|\b(?:submit|open|send)\w* .{0,40}(?:pull request|feedback)|https?://\S{40}|\bmin(?:ute)? read\b|\bwe use cookies",
     re.IGNORECASE,
 )
@@ -119,6 +134,11 @@ def readable(markdown: str) -> str:
     return plain(markdown.replace(":: ", ": "))
 
 
+def is_small_print(sentence: str) -> bool:
+    is_cued = any(map(sentence.lower().__contains__, _SMALL_PRINT_CUES))
+    return bool(_OPENS_SMALL_PRINT.match(sentence) or (is_cued and _HAS_SMALL_PRINT.search(sentence)))
+
+
 def is_contents_heading(title: str) -> bool:
     return bool(_CONTENTS.fullmatch(title.strip(" :")))
 
@@ -181,7 +201,7 @@ def is_navigation(markdown: str) -> bool:
 def _useful(markdown: str) -> Iterator[str]:
     if not is_navigation(markdown):
         for sentence in split_sentences(readable(markdown)):
-            if any(map(str.isalnum, sentence)) and not (SMALL_PRINT.search(sentence) or _ONLY_TAGS.fullmatch(sentence)):
+            if any(map(str.isalnum, sentence)) and not (is_small_print(sentence) or _ONLY_TAGS.fullmatch(sentence)):
                 yield sentence
 
 

@@ -136,7 +136,9 @@ class Engine:
         distrust: bool = False,
         progress: Progress | None = None,
         describe: bool = True,
+        is_write: bool = False,
     ) -> SyncReport:
+        """A write does not wait for a large directory to be described."""
         from .reconcile import reconcile
 
         index = self.index
@@ -149,21 +151,17 @@ class Engine:
             distrust=distrust,
             progress=progress or self.progress,
             describe=describe,
+            put_off=self._put_off if is_write else None,
         )
         if unlistable is not None:
             self._caught_up, self.unlistable = index, unlistable
         return report
 
-    def describe_soon(self, progress: Progress | None = None) -> SyncReport:
-        """After a write: at once, unless a stale directory is large."""
-        from .describing.directories import large_and_stale
+    def _put_off(self) -> bool:
         from .describing.later import Later
 
-        if large_and_stale(self.index.reader):
-            self._later = self._later or Later()
-            if self._later.arrange(self.home, self._state_dir, self.sidecars.allowed):
-                return SyncReport()
-        return self.reconcile([], progress=progress)
+        self._later = self._later or Later()
+        return self._later.arrange(self.home, self._state_dir, self.sidecars.allowed)
 
     def catch_up(self) -> None:
         """Before the first search, unless a watcher is doing it, and before each one while the watcher is stuck."""

@@ -26,7 +26,7 @@ from ..tree.home import Home
 from ..tree.permissions import Readers, readers_of
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import parent_of
-from .describing.directories import describe_directories, privacy_of
+from .describing.directories import describe_directories, describe_within, large_and_stale, privacy_of
 from .long_notes.records import extension, last_start
 from .progress import Progress, silent
 from .read_ahead import ReadAhead
@@ -48,10 +48,12 @@ def reconcile(
     distrust: bool = False,
     progress: Progress = silent,
     describe: bool = True,
+    put_off: Callable[[], bool] | None = None,
 ) -> tuple[SyncReport, dict[str, str] | None]:
     """Returns what was done and, if the whole tree was surveyed, the directories that could not be listed.
 
     Without `describe`, directories stay marked as stale, and the next call or whoever reads them describes them.
+    So they do if one is large, and `put_off` has seen to it that they are described soon.
     """
     paths = list(paths)
     started, is_first = time.monotonic(), not index.is_complete
@@ -79,7 +81,10 @@ def reconcile(
                     batch.examine(*queue.popleft())
                     step()
                 batch.finish()
-    if describe or is_whole:
+                if describe and not (queue or is_whole or large_and_stale(writer)):  # one commit serves both
+                    describe_within(writer, home, sidecars, report, progress, survey.unlistable)
+                    describe = False
+    if is_whole or (describe and not (put_off and large_and_stale(index.reader) and put_off())):
         describe_directories(home, index, sidecars, report, progress, unlistable=survey.unlistable)
     if not index.is_complete:
         with index.write() as writer:

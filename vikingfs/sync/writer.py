@@ -38,13 +38,8 @@ def apply(engine: Engine, edit: Callable[[Editor], Change]) -> Change:
 
 def indexed(engine: Engine, paths: list[str], *, describe: bool = True, progress: Progress | None = None) -> list[str]:
     """Returns warnings. The change is on disk, and raising would invite a retry that appends twice."""
-
-    def index() -> list[str]:
-        warnings = engine.reconcile(paths, describe=False, progress=progress).warnings
-        return warnings + (engine.describe_soon(progress).warnings if describe else [])
-
     try:
-        return engine.run(index)
+        return engine.run(lambda: engine.reconcile(paths, describe=describe, progress=progress, is_write=True)).warnings
     except VikingError as error:
         return [f"saved, but not yet indexed: {error}"]
 

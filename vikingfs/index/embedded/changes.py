@@ -1,5 +1,6 @@
 """One transaction on the catalog, and what the keyword tables must do to match it."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _INSERT_NODE = f"INSERT INTO nodes (parent, {', '.join(Node._fields)}) VALUES (?{', ?' * len(Node._fields)})"
 _ATTACH = "INSERT INTO embedded (item, key) SELECT"
 _SPARE_VECTORS = 5000
+_CARRIED_BYTES = 24_000
 
 
 class Changes(Catalog, Writer):
@@ -46,6 +48,26 @@ class Changes(Catalog, Writer):
         for node_id in ids:
             self._keywords.remove(node_id)
         self._add_keywords(ids)
+
+    def carry_recent(self) -> None:
+        """Indexes the last few small writes again with this one, so that tantivy drops their segment.
+
+        At eight segments it merges them with all others of under 17,000 documents, which can take seconds.
+        """
+        new = self._db.column("SELECT id FROM dirty CROSS JOIN nodes ON id = node")
+        if new and self._is_little(new):
+            recent = [each for each in json.loads(self._db.meta("recent") or "[]") if each not in new]
+            carried = self._db.column(f"SELECT id FROM nodes WHERE id {ANY_OF}", as_list(recent))
+            carried = carried if self._is_little(carried) else []
+            for node_id in carried:
+                self._keywords.remove(node_id)
+            self._db.run_many("INSERT INTO dirty VALUES (?)", [(node_id,) for node_id in carried])
+            self._add_keywords(carried)
+            self._db.set_meta("recent", as_list(carried + new))
+
+    def _is_little(self, ids: list[int]) -> bool:
+        size = self._db.value(f"SELECT total(iif(is_dir, 0, size) + 1000) FROM nodes WHERE id {ANY_OF}", as_list(ids))
+        return bool(size <= _CARRIED_BYTES)
 
     def rewrite_keywords(self) -> None:
         """tantivy keeps a deleted document's words in its files until they happen to be merged."""

@@ -109,6 +109,7 @@ class Store(Index):
                     changes.repeat_owed()
                     yield changes
                     if changes.changed_keywords:
+                        changes.carry_recent()
                         self.db.count_up("generation")
                 if keywords := changes.changed_keywords:
                     keywords.commit()

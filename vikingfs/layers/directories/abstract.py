@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
+from itertools import chain
 
 from ...hashing import content_hash
 from ...models.estimate import clip, estimate_tokens
@@ -23,7 +25,7 @@ class Siblings:
     def __init__(self, profiles: list[Profile]):
         profiles = [profile for profile in profiles if profile.notes]
         self._usual = max(3, len(profiles) // 10)
-        self._phrases = Counter(keys for p in profiles for keys in {*map(phrase_keys, (*p.topics, *p.names))})
+        self._phrases = Counter(chain.from_iterable({*map(phrase_keys, (*p.topics, *p.names))} for p in profiles))
         self._openings = Counter(opening for p in profiles for opening in {_opening(lead) for lead in p.leads})
         usual = (
             sorted(key for key, count in each.items() if count >= self._usual)
@@ -137,6 +139,7 @@ def _fitting(texts: list[str], room: int) -> list[str]:
     return kept
 
 
+@lru_cache(maxsize=4096)
 def _opening(sentence: str) -> str:
     """Sentences that begin alike in many siblings come from a template."""
     return " ".join(re.findall(r"\w+", sentence.lower().rpartition(": ")[2])[:4])

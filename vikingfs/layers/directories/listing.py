@@ -1,6 +1,7 @@
 """A directory's overview: its children, in as much detail as fits."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from ...models.estimate import clip, estimate_tokens
 from ..outline import OVERVIEW_TOKENS
@@ -14,21 +15,21 @@ def directory_overview(
     children: list[Child],
     opening_tokens: int = 150,
     *,
-    grouped: Callable[[list[Child]], list[Group]] = groups_of,
+    grouped: Callable[[], list[Group]] | None = None,
 ) -> str:
     head = clip(" ".join(abstract.split()), opening_tokens)
     room = OVERVIEW_TOKENS - estimate_tokens(head)
     ordered = sorted(children, key=lambda child: (not child.profile, child.name))
     details: list[Callable[[Child], str]] = [
         lambda child: clip(" ".join(child.abstract.split()), 100),
-        lambda child: _opening(child, 45),
-        lambda child: _opening(child, 22),
+        lambda child: _opening(child.abstract, 45),
+        lambda child: _opening(child.abstract, 22),
         lambda child: clip(_title(child), 14),
     ]
     for detail in details:
         if (lines := _fitting((f"- {_name(child)}: {detail(child)}" for child in ordered), room)) is not None:
             return "\n".join([head, "", *lines]).strip()
-    return "\n".join([head, "", *_in_groups(grouped(children), len(children), room)])
+    return "\n".join([head, "", *_in_groups(grouped() if grouped else groups_of(children), len(children), room)])
 
 
 def _fitting(lines: Iterable[str], room: int) -> list[str] | None:
@@ -50,9 +51,10 @@ def _title(child: Child) -> str:
     return (child.profile.title if child.profile else child.title) or " ".join(child.abstract.split())
 
 
-def _opening(child: Child, tokens: int) -> str:
+@lru_cache(maxsize=1024)
+def _opening(abstract: str, tokens: int) -> str:
     """The whole sentences that fit, unless that would leave only the title."""
-    text = " ".join(child.abstract.split())
+    text = " ".join(abstract.split())
     sentences = split_sentences(text)
     kept = _fitting(sentences, tokens)
     while kept is None and len(sentences) > 2:

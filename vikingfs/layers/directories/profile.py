@@ -138,8 +138,8 @@ def profile_of(name: str, children: list[Child]) -> Profile:
         dates += filter(None, (below.first_date, below.last_date))
         for topic, weight in below.topics.items():
             keys = phrase_keys(topic)
-            weights[keys] += weight
-            if keys not in spellings or (topic[0].islower() and spellings[keys][0].isupper()):
+            weights[keys] = weights.get(keys, 0) + weight
+            if spellings.setdefault(keys, topic)[0].isupper() and topic[0].islower():
                 spellings[keys] = topic
     profile.kinds = dict(kinds.most_common(2 * MOST_KINDS))
     profile.topics = {spellings[keys]: weight for keys, weight in weights.most_common(_PROFILE_TOPICS)}

@@ -13,7 +13,6 @@ from ...index.reader import Reader
 from ...index.records import Node, Record
 from ...index.writer import Writer
 from ...layers.directories.abstract import Siblings
-from ...layers.directories.listing import directory_overview
 from ...layers.directories.profile import Child
 from ...layers.sidecars import (
     Sidecar,
@@ -53,29 +52,40 @@ def describe_directories(
     progress: Progress,
     unlistable: Collection[str],
 ) -> None:
-    git = GitRules(home.root) if sidecars.is_on else None
-    level = git.digest_of(home.root) if git else ""
-
-    def sidecars_are_behind() -> bool:
-        return git is not None and index.reader.milestone("sidecars") != level
-
-    if not index.reader.stale_directories() and not sidecars_are_behind():
+    if not index.reader.stale_directories() and not (
+        sidecars.is_on and index.reader.milestone("sidecars") != GitRules(home.root).digest_of(home.root)
+    ):
         return
     drafts = Drafts()
     for path in large_and_stale(index.reader):
         drafts.prepare(path, index.reader.children(path))
     with index.write() as writer:
-        if sidecars_are_behind():
-            writer.mark_stale(None)
-        # The layers above a directory that was never listed would be wrong, so they are not written out.
-        unread = [path for path in unlistable if not writer.children(path)]
-        describer = _Describer(home, writer, report, git, unread, drafts)
-        stale = sorted(writer.stale_directories(), key=depth_of, reverse=True)
-        for done, path in enumerate(stale, 1):
-            describer.describe(path)
-            progress("Describing directories", done, len(stale))
-        writer.clear_stale()
-        writer.set_milestone("sidecars", level)
+        describe_within(writer, home, sidecars, report, progress, unlistable, drafts)
+
+
+def describe_within(
+    writer: Writer,
+    home: Home,
+    sidecars: SidecarSwitch,
+    report: SyncReport,
+    progress: Progress,
+    unlistable: Collection[str],
+    drafts: Drafts | None = None,
+) -> None:
+    git = GitRules(home.root) if sidecars.is_on else None
+    level = git.digest_of(home.root) if git else ""
+    if git and writer.milestone("sidecars") != level:
+        writer.mark_stale(None)
+    if not (stale := sorted(writer.stale_directories(), key=depth_of, reverse=True)):
+        return
+    # The layers above a directory that was never listed would be wrong, so they are not written out.
+    unread = [path for path in unlistable if not writer.children(path)]
+    describer = _Describer(home, writer, report, git, unread, drafts or Drafts())
+    for done, path in enumerate(stale, 1):
+        describer.describe(path)
+        progress("Describing directories", done, len(stale))
+    writer.clear_stale()
+    writer.set_milestone("sidecars", level)
 
 
 def _own_readers(home: Home, directory: str, found: dict[str, Sidecar]) -> Readers:
@@ -116,7 +126,9 @@ class _Describer:
         # With nothing else in it, it is described in full, but gets no sidecars and is withheld from its parent.
         is_local = bool(withheld) and all(name_of(below.path) in withheld for below in nodes if below.notes)
         unquoted = set() if is_local else withheld
-        siblings = Siblings([child.profile for child in children if child.profile and child.name not in unquoted])
+        siblings = self._drafts.siblings(
+            path, [child for child in children if child.profile and child.name not in unquoted]
+        )
         are_as_before = siblings.digest == node.details.get("siblings")
         for position, (below, child) in enumerate(zip(nodes, children, strict=True)):
             if child.profile and (below.path in self._unfinished or not are_as_before):
@@ -180,7 +192,7 @@ class _Describer:
         found = read_sidecars(self._home, node.path)
         # What a model wrote holds for as long as the extractive layers do, whatever it has since written of those below.
         extracts = [replace(below, abstract=below.extract) if below.extract else below for below in children]
-        overview_of = partial(directory_overview, grouped=partial(self._drafts.groups, node.path))
+        overview_of = partial(self._drafts.overview, node.path)
         source = text_hash(overview := overview_of(draft, extracts))
         abstract, abstract_data = self._settle(node, "abstract", found["abstract"], draft if node.notes else "", source)
         if abstract != draft or extracts != children:
