@@ -105,7 +105,7 @@ def test_a_large_directory_is_described_when_read_when_writes_pause_and_on_closi
     def says(word):
         return word in (root / "big/.overview.md").read_text()
 
-    for module in "sync.describing.directories", "browse.upper_layers":
+    for module in "sync.describing.drafts", "browse.upper_layers":
         monkeypatch.setattr(f"vikingfs.{module}.LARGE", 3)
     ws = make({f"big/{number}.md": "A crate." for number in range(5)} | {"other.md": "A barrel."})
     with monkeypatch.context() as patch:

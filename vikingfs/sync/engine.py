@@ -136,9 +136,9 @@ class Engine:
         distrust: bool = False,
         progress: Progress | None = None,
         describe: bool = True,
-        is_write: bool = False,
+        may_put_off: bool = False,
     ) -> SyncReport:
-        """A write does not wait for a large directory to be described."""
+        """With `may_put_off`, it does not wait for a large directory to be described."""
         from .reconcile import reconcile
 
         index = self.index
@@ -151,7 +151,7 @@ class Engine:
             distrust=distrust,
             progress=progress or self.progress,
             describe=describe,
-            put_off=self._put_off if is_write else None,
+            put_off=self._put_off if may_put_off else None,
         )
         if unlistable is not None:
             self._caught_up, self.unlistable = index, unlistable

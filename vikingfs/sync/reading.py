@@ -55,8 +55,7 @@ def read_record(
     source = decode(content.data)
     if len(content.data) > LONG_BYTES and source.codec == "utf-8" and not (source.has_stray_bytes or is_code(path)):
         stretches = stretches_of(path, content.data, Start())
-        first = next(stretches)
-        if len(first.window) < len(content.data):
+        if first := next(stretches, None):
             opening = _record(path, decode(first.window).text, content, digest, written)
             if _is_ordinary(opening):
                 return with_stretches(opening, [first, *stretches])

@@ -26,7 +26,8 @@ from ..tree.home import Home
 from ..tree.permissions import Readers, readers_of
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import parent_of
-from .describing.directories import describe_directories, describe_within, large_and_stale, privacy_of
+from .describing.directories import describe_directories, describe_within, privacy_of
+from .describing.drafts import large_and_stale
 from .long_notes.records import extension, last_start
 from .progress import Progress, silent
 from .read_ahead import ReadAhead

@@ -38,8 +38,11 @@ def apply(engine: Engine, edit: Callable[[Editor], Change]) -> Change:
 
 def indexed(engine: Engine, paths: list[str], *, describe: bool = True, progress: Progress | None = None) -> list[str]:
     """Returns warnings. The change is on disk, and raising would invite a retry that appends twice."""
+    may_put_off = not any(name_of(path) in IGNORE_FILES for path in paths)  # a sidecar may quote what is now private
     try:
-        return engine.run(lambda: engine.reconcile(paths, describe=describe, progress=progress, is_write=True)).warnings
+        return engine.run(
+            lambda: engine.reconcile(paths, describe=describe, progress=progress, may_put_off=may_put_off)
+        ).warnings
     except VikingError as error:
         return [f"saved, but not yet indexed: {error}"]
 

@@ -9,7 +9,6 @@ from ...editing import history
 from ...errors import reason_of
 from ...hashing import text_hash
 from ...index.backend import Index
-from ...index.reader import Reader
 from ...index.records import Node, Record
 from ...index.writer import Writer
 from ...layers.directories.abstract import Siblings
@@ -34,14 +33,9 @@ from ...tree.permissions import Readers, narrowest, readers_at, restrict
 from ...uri import depth_of, is_within, join, name_of, to_uri
 from ..progress import Progress
 from ..reading import as_child
-from .drafts import LARGE, Drafts
+from .drafts import Drafts
 
 _MODEL_PROSE_TOKENS = 500
-
-
-def large_and_stale(reader: Reader) -> list[str]:
-    stale = reader.nodes_at(reader.stale_directories())
-    return [node.path for node in stale if node.notes > LARGE and node.details.get("entries", 0) > LARGE]
 
 
 def describe_directories(
@@ -57,8 +51,7 @@ def describe_directories(
     ):
         return
     drafts = Drafts()
-    for path in large_and_stale(index.reader):
-        drafts.prepare(path, index.reader.children(path))
+    drafts.prepare(index.reader)
     with index.write() as writer:
         describe_within(writer, home, sidecars, report, progress, unlistable, drafts)
 

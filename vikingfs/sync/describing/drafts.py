@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from ...index.reader import Reader
 from ...index.records import Node
 from ...layers.directories.abstract import Siblings
 from ...layers.directories.groups import groups_of
@@ -24,6 +25,11 @@ _recent: _Made = {}
 _RECENT_STEPS = 64
 
 
+def large_and_stale(reader: Reader) -> list[str]:
+    stale = reader.nodes_at(reader.stale_directories())
+    return [node.path for node in stale if node.notes > LARGE and node.details.get("entries", 0) > LARGE]
+
+
 class Drafts:
     """Of a large directory, it holds what was made only for as long as it lives itself."""
 
@@ -31,12 +37,14 @@ class Drafts:
         self._children: dict[Node, Child] = {}
         self._of_large: _Made = {}
 
-    def prepare(self, path: str, nodes: list[Node]) -> None:
-        """For a large directory, before the lock is taken. What has changed by then is made again."""
-        self._children |= {node: as_child(node) for node in nodes}
-        children = [child for child in self.children(nodes) if child.abstract]
-        self.profile(path, children)
-        self.overview(path, "", children)
+    def prepare(self, reader: Reader) -> None:
+        """For the large directories, before the lock is taken. What has changed by then is made again."""
+        for path in large_and_stale(reader):
+            nodes = reader.children(path)
+            self._children |= {node: as_child(node) for node in nodes if node not in self._children}
+            children = [child for child in self.children(nodes) if child.abstract]
+            self.profile(path, children)
+            self.overview(path, "", children)
 
     def children(self, nodes: list[Node]) -> list[Child]:
         return [self._children.get(node) or _recent_child(node) for node in nodes]

@@ -11,15 +11,20 @@ from typing import TYPE_CHECKING
 
 from ...documents.converter import is_python, start_module
 from ...index.opening import backend_of
+from ...index.reader import Reader
 from ...layers.sidecars import SidecarSwitch
+from ...results import SyncReport
 from ...tree.files import file_lock
 from ...tree.home import Home
 from ...tree.presence import watchers
+from ..progress import silent
+from .directories import describe_within
+from .drafts import Drafts
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-_PAUSE_SECONDS = 2.0
+_PAUSE_SECONDS, _LONGEST_WAIT_SECONDS = 2.0, 60.0
 
 
 class Later:
@@ -43,8 +48,8 @@ class Later:
             helper = start_module(__name__)
             self._helpers.append(helper)
             self._started = time.monotonic()
-            assert helper.stdin
-            with helper.stdin:
+            assert helper.stdin and helper.stdout
+            with helper.stdin, helper.stdout:
                 pickle.dump((home.root, state_dir, allows_sidecars), helper.stdin)
             return True
         return False
@@ -65,22 +70,29 @@ def _turn(home: Home) -> "BaseFileLock":
 
 def _serve(root: str, state_dir: str | None, allows_sidecars: bool) -> None:
     """It ends on any error, as when the workspace is gone. The directories then stay stale for the next verb."""
-    from ...results import SyncReport
-    from ..progress import silent
-    from .directories import describe_directories
-
     home = Home(root, state_dir)
     if not os.path.isdir(home.own("locks")):
         return
     index = backend_of(home).open()
     while index.reader.stale_directories():  # a write may have seen the turn taken just before it was given up
         with _turn(home).acquire(_PAUSE_SECONDS / 4):
-            revision = None
-            while revision != (revision := index.reader.revision()):
-                time.sleep(_PAUSE_SECONDS)
+            drafts = _prepared_in_a_pause(index.reader)
             if not os.path.isdir(home.own("locks")):
                 return
-            describe_directories(home, index, SidecarSwitch(home, allows_sidecars), SyncReport(), silent, ())
+            with index.write() as writer:
+                describe_within(writer, home, SidecarSwitch(home, allows_sidecars), SyncReport(), silent, (), drafts)
+
+
+def _prepared_in_a_pause(reader: Reader) -> Drafts:
+    drafts, deadline = Drafts(), time.monotonic() + _LONGEST_WAIT_SECONDS
+    while time.monotonic() < deadline:
+        revision = reader.revision()
+        time.sleep(_PAUSE_SECONDS)
+        if reader.revision() == revision:
+            drafts.prepare(reader)
+            if reader.revision() == revision:
+                break
+    return drafts
 
 
 if __name__ == "__main__":

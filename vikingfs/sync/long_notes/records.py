@@ -28,9 +28,9 @@ def last_start(node: Node) -> Start | None:
 def extension(old: Node, start: Start, end: bytes) -> tuple[Record, int] | None:
     """What follows the passages that stay, and their number. `end` is from `start` on, with what was appended.
 
-    None if the new text takes something back, as the end of a comment does.
+    None if the new text takes something back, as the end of a comment does, or if the whole is as quickly read.
     """
-    if b"\0" in end:
+    if b"\0" in end or 2 * start.offset < old.size:
         return None
     with suppress(UnicodeDecodeError):
         last, again = (list(stretches_of(old.path, data, start)) for data in (end[: old.size - start.offset], end))

@@ -1,6 +1,8 @@
 """Reads a long note in stretches, each without those before it. After an append, only the last is read again."""
 
+from bisect import bisect
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from ...index.records import LinkRow
@@ -45,10 +47,15 @@ class Stretch(NamedTuple):
 
 
 def stretches_of(path: str, data: bytes, start: Start) -> Iterator[Stretch]:
-    """`data` is UTF-8, from `start` to the end of the note. No stretch but the last depends on where that is."""
+    """`data` is UTF-8, from `start` to the end of the note. No stretch but the last depends on where that is.
+
+    There are none if the note cannot be cut.
+    """
     position, width = 0, _WINDOW_BYTES if start.offset else LONG_BYTES
     while True:
         end = data.find(b"\n", position + width) + 1 or len(data)
+        if end == len(data) and not start.offset:
+            return
         window = _Window(path, data[position:end], start)
         if end == len(data):
             yield window.stretch(None)[0]
@@ -65,22 +72,23 @@ class _Window:
     def __init__(self, path: str, data: bytes, start: Start):
         self._path, self._data, self._start = path, data, start
         self._added = int(start.offset > 0)  # a blank line, so that nothing is taken for frontmatter
-        self._text = "\n" * self._added + unix_lines(data.decode("utf-8" if start.offset else "utf-8-sig"))
-        self._document = document = parse(self._text, path)
+        text = "\n" * self._added + unix_lines(data.decode("utf-8" if start.offset else "utf-8-sig"))
+        self._document = document = parse(text, path)
         self._turns = turns_of(document) if start.is_chat or not start.offset else []
         self._above = [Block("heading", 0, 0, level, title) for level, title in start.headings]
         self._passages = [passage for passage in around_packed_data(document, self._cut) if not passage.role]
-        self._findings, self._hidden = screen(self._text), hidden_lines_of(document, path)
+        self._findings, self._hidden = screen(text), hidden_lines_of(document, path)
 
     def _cut(self, words: Document) -> list[Passage]:
         return split_passages(words, self._turns, above=self._above, speaker=self._start.speaker)
 
     def last_cut(self) -> int | None:
         """The number of passages before a late one from which the rest reads the same without them."""
-        text, document = self._text, self._document
+        document = self._document
         spans = [*document.packed_spans, *((finding.start, finding.end) for finding in self._findings)]
+        starts = list(accumulate((len(line) + 1 for line in document.lines), initial=0))
         unbroken = [
-            *((text.count("\n", 0, start) + 1, text.count("\n", 0, end) + 1) for start, end in spans),
+            *((bisect(starts, start), bisect(starts, end)) for start, end in spans),
             *((block.start, block.end) for block in document.blocks if block.kind != "text"),
             *(self._hidden or ()),
         ]
