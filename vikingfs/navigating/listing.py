@@ -34,6 +34,8 @@ class _Branch(NamedTuple):
 
 def listing(engine: Engine, target: Target, about: str, depth: int | None, budget: int, filters: Scope) -> list[Ranked]:
     """Each directory above `depth` is followed by its own best."""
+    if engine.index.reader.stale_directories():
+        engine.reconcile([])
     matches = Matches(engine, target, about, budget, filters)
     top = target.path if target.is_dir else parent_of(target.path)
     room, abstracts, scores = budget - _CLOSING_TOKENS, dict[str, str](), dict[str, float]()

@@ -10,7 +10,7 @@ from itertools import islice
 from ..documents.converter import Converter
 from ..documents.formats import Converted, format_of
 from ..documents.source_code import require_handwritten
-from ..errors import UnreadableError, reason_of
+from ..errors import StorageError, UnreadableError, reason_of
 from ..hashing import content_hash
 from ..index.backend import Index
 from ..index.reader import Reader
@@ -35,6 +35,7 @@ from .reading import modified_day, read_record
 from .survey import Surveyor, is_level
 
 _BATCH_SECONDS = 4.0  # how long others wait for the index lock, and how much work an interruption loses
+_FIRST_BATCH_SECONDS = 30.0  # the batches of a first sync grow to this
 _NOTES_A_CALL = 32
 _BYTES_A_CALL = 1 << 20
 
@@ -75,7 +76,8 @@ def reconcile(
             with index.write() as writer:
                 batch = _Batch(home, writer, report, sidecars, ahead, documents)
                 # Until the first sync ends, others wait in any case. Each commit leaves tantivy more to merge.
-                deadline = time.monotonic() + max(_BATCH_SECONDS, time.monotonic() - started if is_first else 0)
+                spent = min(time.monotonic() - started, _FIRST_BATCH_SECONDS) if is_first else 0
+                deadline = time.monotonic() + max(_BATCH_SECONDS, spent)
                 while queue and time.monotonic() < deadline and not documents.waits(queue[0][0]):
                     if not batch.has_looked_up(queue[0][0]):
                         batch.look_up([path for path, _ in islice(queue, _NOTES_A_CALL)])
@@ -271,6 +273,8 @@ class _Batch:
                 record = read_record(path, content, self._written, self._documents.take(path, digest, content.data))
             else:
                 record = read_record(path, content, self._written, digest=digest)
+        except StorageError:
+            raise  # of the index, and not of the note
         except (OSError, UnreadableError) as error:
             self._remove(path, old)
             if not isinstance(error, FileNotFoundError):
