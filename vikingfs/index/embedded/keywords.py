@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 import tantivy
-from tantivy import Document, IndexWriter, Occur, Query
+from tantivy import Document, IndexWriter, Occur, Query, TextAnalyzerBuilder, Tokenizer
 
 from ...errors import IndexDamagedError
 from ...notes.passages import ASIDE, Passage
@@ -18,6 +18,7 @@ from ...uri import ancestors_of, name_of, parent_of, stem_of
 from ..analysis import analysis_for, fold_case, trigram_analyzer
 from ..queries import Table
 from ..records import OPENING, Node, first_item, item_range, passage_items
+from ..terms import Terms
 from .frozen import FrozenTable, translated
 
 _TEXT_FIELDS = {
@@ -45,6 +46,7 @@ def _schema(name: str) -> tantivy.Schema:
 class KeywordIndex:
     def __init__(self, directory: str, language: str, *, create: bool = False):
         self._directory, self._analysis = directory, analysis_for(language)
+        self._terms = Terms(self._analysis)
         self._indexes: dict[str, tantivy.Index] = {}
         self._writers: dict[str, IndexWriter] = {}
         self._reloading = threading.Lock()
@@ -54,7 +56,7 @@ class KeywordIndex:
                 if create:
                     os.makedirs(location)
                 index = tantivy.Index(_schema(name), location) if create else tantivy.Index.open(location)
-                index.register_tokenizer("words", self._analysis.analyzer)
+                index.register_tokenizer("words", TextAnalyzerBuilder(Tokenizer.whitespace()).build())
                 index.register_tokenizer("trigrams", trigram_analyzer())
                 index.config_reader("manual")
                 self._indexes[name] = index
@@ -99,11 +101,7 @@ class KeywordIndex:
                 texts = {
                     "body": "\n".join(bodies[:opening]),
                     "trigrams": HOLDS_PACKED_DATA if opening else " ".join(set(fold_case(_rejoined(passages)).split())),
-                    **{
-                        field: self._analysis.indexed(text, language)
-                        for field, text in labels.items()
-                        if not node.dormant
-                    },
+                    **{field: self._terms.of(text, language) for field, text in labels.items() if not node.dormant},
                 }
                 self._add("nodes", [{"item": first_item(node.id), "node": node.id, "within": _within(node), **texts}])
 
@@ -129,20 +127,20 @@ class KeywordIndex:
         return self._analysis.language_of(sample[:-1] or node.abstract)
 
     def _add_passages(self, node: Node, passages: Sequence[Passage], first: int, language: str) -> list[str]:
-        """Returns their bodies, as the analyzer is given them."""
-        bodies, indexed, within = [], self._analysis.indexed, _within(node)
+        """Returns the terms of their bodies."""
+        bodies, terms, within = [], self._terms.of, _within(node)
         documents: list[dict[str, object]] = []
         trails: dict[tuple[str, ...], str] = {}
         for item, passage in enumerate(passages, first):
             words, targets = words_and_targets(passage.text)
             if passage.role:  # link targets are searched only for words that no body has
-                fields = {"targets": indexed(f"{words} {targets}") if passage.role == ASIDE else ""}
+                fields = {"targets": terms(f"{words} {targets}") if passage.role == ASIDE else ""}
             else:
-                bodies.append(indexed(words, language))
+                bodies.append(terms(words, language))
                 trail = () if passage.speaker else passage.headings
                 if trail not in trails:
-                    trails[trail] = indexed(" ".join(trail), language)
-                targets = targets if targets.isascii() else indexed(targets)
+                    trails[trail] = terms(" ".join(trail), language)
+                targets = self._terms.of_indexed(targets) if targets.isascii() else terms(targets)
                 fields = {"body": bodies[-1], "headings": trails[trail], "targets": targets, "language": language}
             documents.append({"item": item, "node": node.id, "within": within, **fields})
         self._add("passages", documents)
