@@ -9,7 +9,9 @@ from conftest import assert_equals_a_rebuild, eventually, found, put
 from vikingfs import Workspace
 from vikingfs.errors import ConflictError
 from vikingfs.hashing import content_hash
+from vikingfs.index.analysis import analysis_for
 from vikingfs.index.records import passage_items
+from vikingfs.index.terms import Terms
 from vikingfs.sync import reading, reconcile
 from vikingfs.sync.describing import directories
 from vikingfs.sync.long_notes import stretches
@@ -121,3 +123,12 @@ def test_a_large_directory_is_described_when_read_when_writes_pause_and_on_closi
     ws.append("big/3.md", "A beluga.")
     ws.close()
     assert says("beluga")
+
+
+@pytest.mark.parametrize(
+    "text", ["Running maxUpload(maxUpload, HTTPServer_v2) in C++", "Größe der iPhones, 北京の天気"]
+)
+@pytest.mark.parametrize("language", ["", "german"])
+def test_words_analysed_once_give_the_analyzers_terms(text, language):
+    analysis = analysis_for("auto")
+    assert Terms(analysis).of(text, language).split() == analysis.analyzer.analyze(analysis.indexed(text, language))

@@ -24,7 +24,7 @@ class Terms:
     def __init__(self, analysis: Analysis):
         self._analysis = analysis
         self._of_word = _Remembered(lambda word: " ".join(analysis.analyzer.analyze(word)))
-        self._of_parts = _Remembered(lambda name: " ".join(analysis.analyzer.analyze(with_parts(name)[len(name) :])))
+        self._of_parts = _Remembered(lambda name: self.of_indexed(with_parts(name)[len(name) :]))
 
     def of(self, text: str, language: str = "") -> str:
         """In order, with spaces between them."""

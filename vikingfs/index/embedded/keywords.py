@@ -26,6 +26,7 @@ _TEXT_FIELDS = {
     "nodes": {"body": "freq", "name": "freq", "folder": "freq", "abstract": "freq"},
 }
 _WRITER_BYTES = 64_000_000
+_DOCUMENTS_AT_ONCE = 400
 _SAMPLED_PASSAGES, _SAMPLED_CHARS = 12, 1000
 
 
@@ -49,6 +50,7 @@ class KeywordIndex:
         self._terms = Terms(self._analysis)
         self._indexes: dict[str, tantivy.Index] = {}
         self._writers: dict[str, IndexWriter] = {}
+        self._unsent: list[tuple[str, Document]] = []
         self._reloading = threading.Lock()
         with translated():
             for name in _TEXT_FIELDS:
@@ -82,13 +84,12 @@ class KeywordIndex:
     def remove(self, node_id: int, is_dir: bool = False) -> None:
         with translated():
             for name in ["nodes"] if is_dir else self._indexes:
-                query = Query.term_query(self._indexes[name].schema, "node", node_id)
-                self._writer(name).delete_documents_by_query(query)
+                self._delete(name, Query.term_query(self._schemas[name], "node", node_id))
 
     def clear(self) -> None:
         with translated():
             for name, index in self._indexes.items():
-                self._writer(name).delete_documents_by_query(Query.term_query(index.schema, "within", "/", "basic"))
+                self._delete(name, Query.term_query(index.schema, "within", "/", "basic"))
 
     def add(self, node: Node, passages: Sequence[Passage]) -> None:
         language = self._language_of(node, passages)
@@ -114,9 +115,7 @@ class KeywordIndex:
         with translated():
             own = Query.term_query(schema, "node", node.id)
             end = Query.range_query(schema, "item", tantivy.FieldType.Unsigned, first, item_range(node.id)[1])
-            self._writer("passages").delete_documents_by_query(
-                Query.boolean_query([(Occur.Must, own), (Occur.Must, end)])
-            )
+            self._delete("passages", Query.boolean_query([(Occur.Must, own), (Occur.Must, end)]))
             self._add_passages(node, passages, first, language)
 
     def _language_of(self, node: Node, passages: Sequence[Passage]) -> str:
@@ -149,12 +148,24 @@ class KeywordIndex:
     def _add(self, name: str, documents: list[dict[str, object]]) -> None:
         schema = self._schemas[name]
         for fields in documents:
-            self._writer(name).add_document(
-                Document.from_dict({key: value for key, value in fields.items() if value}, schema)
-            )
+            given = {key: value for key, value in fields.items() if value}
+            self._unsent.append((name, Document.from_dict(given, schema)))
+        if len(self._unsent) >= _DOCUMENTS_AT_ONCE:
+            self._send()
+
+    def _send(self) -> None:
+        """One by one, each would wake tantivy's thread."""
+        unsent, self._unsent = self._unsent, []
+        for name, document in unsent:
+            self._writer(name).add_document(document)
+
+    def _delete(self, name: str, query: Query) -> None:
+        self._send()
+        self._writer(name).delete_documents_by_query(query)
 
     def commit(self) -> None:
         with translated():
+            self._send()
             for writer in self._writers.values():
                 writer.commit()
 
@@ -165,6 +176,7 @@ class KeywordIndex:
 
     def abandon(self) -> None:
         """Drop what is not committed, and give up tantivy's own lock."""
+        self._unsent = []
         while self._writers:
             writer = self._writers.popitem()[1]
             try:
