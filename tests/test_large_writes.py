@@ -113,8 +113,9 @@ def test_a_large_directory_is_described_when_read_when_writes_pause_and_on_closi
     with monkeypatch.context() as patch:
         patch.setattr(directories, "_Describer", None)
         ws.append("big/0.md", "A walrus.")
-        assert found(ws, "walrus") == ["big/0.md"]
-    assert ws.ls()[0].size == 5 * len("A crate.") + len("\nA walrus.")
+        ws.write("big/new/deep.md", "A seal.")
+        assert (found(ws, "walrus"), found(ws, "seal")) == (["big/0.md"], ["big/new/deep.md"])
+    assert ws.ls()[0].notes == 6
     assert says("walrus")
     ws.append("big/1.md", "An otter.")
     assert "otter" in ws.overview("big")

@@ -34,9 +34,9 @@ class _Branch(NamedTuple):
 
 def listing(engine: Engine, target: Target, about: str, depth: int | None, budget: int, filters: Scope) -> list[Ranked]:
     """Each directory above `depth` is followed by its own best."""
+    matches = Matches(engine, target, about, budget, filters)
     if engine.index.reader.stale_directories():
         engine.reconcile([])
-    matches = Matches(engine, target, about, budget, filters)
     top = target.path if target.is_dir else parent_of(target.path)
     room, abstracts, scores = budget - _CLOSING_TOKENS, dict[str, str](), dict[str, float]()
     for rank, branch in enumerate(_branches(matches, top, depth)):

@@ -169,7 +169,7 @@ class Engine:
         if CURRENT in states and index.is_complete and SUSPENDED not in states:
             return
         if self._caught_up is not index or states & {BEHIND, SUSPENDED}:
-            self.reconcile()
+            self.reconcile(may_put_off=not states)
 
     def sync(self, embed: str, distrust: bool) -> SyncReport:
         check_stage(embed)

@@ -87,7 +87,7 @@ def reconcile(
                 if describe and not (queue or is_whole or large_and_stale(writer)):  # one commit serves both
                     describe_within(writer, home, sidecars, report, progress, survey.unlistable)
                     describe = False
-    if is_whole or (describe and not (put_off and large_and_stale(index.reader) and put_off())):
+    if (describe or is_whole) and not (put_off and not is_first and large_and_stale(index.reader) and put_off()):
         describe_directories(home, index, sidecars, report, progress, unlistable=survey.unlistable)
     if not index.is_complete:
         with index.write() as writer:

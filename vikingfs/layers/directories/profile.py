@@ -93,10 +93,6 @@ class Child:
         return self.profile.notes if self.profile else 1
 
     @cached_property
-    def holds(self) -> Profile:
-        return self.profile or _profile_of_note(self)
-
-    @cached_property
     def label(self) -> str:
         name = "(masked name)" if self.is_name_flagged else " ".join(self.name.split())
         if self.profile:
@@ -128,7 +124,7 @@ def profile_of(name: str, children: list[Child]) -> Profile:
     speakers: set[str] = set()
     dates: list[str] = []
     for child in children:
-        below = child.holds
+        below = child.profile or _profile_of_note(child)
         profile.notes += below.notes
         profile.dormant += below.dormant
         profile.dated += below.dated

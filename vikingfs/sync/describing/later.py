@@ -1,5 +1,6 @@
 """Describes large directories in another process, once the writes to them pause. A thread would slow every verb."""
 
+import gc
 import os
 import pickle
 import signal
@@ -97,4 +98,5 @@ def _prepared_in_a_pause(reader: Reader) -> Drafts:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that no temporary file is left
+    gc.disable()  # it would go through the many children again and again, and find nothing
     _serve(*pickle.load(sys.stdin.buffer))
