@@ -68,10 +68,12 @@ class Drafts:
 
     def _once(self, step: str, path: str, children: list[Child], make: Callable[[], T], *more: object) -> T:
         made = self._of_large if len(children) > LARGE else _recent
-        known = made.get((step, path))
-        if known is None or known[0] != (children, more):
+        # Dicts are equal in any order, but here their order breaks ties.
+        orders = [[*each.kinds, *each.topics, *each.examples] for child in children if (each := child.profile)]
+        known, inputs = made.get((step, path)), ([*children], orders, more)
+        if known is None or known[0] != inputs:
             if len(_recent) >= _RECENT_STEPS:
                 _recent.clear()
-            known = made[step, path] = ([*children], more), make()
+            known = made[step, path] = inputs, make()
         result: T = known[1]
         return result
