@@ -103,7 +103,7 @@ def test_an_append_does_not_read_a_long_note_again(make, root, monkeypatch):
     assert (found(ws, "beluga"), found(ws, "walrus")) == (["log.md"], [])
 
 
-def test_a_large_directory_is_described_when_read_when_writes_pause_and_on_closing(make, root, monkeypatch):
+def test_a_large_directory_is_described_when_read_or_when_writes_pause(make, root, monkeypatch):
     def says(word):
         return word in (root / "big/.overview.md").read_text()
 
@@ -120,10 +120,8 @@ def test_a_large_directory_is_described_when_read_when_writes_pause_and_on_closi
     ws.append("big/1.md", "An otter.")
     assert "otter" in ws.overview("big")
     ws.append("big/2.md", "A puffin.")
-    eventually(lambda: says("puffin"))
-    ws.append("big/3.md", "A beluga.")
     ws.close()
-    assert says("beluga")
+    eventually(lambda: says("puffin"))
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,6 @@ from .progress import Progress, silent
 
 if TYPE_CHECKING:
     from ..models.embedders import Embedder
-    from .describing.later import Later
 
 T = TypeVar("T")
 log = logging.getLogger("vikingfs")
@@ -49,7 +48,6 @@ class Engine:
         self._configure(Home(root, self._state_dir))
         self._finish, self._retry_at = finish, dict[str, float]()
         self.progress: Progress = progress or silent
-        self._later: Later | None = None
 
     def _configure(self, home: Home) -> None:
         self.home = home
@@ -158,10 +156,9 @@ class Engine:
         return report
 
     def _put_off(self) -> bool:
-        from .describing.later import Later
+        from .describing.later import describe_later
 
-        self._later = self._later or Later()
-        return self._later.arrange(self.home, self._state_dir, self.sidecars.allowed)
+        return describe_later(self.home, self._state_dir, self.sidecars.allowed)
 
     def catch_up(self) -> None:
         """Before the first search, unless a watcher is doing it, and before each one while the watcher is stuck."""
@@ -220,9 +217,6 @@ class Engine:
         ]
 
     def close(self) -> None:
-        if self._later and self._later.cancel() and os.path.isdir(self.home.directory):
-            with suppress(VikingError):  # they stay marked as stale
-                self.run(lambda: self.reconcile([], progress=silent))
         self.backend.close()
 
 

@@ -108,14 +108,15 @@ class Changes(Catalog, Writer):
         node = record.node._replace(passages=kept + len(record.passages))
         first, last = first_item(node.id) + kept + 1, item_range(node.id)[1]
         self._keywords.replace_end(node, record.passages, first, lambda items: list(self.passages(items).values()))
-        lacked = self._db.run("DELETE FROM passages WHERE item BETWEEN ? AND ?", first, last)
-        lacked -= self._db.run("DELETE FROM embedded WHERE item BETWEEN ? AND ?", first, last)
+        replaced = self._db.run("DELETE FROM passages WHERE item BETWEEN ? AND ?", first, last)
+        if had_vectors := self._db.run("DELETE FROM embedded WHERE item BETWEEN ? AND ?", first, last):
+            self._db.count_up("model_changes")  # a copy in memory drops a vector only with its node, so it is read anew
         self._db.run("UPDATE nodes SET passages = ? WHERE id = ?", node.passages, node.id)
         self.touch(node)
         self._insert_parts([record], kept)
         self._db.run(
             "INSERT INTO backlog VALUES (?, 0, ?) ON CONFLICT DO UPDATE SET passages = passages + excluded.passages",
-            *(node.id, len(record.passages) - self._attach_vectors(first, last) - lacked),
+            *(node.id, len(record.passages) - self._attach_vectors(first, last) - (replaced - had_vectors)),
         )
         self._db.run("DELETE FROM backlog WHERE node = ? AND layers + passages = 0", node.id)
 

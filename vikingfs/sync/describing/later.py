@@ -3,11 +3,11 @@
 import gc
 import os
 import pickle
-import signal
-import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
+from math import inf
 from typing import TYPE_CHECKING
 
 from ...documents.converter import is_python, start_module
@@ -26,42 +26,30 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _PAUSE_SECONDS, _LONGEST_WAIT_SECONDS = 2.0, 60.0
+_started: dict[str, float] = {}
+"""When this process last started a workspace's helper, which lives for a pause at least, and needs a moment to take its turn."""
 
 
-class Later:
-    def __init__(self) -> None:
-        self._helpers: list[subprocess.Popen[bytes]] = []
-        self._started = -_PAUSE_SECONDS
-
-    def arrange(self, home: Home, state_dir: str | None, allows_sidecars: bool) -> bool:
-        """False if nothing will describe the stale directories unasked."""
-        self._helpers = [helper for helper in self._helpers if helper.poll() is None]
-        if (self._helpers and time.monotonic() < self._started + _PAUSE_SECONDS) or watchers(home):
-            return True
-        try:
-            with _turn(home).acquire(blocking=False):
-                pass
-        except TimeoutError:
-            return True
-        if not is_python():
-            return False
-        with suppress(OSError):
-            helper = start_module(__name__)
-            self._helpers.append(helper)
-            self._started = time.monotonic()
-            assert helper.stdin and helper.stdout
-            with helper.stdin, helper.stdout:
-                pickle.dump((home.root, state_dir, allows_sidecars), helper.stdin)
-            return True
+def describe_later(home: Home, state_dir: str | None, allows_sidecars: bool) -> bool:
+    """False if nothing will describe the stale directories unasked."""
+    if time.monotonic() < _started.get(home.directory, -inf) + _PAUSE_SECONDS or watchers(home):
+        return True
+    try:
+        with _turn(home).acquire(blocking=False):
+            pass
+    except TimeoutError:
+        return True
+    if not is_python():
         return False
-
-    def cancel(self) -> bool:
-        """Whether a helper had been started."""
-        helpers, self._helpers = self._helpers, []
-        for helper in helpers:
-            with helper:
-                helper.terminate()
-        return bool(helpers)
+    with suppress(OSError, RuntimeError):  # no thread may start while Python exits
+        began, helper = time.monotonic(), start_module(__name__)
+        assert helper.stdin and helper.stdout
+        with helper.stdin, helper.stdout:
+            pickle.dump((home.root, state_dir, allows_sidecars), helper.stdin)
+        threading.Thread(target=helper.wait, name="vikingfs-helper", daemon=True).start()
+        _started[home.directory] = began
+        return True
+    return False
 
 
 def _turn(home: Home) -> "BaseFileLock":
@@ -75,13 +63,17 @@ def _serve(root: str, state_dir: str | None, allows_sidecars: bool) -> None:
     if not os.path.isdir(home.own("locks")):
         return
     index = backend_of(home).open()
-    while index.reader.stale_directories():  # a write may have seen the turn taken just before it was given up
-        with _turn(home).acquire(_PAUSE_SECONDS / 4):
+    while True:
+        with _turn(home).acquire(_PAUSE_SECONDS):
             drafts = _prepared_in_a_pause(index.reader)
-            if not os.path.isdir(home.own("locks")):
-                return
-            with index.write() as writer:
-                describe_within(writer, home, SidecarSwitch(home, allows_sidecars), SyncReport(), silent, (), drafts)
+            if index.reader.stale_directories() and os.path.isdir(home.own("locks")):
+                with index.write() as writer:
+                    describe_within(
+                        writer, home, SidecarSwitch(home, allows_sidecars), SyncReport(), silent, (), drafts
+                    )
+        # Only now, since a write that found the turn taken relies on this process.
+        if not (os.path.isdir(home.own("locks")) and index.reader.stale_directories()):
+            return
 
 
 def _prepared_in_a_pause(reader: Reader) -> Drafts:
@@ -97,6 +89,5 @@ def _prepared_in_a_pause(reader: Reader) -> Drafts:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that no temporary file is left
     gc.disable()  # it would go through the many children again and again, and find nothing
     _serve(*pickle.load(sys.stdin.buffer))
