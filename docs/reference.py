@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import typer
+
 from vikingfs_cli.main import app
 
 

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
-from ..importers.claude_code import is_notification, messages_in
+from ..importers.claude_code import is_notification
 from ..importers.projects import Projects, is_excluded
-from ..importers.sources import json_lines
-from ..memory.conversations.transcripts import About
 from ..screening.findings import fenced
+from ..verbs.following import drop_bookmark, follow
 from ..verbs.internals import current_config, home_of
-from ..verbs.recording import capture, commit_if_recorded, commit_left_open, forked_from, leave_open
+from ..verbs.recording import commit_if_recorded, commit_left_open, leave_open
 from ..workspace import Workspace
 from .live import LiveContext
 from .tool_table import INSTRUCTIONS
@@ -41,11 +40,10 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
         return fenced(text[: CONTEXT_CHARS - 200]) if text else ""
     if name in ("Stop", "PreCompact", "SessionEnd") and is_captured:
         if os.path.isfile(transcript := os.path.expanduser(str(event.get("transcript_path")))):
-            messages = list(messages_in(json_lines(transcript, []), excluded))
-            parent = forked_from(workspace, session, [message["id"] for message in messages])
-            about = About(parent=parent, relation="branch" if parent else "", project=project)
-            capture(workspace, session, messages, about, source=transcript)
+            follow(workspace, session, transcript, project, check_all=name != "Stop")
         leave_open(workspace, session) if name == "Stop" else commit_if_recorded(workspace, session)
+    if name == "SessionEnd":
+        drop_bookmark(workspace, session)
     if name == "PreCompact":
         live.compacted()
     return ""

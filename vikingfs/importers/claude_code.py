@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -25,21 +26,34 @@ _COMMAND = re.compile(
 )
 
 
-def messages_in(lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str] = ()) -> Iterator[dict[str, Any]]:
+@dataclass
+class Reading:
+    """What the lines so far mean for the next."""
+
+    is_subagent: bool | None = None
+    shell_call: str = ""
+    follows_caveat: bool = False
+
+
+def messages_in(
+    lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str] = (), reading: Reading | None = None
+) -> Iterator[dict[str, Any]]:
     """In the OpenAI form. One reply may span several lines, each of which becomes a message."""
-    patterns = list(excluded_projects)
+    patterns, state = list(excluded_projects), reading or Reading()
     is_left_out = cache(lambda cwd: is_excluded(cwd, patterns))
-    is_subagent, shell_call, follows_caveat = None, "", False
     for line in map(_with_queued_prompt, lines):
         message = line.get("message")
         if line.get("type") not in ("user", "assistant") or not isinstance(message, dict):
             continue
-        is_setting = follows_caveat and _NOTICE.match(str(message.get("content")))  # such as `/model sonnet`
-        follows_caveat = str(message.get("content")).startswith("<local-command-caveat>")
+        is_setting = state.follows_caveat and _NOTICE.match(str(message.get("content")))  # such as `/model sonnet`
+        state.follows_caveat = str(message.get("content")).startswith("<local-command-caveat>")
         if is_setting or line.get("isMeta") or line.get("isCompactSummary") or is_left_out(str(line.get("cwd") or "")):
             continue
-        is_subagent = bool(line.get("isSidechain")) if is_subagent is None else is_subagent
-        if line.get("isSidechain") and not is_subagent:  # older versions put a subagent's lines among its parent's
+        if state.is_subagent is None:
+            state.is_subagent = bool(line.get("isSidechain"))
+        if (
+            line.get("isSidechain") and not state.is_subagent
+        ):  # older versions put a subagent's lines among its parent's
             continue
         if line.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             continue
@@ -60,11 +74,11 @@ def messages_in(lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str
             if line["type"] == "assistant":
                 said.append(block)
             elif typed := _SHELL_COMMAND.fullmatch(text):
-                shell_call = f"shell-{details['id']}"
-                of_type["tool_use"].append({"id": shell_call, "name": "shell", "input": {"command": typed[1]}})
+                state.shell_call = f"shell-{details['id']}"
+                of_type["tool_use"].append({"id": state.shell_call, "name": "shell", "input": {"command": typed[1]}})
             elif _SHELL_OUTPUT.match(text):
                 output = _SHELL_OUTPUT.sub("\n", text).strip()
-                yield details | {"role": "tool", "name": "shell", "tool_call_id": shell_call, "content": output}
+                yield details | {"role": "tool", "name": "shell", "tool_call_id": state.shell_call, "content": output}
             elif _NOTICE.match(text):
                 continue
             elif is_notification(text) or _origin(line) != "human":

@@ -19,8 +19,8 @@ from ..layers.replies import ReplyCache
 from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..layout import AGENT, LADDER, PEERS, SESSIONS, USER
 from ..memory.committing import refresh
+from ..memory.conversations.folders import key_in
 from ..memory.conversations.regenerating import holds_own_words
-from ..memory.conversations.transcripts import key_in
 from ..memory.prompt.snapshot import frozen_snapshots, snapshot
 from ..notes.generated import read_generated
 from ..notes.item_list import without_entries

@@ -27,8 +27,9 @@ from ..layout import (
     SIDECAR_NAMES,
     card_of,
 )
+from ..memory.conversations.folders import Folders, key_in, key_of
 from ..memory.conversations.messages import Message, Stored
-from ..memory.conversations.transcripts import key_in, key_of, roll_of, session_folders
+from ..memory.conversations.transcripts import roll_of
 from ..notes.fact import ACTIVE, CANDIDATE, EXTRACTED, FactNote, parse
 from ..notes.frontmatter import Frontmatter, split_note
 from ..notes.item_list import ItemList
@@ -112,9 +113,7 @@ class Traces:
         self._names = self._archive.timeline.former_paths(path)
         self._about_people = [copy for copy in copies_of(home, self._archive, PEERS) if "/." not in copy.path]
         self._merged_into: dict[str, str] = {}
-        self._sessions: dict[str, list[str]] = {}
-        for key, folder in session_folders(home) if is_directory(home.locate(SESSIONS)) else ():
-            self._sessions.setdefault(key, []).append(folder)
+        self._sessions = Folders(home).by_key if is_directory(home.locate(SESSIONS)) else {}
         self._people: set[str] = set()
         self._said: list[str] = []
         self._lines: list[tuple[str, str]] = []

@@ -7,9 +7,10 @@ from ..editing.batch import Batch
 from ..errors import NotFoundError
 from ..layout import SESSIONS
 from ..memory.conversations.capture import Cleaner
+from ..memory.conversations.folders import key_of
 from ..memory.conversations.messages import Message, checked_all
 from ..memory.conversations.sessions import add_to
-from ..memory.conversations.transcripts import About, Library, key_of
+from ..memory.conversations.transcripts import About, Library, SessionFiles
 from ..sync.writer import editing
 from ..tree.permissions import EVERYONE, readers_from
 from ..workspace import Workspace
@@ -19,27 +20,34 @@ _COMMITTED_AT_A_START = 3
 
 
 def capture(
-    workspace: Workspace,
-    session_id: str,
-    given: Iterable[object],
-    about: About,
-    *,
-    is_resend: bool = True,
-    source: str = "",
+    workspace: Workspace, session_id: str, given: Iterable[object], about: About, *, is_resend: bool = True
 ) -> list[Message]:
-    """Records what is new of a conversation, and returns all of it as it is kept. `source` is the file that held it."""
+    """Records what is new of a conversation, and returns all of it as it is kept."""
     engine = workspace._engine
     engine.reload_config()
     messages = checked_all(Cleaner(engine.home.config.capture.exclude_tools).clean_all(given))
     if messages:
         with editing(engine, describe=False) as batch:
-            batch.readers = readers_from(os.path.realpath(source), engine.home.locate(SESSIONS)) if source else EVERYONE
             library = Library(batch)
-            session = library.get(session_id)
-            if about.parent and not (parent := library.get(about.parent)).is_known:
-                parent.add([], About())  # a subagent can finish before its parent's first turn is stored
-            add_to(library, session, messages, about, is_resend=is_resend, inherits=True)
+            add_captured(library, library.get(session_id), messages, about, is_resend=is_resend)
     return messages
+
+
+def add_captured(
+    library: Library,
+    session: SessionFiles,
+    messages: Sequence[Message],
+    about: About,
+    *,
+    is_resend: bool,
+    source: str = "",
+) -> None:
+    """`source` is the file that held them."""
+    batch = session.batch
+    batch.readers = readers_from(os.path.realpath(source), batch.home.locate(SESSIONS)) if source else EVERYONE
+    if about.parent and not (parent := library.get(about.parent)).is_known:
+        parent.add([], About())  # a subagent can finish before its parent's first turn is stored
+    add_to(library, session, messages, about, is_resend=is_resend, inherits=True)
 
 
 def forked_from(workspace: Workspace, session_id: str, message_ids: Sequence[object]) -> str:
@@ -73,7 +81,9 @@ def commit_if_recorded(workspace: Workspace, session_id: str) -> str:
 
 def leave_open(workspace: Workspace, session_id: str) -> None:
     """A closed terminal sends no last event, and what was said there must still be learned."""
-    workspace._engine.home.write_state(f"{_OPEN}/{key_of(session_id)}", b"", durable=False)
+    home, path = workspace._engine.home, f"{_OPEN}/{key_of(session_id)}"
+    if home.read_state(path) is None:
+        home.write_state(path, b"", durable=False)
 
 
 def commit_left_open(workspace: Workspace) -> None:
@@ -81,6 +91,6 @@ def commit_left_open(workspace: Workspace) -> None:
     keys = home.list_state(_OPEN)[:_COMMITTED_AT_A_START]
     for key in keys:
         home.drop_state(f"{_OPEN}/{key}")
-    for session in Library(Batch(home)).all() if keys else ():
-        if session.key in keys:
-            commit_if_recorded(workspace, session.id)
+    sessions = [session for session in map(Library(Batch(home)).with_key, keys) if session.parts]
+    for session in sorted(sessions, key=lambda session: session.folders[0].split("/")):
+        commit_if_recorded(workspace, session.id)

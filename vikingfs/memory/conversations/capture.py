@@ -79,10 +79,11 @@ def _arguments(given: object) -> str:
 class Cleaner:
     """One for each pass over a conversation, as a tool's result is known by the call before it."""
 
-    def __init__(self, excluded_tools: Iterable[str]):
+    def __init__(self, excluded_tools: Iterable[str], recalling: Iterable[str] = ()):
         self._excluded = tuple(excluded_tools)
         self._names: dict[str, str] = {}
-        self._recalling: set[str] = set()
+        self.recalling = set(recalling)
+        """The ids of the commands whose output is memory already."""
 
     def _is_excluded(self, name: str, *also: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in (*self._excluded, *also))
@@ -103,7 +104,7 @@ class Cleaner:
         if given["role"] == "tool":
             call_id = str(given.get("tool_call_id") or "")
             name = self._names.get(call_id) or str(given.get("name") or given.get("tool_name") or "")
-            hidden = {"content": LEFT_OUT} if call_id in self._recalling or self._is_excluded(name, *_OWN_TOOLS) else {}
+            hidden = {"content": LEFT_OUT} if call_id in self.recalling or self._is_excluded(name, *_OWN_TOOLS) else {}
             return (
                 message
                 | hidden
@@ -128,6 +129,6 @@ class Cleaner:
         self._names[call_id] = name
         arguments = LEFT_OUT if self._is_excluded(name) else _arguments(function.get("arguments"))
         if command := _RECALLING_COMMAND.search(arguments):
-            self._recalling.add(call_id)
+            self.recalling.add(call_id)
             arguments = LEFT_OUT if command[0].endswith("forget") else arguments
         return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}

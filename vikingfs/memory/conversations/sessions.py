@@ -58,12 +58,8 @@ def add_to(
             raise InputError(f"{about.parent!r} cannot be the parent of {session.id!r}, as it descends from it")
     elif not messages and not session.parts:
         raise InputError(f"there are no messages to begin the session {session.id!r} with")
-    if is_resend:
-        link, known = about if about.parent else session.about, session.given
-        for ancestor in map(library.get, reversed(library.lineage(library.get(link.parent))) if link.parent else ()):
-            if link.relation != "delegation":  # what was purged is left out in any case
-                link, carried = ancestor.about, ancestor.given if inherits or ancestor.erased.parts else []
-                known = [each for each in carried if inherits or each.path in ancestor.erased.parts] + known
+    if is_resend and messages:
+        known = known_to(library, session, about, inherits=inherits)
         messages = new_messages(known, _with_stored_tool_text(known, messages) if inherits else messages)
     if inherits:
         erased = session.batch.erased
@@ -71,6 +67,16 @@ def add_to(
     if messages or session.parts or not was_given:
         session.add(messages, about)
     return len(messages)
+
+
+def known_to(library: Library, session: SessionFiles, about: About, *, inherits: bool) -> list[Stored]:
+    """All that a resend does not record again."""
+    link, known = about if about.parent else session.about, session.given
+    for ancestor in map(library.get, reversed(library.lineage(library.get(link.parent))) if link.parent else ()):
+        if link.relation != "delegation":  # what was purged is left out in any case
+            link, carried = ancestor.about, ancestor.given if inherits or ancestor.erased.parts else []
+            known = [each for each in carried if inherits or each.path in ancestor.erased.parts] + known
+    return known
 
 
 def _with_stored_tool_text(stored: Sequence[Stored], messages: Sequence[Message]) -> list[Message]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
@@ -11,23 +11,21 @@ from ...checks import label, one_of
 from ...editing.batch import Batch, entries_in, salvage, writer_mark
 from ...editing.erased import ErasedSession, text_mark
 from ...errors import InputError, NotFoundError
-from ...hashing import content_hash
 from ...layers.striking import FORGOTTEN
-from ...layout import LADDER, SESSIONS
+from ...layout import SESSIONS
 from ...notes.dates import spoken
 from ...notes.fields import with_fields
 from ...notes.frontmatter import parse_frontmatter
 from ...notes.text import split_lines
 from ...notes.transcript import pieces_of, written
 from ...screening.findings import for_prompt
-from ...tree.home import Home
-from ...uri import name_of, parent_of, stem_of, to_uri
+from ...uri import ROOT, stem_of, to_uri
+from .folders import Folders, key_in, key_of, key_of_folder
 from .messages import Message, Stored, day_of, fingerprint, moment_of, render_message
 
 RELATIONS = ("compaction", "branch", "delegation")
 
 _PART_BYTES = 24_000
-_FOLDER = re.compile(r".*-([0-9a-f]{12})")
 _ROLL = re.compile(r"^<!-- messages from (\d{1,12}):((?: [0-9a-f]{8})*) -->$", re.MULTILINE)
 _PART = re.compile(r"(\d{4,9})-(\w+)")
 
@@ -50,24 +48,6 @@ class About:
             raise InputError("a relation needs a parent session")
         relation = one_of(self.relation or RELATIONS[0], RELATIONS, "relation") if self.parent else ""
         return About(self.title.strip(), self.parent.strip(), relation, self.peer.strip(), self.project.strip())
-
-
-def key_of(session_id: str) -> str:
-    return content_hash(session_id.encode())[:12]
-
-
-def key_in(path: str) -> str:
-    """Of the session whose folder holds a file, or else empty."""
-    return found[1] if (found := _FOLDER.fullmatch(name_of(parent_of(path)))) else ""
-
-
-def session_folders(home: Home, directory: str = SESSIONS) -> Iterator[tuple[str, str]]:
-    """(key, path). A folder may be moved within `sessions/` or renamed, as long as its name ends in its key."""
-    for folder in entries_in(home, directory)[0]:
-        if found := _FOLDER.fullmatch(name_of(folder)):
-            yield found[1], folder
-        elif folder != LADDER:
-            yield from session_folders(home, folder)
 
 
 class SessionFiles:
@@ -257,21 +237,18 @@ class Library:
     """The sessions of a workspace, each read when it is first needed."""
 
     def __init__(self, batch: Batch):
-        self._batch = batch
-        self._folders: dict[str, list[str]] = {}
+        self._batch, self.folders = batch, Folders(batch.home)
         self._opened: dict[str, SessionFiles] = {}
-        for key, folder in session_folders(batch.home):
-            self._folders.setdefault(key, []).append(folder)
 
-    def _open(self, key: str, session_id: str = "") -> SessionFiles:
+    def with_key(self, key: str, session_id: str = "") -> SessionFiles:
         if key not in self._opened:
-            self._opened[key] = SessionFiles(self._batch, key, self._folders.get(key, []), session_id)
+            self._opened[key] = SessionFiles(self._batch, key, self.folders.of(key), session_id)
         return self._opened[key]
 
     def get(self, session_id: str) -> SessionFiles:
         """It has no parts if it does not exist."""
         session_id = label(session_id, "the session id")
-        return self._open(key_of(session_id), session_id)
+        return self.with_key(key_of(session_id), session_id)
 
     def existing(self, session_id: str, what: str = "session") -> SessionFiles:
         if not (session := self.get(session_id)).parts:
@@ -279,22 +256,23 @@ class Library:
         return session
 
     def holding(self, path: str) -> SessionFiles | None:
-        return session if (key := key_in(path)) and (session := self._open(key)).parts else None
+        return session if (key := key_in(path)) and (session := self.with_key(key)).parts else None
 
     def uri_now(self, uri: str) -> str:
         """Of something in a session's folder, which may have been moved."""
         folder, _, name = uri.rpartition("/")
-        found = _FOLDER.fullmatch(folder) if folder.startswith(to_uri(f"{SESSIONS}/")) else None
-        folders = [to_uri(now) for now in self._folders.get(found[1], ())] if found else []
+        if self.folders.has(folder.removeprefix(ROOT)) or not folder.startswith(to_uri(f"{SESSIONS}/")):
+            return uri
+        folders = [to_uri(now) for now in self.folders.by_key.get(key_of_folder(folder), ())]
         return f"{folders[0]}/{name}" if folders and folder not in folders else uri
 
     def all(self, *, even_empty: bool = False) -> list[SessionFiles]:
-        return [session for key in self._folders if (session := self._open(key)).parts or even_empty]
+        return [session for key in self.folders.by_key if (session := self.with_key(key)).parts or even_empty]
 
     def lineage(self, session: SessionFiles) -> list[str]:
         """From the first ancestor down. It may name a parent that has since been removed."""
         ids = [session.id]
         while (parent := session.about.parent) and parent not in ids:
             ids.insert(0, parent)
-            session = self._open(key_of(parent), parent)
+            session = self.with_key(key_of(parent), parent)
         return ids
