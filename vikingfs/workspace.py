@@ -448,7 +448,7 @@ class Workspace:
 
         `project`, `since` and `until` keep only those messages.
         """
-        from .memory.conversations.recap import recap
+        from .memory.conversations.ladder.recap import recap
         from .memory.conversations.sessions import selection
 
         wanted = selection(project, since, until)

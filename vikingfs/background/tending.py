@@ -11,7 +11,7 @@ from ..editing.batch import Batch
 from ..errors import UnreadableError, UnsafePathError
 from ..layout import LADDER, SESSIONS
 from ..memory.committing import refresh
-from ..memory.conversations.ladder import Ladder
+from ..memory.conversations.ladder.building import Ladder
 from ..memory.conversations.transcripts import Library
 from ..memory.session_jobs import jobs_of_ladder, jobs_of_session
 from ..results import SyncReport
@@ -57,7 +57,7 @@ def pending_jobs(engine: Engine) -> list[Job]:
         library = Library(batch := Batch(engine.home))
         sessions = sorted(library.all(), key=lambda session: session.day, reverse=True)
         by_session = [jobs for session in sessions if (jobs := [*jobs_of_session(engine, session)])]
-        rollups = [*jobs_of_ladder(engine, Ladder(batch, library))] if engine.sidecars.allowed else []
+        rollups = [*jobs_of_ladder(engine, Ladder.from_files(batch, library))] if engine.sidecars.allowed else []
     except (UnreadableError, UnsafePathError):
         pass  # `repair_memory` says so
     # The recent ones go oldest first, as a later one may change what an earlier one said.

@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Literal
 
 from ..notes.passages import Passage
 from .records import Backlog, Known, LinkRow, Node, Place, Unembedded
 
-Milestone = Literal["complete", "sidecars", "sessions"]
-"""Work on the whole workspace, whose doer notes what it was last done for."""
+Milestone = str
+"""Names some work on many files. Its doer notes there what it was last done for, or what came of it."""
 
 
 class Reader(ABC):
@@ -33,6 +32,10 @@ class Reader(ABC):
 
     @abstractmethod
     def places(self, ids: Iterable[int] = (), paths: Iterable[str] = ()) -> list[Place]: ...
+
+    @abstractmethod
+    def added_since(self, node_id: int) -> list[Place]:
+        """The nodes that were put after that one."""
 
     @abstractmethod
     def seen(self, paths: Iterable[str]) -> dict[str, Known]:
@@ -68,6 +71,10 @@ class Reader(ABC):
         """(path, folded value) for each value that any note has for a key."""
 
     @abstractmethod
+    def field_in(self, directory: str, key: str) -> list[tuple[str, int, str, str]]:
+        """(path, stamp, hash, value) for each value that a directory's own notes have for a key."""
+
+    @abstractmethod
     def findings(self, path: str) -> list[tuple[str, int, str, str]]:
         """(path, line, kind, digest) of all that is flagged at or below a path."""
 
@@ -91,7 +98,12 @@ class Reader(ABC):
     def stale_directories(self) -> list[str]: ...
 
     @abstractmethod
-    def milestone(self, name: Milestone) -> str: ...
+    def milestone(self, name: Milestone) -> str:
+        """Empty if it was never set. It may be megabytes long."""
+
+    @abstractmethod
+    def milestones(self, prefix: str) -> list[Milestone]:
+        """The names that begin so, of those that are not empty."""
 
     @abstractmethod
     def revision(self) -> int:

@@ -12,7 +12,7 @@ from ..notes.fact import EXTRACTED
 from ..sync.engine import Engine
 from ..sync.writer import editing
 from ..uri import to_uri
-from .conversations.ladder import Ladder
+from .conversations.ladder.updating import Update, with_ladder
 from .conversations.messages import Message
 from .conversations.sessions import record
 from .conversations.summaries import (
@@ -84,17 +84,28 @@ def _guesses(session: SessionFiles, judge: Judge) -> list[Guess]:
     return [guess for guess in guesses if guess.kind in (FACT, ENDING) or not is_among_people]
 
 
-def refresh(engine: Engine, *, extend: bool) -> list[str]:
-    """Redoes what covers edited or removed messages. Returns those files that a person has edited, which stay."""
-    with editing(engine, slow=True) as batch:
-        library = Library(batch)
-        edited = _repair(library.all(even_empty=True), Facts(batch))
-        for session in library.all():
+def refresh(engine: Engine, *, extend: bool, anew: bool = False, describe: bool = True) -> list[str]:
+    """Redoes what covers edited or removed messages. Returns those files that a person has edited, which stay.
+
+    Unless it is done `anew`, it looks only at what has changed since the last time.
+    """
+    edited: list[str] = []
+
+    def check_summaries(update: Update) -> None:
+        sessions = update.take_unchecked()
+        edited[:] = _repair(sessions, Facts(update.batch))
+        for session in sessions:
             renew_summaries(session)
-        ladder = Ladder(batch, library)
-        if extend and engine.sidecars.allowed:
-            ladder.extend()
-    return edited + ladder.edited
+
+    extend = extend and engine.sidecars.allowed
+    return with_ladder(
+        engine,
+        lambda ladder, _: edited + ladder.edited,
+        extend=extend,
+        first=check_summaries,
+        anew=anew,
+        describe=describe,
+    )
 
 
 def _repair(sessions: Sequence[SessionFiles], facts: Facts) -> list[str]:

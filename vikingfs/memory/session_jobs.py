@@ -16,7 +16,8 @@ from ..sync.engine import Engine
 from ..sync.writer import editing
 from ..uri import to_uri
 from .conversations.gist import gist_of_messages
-from .conversations.ladder import Ladder, Rollup, save_block
+from .conversations.ladder.building import Ladder
+from .conversations.ladder.rollups import Rollup, save_block
 from .conversations.messages import Stored
 from .conversations.summaries import best_summary, progress_of, write_summary
 from .conversations.transcripts import Library, SessionFiles
@@ -143,7 +144,7 @@ def jobs_of_ladder(engine: Engine, ladder: Ladder) -> Iterator[Job]:
     """The latest first, and each block straight after those that it covers."""
     for root in reversed(ladder.roots):
         for block in root.walk():
-            if block.level and block.by == EXTRACT:
+            if block.level and block.written[1] == EXTRACT:
                 size = _size([child.message for child in block.children if child.message]) or 80 * len(block.children)
                 yield Job(to_uri(block.path), size, partial(_rollup_task, engine, block), waits=block.level > 1)
 
@@ -153,13 +154,13 @@ def _rollup_task(engine: Engine, block: Rollup) -> Task:
         with editing(engine, slow=True) as batch:
             note = read_generated(batch.read(block.path) or "")
             if note and note.by == EXTRACT and note.record.get("inputs") == block.inputs:
-                block.text, block.by = reply, MODEL
+                block.take(note._replace(text=reply, by=MODEL))
                 save_block(batch, block)
 
     if messages := [child.message for child in block.children if child.message]:
         source = _transcript(messages)
     else:
         source = "\n".join(
-            f"{child.since}: {clip(' '.join(for_prompt(child.text).split()), 280)}" for child in block.children
+            f"{child.since}: {clip(' '.join(for_prompt(child.written[0]).split()), 280)}" for child in block.children
         )
     return Task(_ROLLUP, source, checked_summary, store)

@@ -192,7 +192,7 @@ def _erase(engine: Engine, task: Unfinished, text: str, held: list[_Held]) -> li
     # Summaries are made anew from what is left. What then still holds the text was written by someone.
     _rewrite(engine, [each for each in held if not ((note := read_generated(each.text)) and note.by != HAND)])
     if os.path.isdir(home.locate(SESSIONS)):
-        refresh(engine, extend=False)
+        refresh(engine, extend=False, anew=True)
     _rewrite(engine, _held(engine, pattern))
     archive = Archive(home)
     for kept in (kept for path in gone for kept in archive.versions_of(path) if kept.location):

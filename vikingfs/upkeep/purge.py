@@ -20,6 +20,7 @@ from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..layout import AGENT, LADDER, PEERS, SESSIONS, USER
 from ..memory.committing import refresh
 from ..memory.conversations.folders import key_in
+from ..memory.conversations.memos import discard_memos
 from ..memory.conversations.regenerating import holds_own_words
 from ..memory.prompt.snapshot import frozen_snapshots, snapshot
 from ..notes.generated import read_generated
@@ -100,7 +101,7 @@ def _carry_out(engine: Engine, task: Unfinished, plan: PurgePlan, words: set[str
     for directory in directories - {""} if engine.sidecars.is_on else ():
         remove_generated(home.locate(directory))  # those in ignored folders would not be rewritten
     if plan.sessions or is_within(plan.path, SESSIONS):
-        left += map(to_uri, refresh(engine, extend=False))
+        left += map(to_uri, refresh(engine, extend=False, anew=True))
     cards = _strike_lines(engine, plan, left)
     left += _erase_history(home, plan)
     is_quoted_whole = plan.cards or plan.path.partition("/")[0] in (AGENT, USER, PEERS)
@@ -126,6 +127,7 @@ def sweep(engine: Engine, paths: Iterable[str], words: set[str] | None) -> list[
                 left.append(f"{location}, which cannot be deleted ({reason_of(error)})")
     engine.reconcile()
     _discard_caches(engine, PathSet(paths), words)
+    discard_memos(engine.index)
     engine.index.scrub()
     engine.backend.require_shared()
     return left

@@ -53,6 +53,9 @@ class Catalog(Reader):
     def places(self, ids: Iterable[int] = (), paths: Iterable[str] = ()) -> list[Place]:
         return self._places(f"id {ANY_OF} OR path {ANY_OF}", as_list(ids), as_list(paths))
 
+    def added_since(self, node_id: int) -> list[Place]:
+        return self._places("id > ?", node_id)
+
     def _seen(self, condition: str, *values: object) -> list[Any]:
         return self._db.rows(
             f"SELECT parent, path, iif(is_dir, 'directory', 'note'), stamp FROM nodes WHERE {condition} "
@@ -98,6 +101,10 @@ class Catalog(Reader):
     def field(self, key: str) -> list[tuple[str, str]]:
         return self._db.rows("SELECT path, value FROM fields CROSS JOIN nodes ON id = node WHERE key = ?", key)
 
+    def field_in(self, directory: str, key: str) -> list[tuple[str, int, str, str]]:
+        sql = "SELECT path, stamp, hash, value FROM nodes CROSS JOIN fields ON id = node WHERE parent = ? AND key = ?"
+        return self._db.rows(sql, directory, key)
+
     def overview(self, directory: Node) -> str:
         return str(self._db.value("SELECT text FROM overviews WHERE node = ?", directory.id) or "")
 
@@ -128,6 +135,10 @@ class Catalog(Reader):
 
     def milestone(self, name: Milestone) -> str:
         return str(self._db.meta(name) or "")
+
+    def milestones(self, prefix: str) -> list[Milestone]:
+        sql = "SELECT key FROM meta WHERE key >= ? AND key < ? AND value != ''"
+        return self._db.column(sql, prefix, prefix + "\U0010ffff")
 
     def revision(self) -> int:
         return int(self._db.meta("generation"))

@@ -119,8 +119,8 @@ class Selection(NamedTuple):
     since: str = ""
     until: str = ""
 
-    def has_session(self, session: SessionFiles) -> bool:
-        return not self.project or fold_value(session.about.project) == self.project
+    def has_project(self, project: str) -> bool:
+        return not self.project or fold_value(project) == self.project
 
     def has_day(self, day: str) -> bool:
         return self.since <= day and (not self.until or day[: len(self.until)] <= self.until)
@@ -135,8 +135,9 @@ def list_sessions(home: Home, wanted: Selection) -> list[Session]:
     """The latest first."""
     sessions = [
         describe(session)
-        for session in filter(wanted.has_session, Library(Batch(home)).all())
-        if any(map(wanted.has_day, [message.day for message in session.messages] or [session.day]))
+        for session in Library(Batch(home)).all()
+        if wanted.has_project(session.about.project)
+        and any(map(wanted.has_day, [message.day for message in session.messages] or [session.day]))
     ]
     return sorted(
         sessions, key=lambda session: moment.timestamp() if (moment := moment_of(session.ended)) else 0, reverse=True

@@ -26,6 +26,7 @@ from .messages import Message, Stored, day_of, fingerprint, moment_of, render_me
 RELATIONS = ("compaction", "branch", "delegation")
 
 _PART_BYTES = 24_000
+_OPENING_LINES = 40
 _ROLL = re.compile(r"^<!-- messages from (\d{1,12}):((?: [0-9a-f]{8})*) -->$", re.MULTILINE)
 _PART = re.compile(r"(\d{4,9})-(\w+)")
 
@@ -117,6 +118,31 @@ class SessionFiles:
         return _once_each(messages) if len(unfinished) > 1 else messages
 
     @property
+    def has_one_writer(self) -> bool:
+        return len({part.rpartition("-")[2] for part in self.parts}) == 1
+
+    def _stands_alone(self, part: str) -> bool:
+        """Its first message begins in it and has a time, so it reads the same without the parts before."""
+        first = next(iter(pieces_of(self.batch.peek(part).split("\n", _OPENING_LINES)[:-1])), None)
+        return (
+            first is not None
+            and Stored.from_head("", "", "", 0, first.head, "", datetime.min).moment is not datetime.min
+        )
+
+    def start_for(self, place: int) -> int:
+        """The place in `parts` from which to read, for the one at this place to be read rightly."""
+        return next((at for at in range(place, 0, -1) if self._stands_alone(self.parts[at])), 0)
+
+    def messages_around(self, part: str) -> list[Stored]:
+        """All that begin in that part, to their ends, and perhaps some more."""
+        place = self.parts.index(part)
+        end = next((at for at in range(place + 1, len(self.parts)) if self._stands_alone(self.parts[at])), None)
+        return self.messages_in(self.parts[self.start_for(place) : end])
+
+    def opens_with(self, message: Stored) -> bool:
+        return next(first.key for part in self.parts for first in self.messages_in([part])) == message.key
+
+    @property
     def given(self) -> list[Stored]:
         """Its messages, and with no pieces those that their owner has deleted."""
         given = list(self.messages)
@@ -128,7 +154,7 @@ class SessionFiles:
             if (path, number) not in present and (number, print_) not in prints:
                 given.append(Stored(self.id, "", path, number, details, print_, datetime.min))
         if len(given) > len(self.messages):
-            given.sort(key=lambda message: (_place_of(message.path), message.path, message.number))
+            given.sort(key=lambda message: (place_of(message.path), message.path, message.number))
         return given
 
     def add(self, messages: Sequence[Message], given: About) -> None:
@@ -145,7 +171,7 @@ class SessionFiles:
         number = self._last_number()
         part = None
         is_ours = self.parts and stem_of(self.parts[-1]).endswith(f"-{writer}")
-        if is_ours and _place_of(self.parts[-1]) == self._last_place() and (text := self.batch.peek(self.parts[-1])):
+        if is_ours and place_of(self.parts[-1]) == self._last_place() and (text := self.batch.peek(self.parts[-1])):
             part = _Part(self.parts[-1], self.day, with_fields(text, _fields(about)) if about != self.about else text)
             if any(old not in ("", new) for old, new in zip(astuple(self.about), astuple(about), strict=True)):
                 self.batch.put(part.path, part.text())  # what is replaced may have been typed by hand
@@ -180,7 +206,7 @@ class SessionFiles:
         self.batch.put(part.path, part.text(), keep=False, quoting=self.parts[-2:-1] if is_new else ())
 
     def _last_place(self) -> int:
-        return max(map(_place_of, (*self.parts[-1:], *self.erased.parts)), default=0)
+        return max(map(place_of, (*self.parts[-1:], *self.erased.parts)), default=0)
 
     def _last_number(self) -> int:
         """A deleted message's number is not used again, since a fact may cite it."""
@@ -191,7 +217,7 @@ class SessionFiles:
         return max(numbers, default=0)
 
 
-def _place_of(part: str) -> int:
+def place_of(part: str) -> int:
     return int(found[1]) if (found := _PART.fullmatch(stem_of(part))) else 0
 
 
@@ -266,8 +292,8 @@ class Library:
         folders = [to_uri(now) for now in self.folders.by_key.get(key_of_folder(folder), ())]
         return f"{folders[0]}/{name}" if folders and folder not in folders else uri
 
-    def all(self, *, even_empty: bool = False) -> list[SessionFiles]:
-        return [session for key in self.folders.by_key if (session := self.with_key(key)).parts or even_empty]
+    def all(self) -> list[SessionFiles]:
+        return [session for key in self.folders.by_key if (session := self.with_key(key)).parts]
 
     def lineage(self, session: SessionFiles) -> list[str]:
         """From the first ancestor down. It may name a parent that has since been removed."""

@@ -4,23 +4,26 @@ import heapq
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate
 
-from ...browse.reading import Lines, parse_range
-from ...editing.batch import Batch
-from ...errors import InputError
-from ...models.estimate import clip
-from ...models.tokens import token_counter
-from ...notes.generated import EXTRACT
-from ...retrieval.request import budget_of
-from ...sync.engine import Engine
-from ...sync.writer import editing
-from ...tree.trust import Trust
-from ...uri import to_uri
-from ..results import Recap, Rung
-from .ladder import Ladder, Rollup, gist_of
-from .sessions import Selection
-from .transcripts import Library, SessionFiles
+from ....browse.reading import Lines, parse_range
+from ....editing.batch import Batch, entries_in
+from ....errors import InputError
+from ....layout import SESSIONS
+from ....models.estimate import clip
+from ....models.tokens import token_counter
+from ....notes.generated import EXTRACT
+from ....retrieval.request import budget_of
+from ....sync.engine import Engine
+from ....tree.trust import Trust
+from ....uri import to_uri
+from ...results import Recap, Rung
+from ..sessions import Selection
+from ..transcripts import Library
+from .building import Ladder
+from .rollups import Rollup, gist_of, projects_of
+from .updating import with_ladder
 
 _DEFAULT_BUDGET = 2000
 _WINDOW_SHARE = 5
@@ -36,21 +39,26 @@ def recap(
     engine: Engine, given_budget: int | None, context_window: int | None, messages: Lines | None, wanted: Selection
 ) -> Recap:
     budget = budget_of(given_budget, context_window, _DEFAULT_BUDGET, _WINDOW_SHARE)
-    if engine.sidecars.allowed and Library(Batch(engine.home)).all():
-        with editing(engine, slow=True) as batch:
-            ladder = Ladder(batch, library := Library(batch))
-            ladder.extend()
-    else:  # the tree must stay untouched
-        batch = Batch(engine.home)
-        ladder = Ladder(batch, library := Library(batch))
-    sessions = {session.id: session for session in library.all()}
-    roots = list(_selected(ladder.roots, wanted, sessions)) if any(wanted) else ladder.roots
+    if engine.sidecars.allowed and entries_in(engine.home, SESSIONS)[0]:
+        return with_ladder(
+            engine,
+            lambda ladder, update: _recap(ladder, update.batch, update.library, budget, messages, wanted),
+            extend=True,
+        )
+    library = Library(batch := Batch(engine.home))  # the tree must stay untouched
+    return _recap(Ladder.from_files(batch, library), batch, library, budget, messages, wanted)
+
+
+def _recap(
+    ladder: Ladder, batch: Batch, library: Library, budget: int, messages: Lines | None, wanted: Selection
+) -> Recap:
+    roots = list(_selected(ladder.roots, wanted)) if any(wanted) else ladder.roots
     total = sum(root.size for root in roots)
     first, last = (1, total) if messages is None else parse_range(messages, total, "the history", "message")
-    count = token_counter(engine.home.config.tokenizer).count
+    count = cache(token_counter(batch.home.config.tokenizer).count)
     blocks, room = list(_within(roots, 1, first, last)), budget
     while True:
-        rungs = _Stairs(room, count, Trust(engine.home), sessions).build(first, blocks) if blocks else []
+        rungs = _Stairs(room, count, Trust(batch.home), library).build(first, blocks) if blocks else []
         text = "\n".join(map(_line, rungs))
         if (tokens := count(text)) <= budget:
             return Recap(text, tokens, budget, total, rungs, batch.warnings)
@@ -59,14 +67,20 @@ def recap(
         room -= max(tokens - budget, budget // 20, 1)  # the lines were counted apart
 
 
-def _selected(blocks: list[Rollup], wanted: Selection, sessions: dict[str, SessionFiles]) -> Iterator[Rollup]:
+def _selected(blocks: list[Rollup], wanted: Selection) -> Iterator[Rollup]:
     """The largest blocks that hold nothing else."""
     for block in blocks:
-        messages = (leaf.message for leaf in block.walk() if leaf.message)
-        if all(wanted.has_day(m.day) and wanted.has_session(sessions[m.session]) for m in messages):
+        projects = list(map(wanted.has_project, block.projects))
+        if all(projects) and wanted.has_day(block.since) and wanted.has_day(block.until):
             yield block
-        else:
-            yield from _selected(block.children, wanted, sessions)
+        elif any(projects) and wanted.since <= block.until and wanted.has_day(max(block.since, wanted.since)):
+            yield from _selected(block.children, wanted)
+
+
+def _latest_first(blocks: list[Rollup]) -> Iterator[Rollup]:
+    """Their messages."""
+    for block in reversed(blocks):
+        yield from _latest_first(block.children) if block.level else [block]
 
 
 def _within(blocks: list[Rollup], place: int, first: int, last: int) -> Iterator[Rollup]:
@@ -86,8 +100,8 @@ def _line(rung: Rung) -> str:
 
 
 class _Stairs:
-    def __init__(self, budget: int, count: Callable[[str], int], trust: Trust, sessions: dict[str, SessionFiles]):
-        self._sessions = sessions
+    def __init__(self, budget: int, count: Callable[[str], int], trust: Trust, library: Library):
+        self._library = library
         self._budget, self._count, self._trust = budget, count, trust
         self._detail = min(max(budget // 50, 38), 120, max(budget - 30, 3))
 
@@ -95,13 +109,12 @@ class _Stairs:
         return self._count(_line(rung)) + 1
 
     def build(self, first: int, blocks: list[Rollup]) -> list[Rung]:
-        leaves = [leaf for block in blocks for leaf in block.walk() if not leaf.level]
-        end = first + len(leaves)
-        if len(everything := self._latest(leaves, end, self._budget)) == len(leaves):
+        end = first + sum(block.size for block in blocks)
+        if len(everything := self._latest(blocks, end, self._budget)) == end - first:
             return everything
-        latest = self._latest(leaves, end, round(self._budget * _VERBATIM_SHARE))
+        latest = self._latest(blocks, end, round(self._budget * _VERBATIM_SHARE))
         if not latest and self._budget > 80:
-            whole = self._rung((end - 1, leaves[-1:]))
+            whole = self._rung((end - 1, [next(_latest_first(blocks))]))
             room = self._budget - self._detail - 50
             latest = [whole if self._cost(whole) <= room else replace(whole, text=self._cut(whole.text, room * 2 // 3))]
         earlier = list(_within(blocks, first, first, end - len(latest) - 1))
@@ -115,9 +128,9 @@ class _Stairs:
             allowed = allowed * 4 // 5
         return cut
 
-    def _latest(self, leaves: list[Rollup], end: int, room: int) -> list[Rung]:
+    def _latest(self, blocks: list[Rollup], end: int, room: int) -> list[Rung]:
         rungs: list[Rung] = []
-        for leaf in reversed(leaves):
+        for leaf in _latest_first(blocks):
             rung = self._rung((end - len(rungs) - 1, [leaf]))
             if (room := room - self._cost(rung)) < 0:
                 break
@@ -152,8 +165,8 @@ class _Stairs:
             said = message.said.strip() or ("(tool calls or reasoning)" if message.is_speech else "(long output)")
             uri, text = message.uri, f"{self._trust.for_prompt(message.speaker)}: {self._trust.for_prompt(said)}"
             text = text if longest_message is None else self._cut(text, longest_message)
-        elif len(blocks) == 1 and block.by != EXTRACT:
-            text = clip(" ".join(self._trust.for_prompt(block.text).split()), self._detail * 3 // 2)
+        elif len(blocks) == 1 and block.written[1] != EXTRACT:
+            text = clip(" ".join(self._trust.for_prompt(block.text()).split()), self._detail * 3 // 2)
         else:
             text = gist_of(blocks).within(self._detail)
         last = first + sum(block.size for block in blocks) - 1
@@ -171,13 +184,12 @@ class _Stairs:
 
     def _about(self, blocks: list[Rollup]) -> str:
         """A stretch's subject is in its text. A message that opens a conversation is its topic."""
-        ids = frozenset().union(*(block.sessions for block in blocks))
-        projects = sorted({self._sessions[name].about.project for name in ids} - {""})
+        projects = list(filter(None, projects_of(blocks)))
         about = ", ".join(map(self._trust.name, projects[:_PROJECTS_NAMED])) + (
             "…" if projects[_PROJECTS_NAMED:] else ""
         )
-        first = blocks[0].message
-        if first and (session := self._sessions[first.session]).about.title and first is session.messages[0]:
+        session = self._library.holding(first.path) if (first := blocks[0].message) else None
+        if first and session and session.about.title and session.opens_with(first):
             return ": ".join(filter(None, [about, clip(self._trust.for_prompt(session.about.title), 16)]))
         return about
 

@@ -1,0 +1,64 @@
+"""Tells what has changed among the memory's files since an earlier look, at a fraction of the cost of a sync."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ...editing.batch import entries_in
+from ...layout import LADDER, NOTE_SUFFIXES, SESSIONS
+from ...tree.files import UNTRUSTED, stamp_at, stamp_of, trusted_stamp_at
+from ...tree.home import Home
+from ...uri import is_within, name_of
+
+
+class Listing(NamedTuple):
+    stamp: int
+    directories: list[str]
+    notes: dict[str, int]
+    """By name, the stamps of those that are looked at one by one."""
+
+
+def _is_watched(path: str) -> bool:
+    """Summaries and rollups outnumber the transcripts, and follow from them. Their directory's stamp must do."""
+    return not is_within(path, LADDER) and not (is_within(path, SESSIONS) and name_of(path).startswith("summary-"))
+
+
+class Inventory:
+    def __init__(self, home: Home, tops: Iterable[str], before: dict[str, Listing], suspects: Iterable[str] = ()):
+        """`before` is an earlier one's `listings`, as JSON gave them back. `suspects` are listed in any case."""
+        self._home, self._before, self._suspects = home, before, set(suspects)
+        self.listings: dict[str, Listing] = {}
+        self.changed: list[str] = []
+        """The directories in which something may differ."""
+        self.notes: list[str] = []
+        """The watched notes that are new, changed or gone."""
+        for top in tops:
+            self._visit(top)
+        self.gone = [directory for directory in before if directory not in self.listings]
+
+    def _visit(self, directory: str) -> None:
+        listing = self._before.get(directory)
+        if listing is None or directory in self._suspects or not self._holds(self._home.locate(directory), *listing):
+            old, listing = listing[2] if listing else {}, self._list(directory)
+            self.changed.append(directory)
+            same = {name for name, stamp in listing.notes.items() if stamp == old.get(name) != UNTRUSTED}
+            self.notes += [f"{directory}/{name}" for name in old | listing.notes if name not in same]
+        self.listings[directory] = listing
+        for name in listing[1]:
+            self._visit(f"{directory}/{name}")
+
+    @staticmethod
+    def _holds(location: str, stamp: int, _: list[str], notes: dict[str, int]) -> bool:
+        try:
+            for name, own in notes.items():
+                if stamp_of(os.lstat(f"{location}/{name}")) != own:
+                    return False
+        except OSError:
+            return False
+        return stamp_at(location) == stamp
+
+    def _list(self, directory: str) -> Listing:
+        stamp = trusted_stamp_at(self._home.locate(directory))
+        directories, notes = entries_in(self._home, directory, NOTE_SUFFIXES)
+        stamps = {name_of(note): trusted_stamp_at(self._home.locate(note)) for note in notes if _is_watched(note)}
+        return Listing(stamp, list(map(name_of, directories)), stamps)
