@@ -10,7 +10,7 @@ from ..importers.projects import Projects, is_excluded
 from ..screening.findings import fenced
 from ..verbs.following import drop_bookmark, follow
 from ..verbs.internals import current_config, home_of
-from ..verbs.recording import commit_if_recorded, commit_left_open, leave_open
+from ..verbs.recording import commit_if_recorded, commit_left_open, leave_open, snapshot_within
 from ..workspace import Workspace
 from .live import LiveContext
 from .tool_table import INSTRUCTIONS
@@ -33,7 +33,8 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
         if event.get("source") == "compact":
             live.compacted()
         commit_left_open(workspace)
-        return _snapshot(workspace, session, project)
+        room = CONTEXT_CHARS - len(INSTRUCTIONS) - 2
+        return f"{INSTRUCTIONS}\n\n{snapshot_within(workspace, session, project, _SNAPSHOT_TOKENS, room)}".strip()
     if name == "UserPromptSubmit" and not is_notification(prompt := str(event.get("prompt") or "")):
         text, hits = live.recall(prompt, _RECALL_TOKENS, project=project)
         live.injected(hits)
@@ -47,10 +48,3 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
     if name == "PreCompact":
         live.compacted()
     return ""
-
-
-def _snapshot(workspace: Workspace, session: str, project: str) -> str:
-    budget, room = _SNAPSHOT_TOKENS, CONTEXT_CHARS - len(INSTRUCTIONS) - 2
-    while len(workspace.snapshot(budget=budget, project=project).text) > room:
-        budget = budget * 4 // 5
-    return f"{INSTRUCTIONS}\n\n{workspace.snapshot(session, budget=budget, project=project).text[:room]}".strip()

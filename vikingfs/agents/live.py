@@ -1,9 +1,10 @@
 """What a running agent has in its context already, so that recall brings only what is new to it."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from ..editing.batch import Batch
@@ -11,7 +12,7 @@ from ..errors import VikingError
 from ..hashing import content_hash
 from ..layout import CURATED_FILES, SOUL
 from ..memory.conversations.messages import Message, fingerprint
-from ..memory.conversations.transcripts import Library
+from ..memory.conversations.transcripts import Library, roll_of
 from ..memory.prompt.snapshot import frozen_text
 from ..notes.item_list import ItemList
 from ..notes.likeness import normal
@@ -32,7 +33,7 @@ _QUERY_CHARS = 2000
 
 
 class LiveContext:
-    """It is kept on disk, since each of Claude Code's hooks is a process of its own. It holds places and hashes only."""
+    """It is kept on disk, since Claude Code's hooks need not run in one process. It holds places and hashes only."""
 
     def __init__(self, workspace: Workspace, session: str):
         self._workspace, self._session, self._home = workspace, session, home_of(workspace)
@@ -52,9 +53,9 @@ class LiveContext:
 
     def compacted(self) -> None:
         """All that was said or injected so far has left the context."""
-        messages = Library(Batch(self._home)).get(self._session).messages
+        last = Library(Batch(self._home)).get(self._session).last_number()
         with self._changing() as state:
-            state |= {"after": len(messages), "injected": [], "kept": []}
+            state |= {"after": last, "injected": [], "kept": []}
 
     def rewound(self) -> None:
         with self._changing() as state:
@@ -90,20 +91,17 @@ class LiveContext:
         return render_hits(hits, Trust(self._home)), hits
 
     def injected(self, hits: Sequence[Hit]) -> None:
-        batch = Batch(self._home)
+        if not hits:
+            return
+        digest = _digests(Batch(self._home))
         spans = [(hit.uri, hit.start_line, hit.end_line) if hit.layer == "full" else (hit.uri, 0, 0) for hit in hits]
         with self._changing() as state:
-            state["injected"] = [*state.get("injected", ()), *((*span, _digest(batch, *span)) for span in spans)][
-                -_REMEMBERED:
-            ]
+            state["injected"] = [*state.get("injected", ()), *((*span, digest(*span)) for span in spans)][-_REMEMBERED:]
 
     def _still_true(self, batch: Batch, injected: Iterable[Any]) -> Iterator[str]:
         """Lines that have changed since they were injected are news again."""
-        return (
-            f"{uri}#L{first}-L{last}"
-            for uri, first, last, digest in injected
-            if digest == _digest(batch, uri, first, last)
-        )
+        digest = _digests(batch)
+        return (f"{uri}#L{first}-L{last}" for uri, first, last, old in injected if old == digest(uri, first, last))
 
     def _live_turns(self, batch: Batch, state: dict[str, Any]) -> Iterator[str]:
         library, kept = Library(batch), set(state.get("kept", ()))
@@ -114,22 +112,26 @@ class LiveContext:
             if not after:
                 yield from session.folders
                 continue
-            live = {
-                (m.path, m.number)
-                for place, m in enumerate(session.messages)
-                if place >= after or m.fingerprint in kept
-            }
-            for path in {path for path, _ in live}:
-                pieces = pieces_of(split_lines(batch.peek(path)))
-                spans = [f"{to_uri(path)}#L{p.start}-L{p.end}" for p in pieces if (path, p.number) in live]
-                yield from [path] if len(spans) == len(pieces) else spans
+            for path in reversed(session.parts):
+                text = batch.peek(path)
+                pieces, roll = pieces_of(split_lines(text)), roll_of(text)
+                live = {number for number, print_ in roll if print_ in kept}
+                spans = [f"{to_uri(path)}#L{p.start}-L{p.end}" for p in pieces if p.number > after or p.number in live]
+                yield from [path] if spans and len(spans) == len(pieces) else spans
+                if not kept and pieces and pieces[0].number <= after:
+                    break
 
 
-def _digest(batch: Batch, uri: str, first: int, last: int) -> str:
-    with suppress(VikingError, OSError):
-        lines = split_lines(batch.read(to_path(uri)) or "")
-        return content_hash("\n".join(lines[max(first - 1, 0) : last]).encode())[:16]
-    return ""
+def _digests(batch: Batch) -> Callable[[str, int, int], str]:
+    """Of the lines from the first to the last at a URI."""
+    lines_at = cache(lambda uri: split_lines(batch.read(to_path(uri)) or ""))
+
+    def digest(uri: str, first: int, last: int) -> str:
+        with suppress(VikingError, OSError):
+            return content_hash("\n".join(lines_at(uri)[max(first - 1, 0) : last]).encode())[:16]
+        return ""
+
+    return digest
 
 
 def _unseen(text: str, shown: set[str]) -> str:

@@ -1,14 +1,17 @@
-"""Which peer a name stands for, and what a peer's card still says. Both are read from the files, not the index."""
+"""Which peer a name stands for, and what a peer's card still says. Both go by the files as they are now."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, cached_property
 
 from ..editing.batch import Batch, entries_in
-from ..layout import NOTE_SUFFIXES, PEERS, UNKNOWN_PEER, card_of, profile_of_peer
+from ..layout import PEERS, UNKNOWN_PEER, card_of, profile_of_peer
 from ..notes.fact import FactNote, amended_by, live_lines, parse
 from ..notes.frontmatter import Frontmatter, split_note
-from ..uri import name_of
+from ..sync.engine import Engine
+from ..uri import name_of, parent_of
+from .fact_files import facts_in
 
 
 def slug_of(name: str) -> str:
@@ -31,9 +34,13 @@ def owners_of_names(profiles: dict[str, Frontmatter]) -> dict[str, str]:
 class Roster:
     """Transcripts and facts keep the names that they were given. Names are resolved when they are read."""
 
-    def __init__(self, batch: Batch):
-        self._batch = batch
+    def __init__(self, batch: Batch, engine: Engine | None = None):
+        """With an `engine`, a new process takes the facts that have not changed from the index."""
+        self._batch, self._engine = batch, engine
+        self._on_disk: dict[str, dict[str, FactNote]] = {}
+        self._written: set[str] = set()
         self._merged: dict[str, str] = {}
+        self._resolved: dict[str, str | None] = {}
         self._parsed = cache(parse)
         self._amended: dict[str, dict[str, str]] = {}
 
@@ -57,6 +64,11 @@ class Roster:
         return members
 
     def resolve(self, name: str) -> str | None:
+        if name not in self._resolved:
+            self._resolved[name] = self._resolve(name)
+        return self._resolved[name]
+
+    def _resolve(self, name: str) -> str | None:
         peer = self._owners.get(folded_name(name)) or (None if ":" in name else self._owners.get(slug_of(name)))
         passed: dict[str, None] = {}
         while peer and peer not in passed and peer not in self._merged:
@@ -74,9 +86,27 @@ class Roster:
         card, peer = self._batch.peek(path), self.resolve(path.split("/")[1])
         return "".join(f"{line}\n" for line in live_lines(card, self._facts_of(peer) if card else []))
 
+    def put_fact(self, path: str, text: str | None, quoting: Iterable[str] = ()) -> None:
+        self._written.add(path)
+        self._batch.put(path, text, quoting=quoting)
+
+    def note_at(self, path: str) -> FactNote:
+        """As its file has it, or will after this batch."""
+        known = None if path in self._written else self._on_disk.get(parent_of(path), {}).get(path)
+        return known or self._parsed(path, self._batch.peek(path))
+
+    def notes_in(self, folder: str) -> dict[str, FactNote]:
+        """The same, by path, for all that can be read in a folder. A batch's facts must be changed by `put_fact`."""
+        if folder not in self._on_disk:
+            self._on_disk[folder] = facts_in(self._batch, folder, self._engine)
+        notes = self._on_disk[folder]
+        return notes | {path: self.note_at(path) for path in self._written if path in notes}
+
     def fact_at(self, path: str) -> FactNote:
+        return self.as_on_card(self.note_at(path))
+
+    def as_on_card(self, fact: FactNote) -> FactNote:
         """With the words that its line on the card has been given since."""
-        fact = self._parsed(path, self._batch.peek(path))
         if not fact.on_card or not (peer := self.resolve(fact.subject)):
             return fact
         if peer not in self._amended:
@@ -88,8 +118,7 @@ class Roster:
         """They may lie with a peer that was merged into it, or still wait under an alias."""
         facts = []
         for folder in *self._members.get(peer, ()), UNKNOWN_PEER:
-            for path in entries_in(self._batch.home, f"{PEERS}/{folder}/facts", NOTE_SUFFIXES)[1]:
-                fact = self._parsed(path, self._batch.peek(path))
+            for fact in self.notes_in(f"{PEERS}/{folder}/facts").values():
                 if (self.resolve(fact.subject) or (folder != UNKNOWN_PEER and peer)) == peer:
                     facts.append(fact)
         return facts

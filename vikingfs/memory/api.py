@@ -93,7 +93,12 @@ class SessionVerbs(_Verbs):
     ) -> Recorded:
         """Records those of the messages that the session does not have yet."""
         return sessions.record(
-            self._engine, id, checked_all(messages), About(title, parent, relation, peer, project), is_resend=True
+            self._engine,
+            id,
+            checked_all(messages),
+            About(title, parent, relation, peer, project),
+            is_resend=True,
+            describe=True,
         )
 
     def append(
@@ -109,7 +114,9 @@ class SessionVerbs(_Verbs):
     ) -> Recorded:
         """Records one message without looking at the earlier ones, so the cost does not grow with the session."""
         about = About(title, parent, relation, peer, project)
-        return sessions.record(self._engine, id, [checked(message, "the message")], about, is_resend=False)
+        return sessions.record(
+            self._engine, id, [checked(message, "the message")], about, is_resend=False, describe=False
+        )
 
     def commit(self, id: str, messages: Iterable[Mapping[str, Any]] = (), *, wait: bool = True) -> Committed:
         """Adds the messages, then a summary, facts and rules. Without `wait`, the slow steps are left to `sync`."""
@@ -126,7 +133,7 @@ class SessionVerbs(_Verbs):
     ) -> List[Session]:
         """The latest first. `since` and `until` keep those with a message on one of those days."""
         wanted = sessions.selection(project, since, until)
-        return self._read(lambda batch: sessions.list_sessions(batch.home, wanted))
+        return self._engine.run(lambda: sessions.list_sessions(self._engine, wanted))
 
     def search(
         self,
@@ -155,7 +162,7 @@ class PeerVerbs(_Verbs):
 
     def _change(self, action: Callable[[Peers], str]) -> Peer:
         with editing(self._engine) as batch:
-            peers = Peers(batch)
+            peers = Peers(batch, self._engine)
             peer = peers.describe(action(peers))
         return replace(peer, warnings=batch.warnings)
 
@@ -196,24 +203,24 @@ class PeerVerbs(_Verbs):
         """Replaces the whole card. The old one is in history. To reword the line of a fact corrects that fact."""
 
         with editing(self._engine) as batch:
-            facts = Facts(batch)
+            facts = Facts(batch, self._engine)
             facts.set_card(owner := facts.peers.existing(peer), lines)
             changed = facts.peers.describe(owner)
         return replace(changed, warnings=batch.warnings)
 
     def show(self, peer: str) -> Peer:
         """With its aliases and card."""
-        return self._read(lambda batch: (peers := Peers(batch)).describe(peers.existing(peer)))
+        return self._read(lambda batch: (peers := Peers(batch, self._engine)).describe(peers.existing(peer)))
 
     def list(self) -> List[Peer]:
         """Each with its aliases and card."""
-        return self._read(lambda batch: [*map((peers := Peers(batch)).describe, peers.ids())])
+        return self._read(lambda batch: [*map((peers := Peers(batch, self._engine)).describe, peers.ids())])
 
 
 class FactVerbs(_Verbs):
     def _change(self, action: Callable[[Facts], Fact]) -> Fact:
         with editing(self._engine) as batch:
-            fact = action(Facts(batch))
+            fact = action(Facts(batch, self._engine))
         return replace(fact, warnings=batch.warnings)
 
     def add(
@@ -261,7 +268,7 @@ class FactVerbs(_Verbs):
 
     def show(self, id: str) -> Fact:
         """One fact, with its evidence."""
-        return self._read(lambda batch: Facts(batch).get(id))
+        return self._read(lambda batch: Facts(batch, self._engine).get(id))
 
     def list(
         self,
@@ -281,7 +288,7 @@ class FactVerbs(_Verbs):
             raise InputError("give either as_of or a status, not both")
 
         def listed(batch: Batch) -> List[Fact]:
-            facts = Facts(batch)
+            facts = Facts(batch, self._engine)
             found = facts.all(facts.peers.subject(subject) if subject else "")
             if subject and not found:
                 facts.peers.existing(subject)

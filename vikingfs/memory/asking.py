@@ -22,7 +22,6 @@ from ..retrieval.query.wording import STOP_WORDS, heart_of, without_manner
 from ..retrieval.request import Request, budget_of
 from ..screening.findings import fenced
 from ..sync.engine import Engine
-from ..tree.home import Home
 from ..tree.trust import Trust
 from ..uri import to_path
 from .people.facts import Facts
@@ -47,7 +46,7 @@ _REPLY_TOKENS = 400
 def ask(engine: Engine, question: str, peer: str, under: str | Sequence[str], budget: int | None) -> Answer:
     request, profile = Request(question, under, 1, "tree"), list[Hit]()
     if peer:
-        name, profile = _profile(engine.home, peer, question)
+        name, profile = _profile(engine, peer, question)
         request = replace(request, query=question if name.lower() in question.lower() else f"{name}: {question}")
     recalled = recall(engine, request, budget_of(budget, None, default=1500), Seen(()))
     hits, warnings = [hit for hit in recalled.hits if hit.layer == "full"], list(recalled.warnings)
@@ -101,9 +100,9 @@ def _states(hit: Hit, text: str, question: str) -> bool:
     )
 
 
-def _profile(home: Home, peer: str, question: str) -> tuple[str, list[Hit]]:
+def _profile(engine: Engine, peer: str, question: str) -> tuple[str, list[Hit]]:
     """The peer's name, card, and the facts that bear most on the question, or else the latest."""
-    facts, shown = Facts(Batch(home)), Trust(home).for_prompt
+    facts, shown = Facts(Batch(engine.home), engine), Trust(engine.home).for_prompt
     found = facts.peers.describe(facts.peers.existing(peer))
     active = [fact for fact in facts.all(found.id) if is_held(fact)]
     scores = relevance(question, [fact.text for fact in active])

@@ -10,7 +10,8 @@ from ..layout import SESSIONS
 from ..models.judges import Judge
 from ..notes.fact import EXTRACTED
 from ..sync.engine import Engine
-from ..sync.writer import editing
+from ..sync.progress import silent
+from ..sync.writer import editing, indexed
 from ..uri import to_uri
 from .conversations.ladder.updating import Update, with_ladder
 from .conversations.messages import Message
@@ -35,16 +36,20 @@ def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: 
     """Each step is on disk before the next begins: the turns, then what the rules make of them, then the model's part."""
     if not messages:
         engine.run(lambda: Library(Batch(engine.home)).existing(session_id))
-    recorded = record(engine, session_id, messages, about, is_resend=True)
+    recorded = record(engine, session_id, messages, about, is_resend=True, describe=False)
     if recorded.uri == to_uri(SESSIONS):  # all that was sent has been purged
         return Committed(**vars(recorded), summary="", summary_uri="", candidates=[], pending=0)
     judge, chat = Judge(engine.models), engine.home.chat
-    _guesses(Library(Batch(engine.home)).existing(session_id), judge)  # so that the model does not run under the lock
-    with editing(engine) as batch:
-        session, facts = Library(batch).existing(session_id), Facts(batch)
+    judged = Library(Batch(engine.home)).existing(session_id)
+    guesses = _guesses(judged, judge)  # so that the model does not run under the lock
+    with editing(engine, describe=False) as batch:
+        session, facts = Library(batch).existing(session_id), Facts(batch, engine)
         known = {fact.id for fact in facts.all()} if wait and chat else None
+        is_as_judged = session.takes_over_from(judged)
         _repair([session], facts)
-        candidates = add_guesses(facts, session, _guesses(session, judge), EXTRACTED, judge)
+        if not is_as_judged or batch.pending:
+            guesses = _guesses(session, judge)
+        candidates = add_guesses(facts, session, guesses, EXTRACTED, judge)
         if session.messages:
             write_summary(session, extracted=len(session.messages))
     warnings, pending = recorded.warnings + batch.warnings, 0
@@ -56,15 +61,18 @@ def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: 
         if known is not None:
             cited = {message.uri for message in session.messages}
             candidates = [
-                fact for fact in Facts(batch).all() if fact.id not in known and cited.intersection(fact.evidence)
+                fact
+                for fact in Facts(batch, engine).all()
+                if fact.id not in known and cited.intersection(fact.evidence)
             ]
     summary = best_summary(session)
     text, uri = (summary.note.text, to_uri(summary.path)) if summary else ("", "")
     if wait:
         try:
-            refresh(engine, extend=True)
+            refresh(engine, extend=True, describe=False)
         except VikingError as error:  # this session is safe, whatever is wrong with another
             warnings.append(f"the ladder was not extended: {error}")
+    warnings += indexed(engine, [], progress=silent)  # describes the directories once, for all the steps
     return Committed(
         **vars(replace(recorded, warnings=warnings)),
         summary=text,
@@ -93,7 +101,7 @@ def refresh(engine: Engine, *, extend: bool, anew: bool = False, describe: bool 
 
     def check_summaries(update: Update) -> None:
         sessions = update.take_unchecked()
-        edited[:] = _repair(sessions, Facts(update.batch))
+        edited[:] = _repair(sessions, Facts(update.batch, engine))
         for session in sessions:
             renew_summaries(session)
 

@@ -95,7 +95,11 @@ def _store_summary(engine: Engine, session_id: str, messages: Sequence[Stored], 
 def _held_for(engine: Engine, session_id: str, messages: Sequence[Stored]) -> dict[str, Fact]:
     """By label, the speakers' facts and rules that these messages are likeliest to change."""
     batch = Batch(engine.home)
-    session, facts, cited = Library(batch).existing(session_id), Facts(batch), {message.uri for message in messages}
+    session, facts, cited = (
+        Library(batch).existing(session_id),
+        Facts(batch, engine),
+        {message.uri for message in messages},
+    )
     subjects = {facts.peers.subject(speaker_of(session, m)) for m in messages if m.is_speech and m.role != "assistant"}
     held = [
         fact
@@ -122,7 +126,9 @@ def _facts_task(engine: Engine, session_id: str, messages: Sequence[Stored], sta
         with editing(engine) as batch:
             session = Library(batch).existing(session_id)
             if (best := best_summary(session)) and _is_unchanged(session, messages):
-                add_guesses(Facts(batch), session, guesses_by_model(reply, window, held), MODEL, Judge(engine.models))
+                add_guesses(
+                    Facts(batch, engine), session, guesses_by_model(reply, window, held), MODEL, Judge(engine.models)
+                )
                 if progress_of(session, "modelled") == start:
                     write_summary(session, best.note.text, best.note.by, best.count, modelled=end)
 

@@ -86,7 +86,10 @@ def status_warning(status: str) -> str:
 
 def parse(path: str, text: str) -> FactNote:
     """A hand-written file needs no frontmatter."""
-    fields, body = split_note(text)
+    return fact_in(path, *split_note(text))
+
+
+def fact_in(path: str, fields: Frontmatter, body: str) -> FactNote:
     confidence = 1.0
     with suppress(ValueError):
         confidence = min(1.0, max(0.0, float(fields.first("confidence"))))

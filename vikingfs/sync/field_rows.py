@@ -1,10 +1,11 @@
 """What a note can be looked up and filtered by."""
 
+import json
 from collections.abc import Iterator
 
 from ..index.records import ALIAS, CALLED, CITES, NAME, TAG, fold_value
-from ..layout import part_key
-from ..notes.fact import is_fact
+from ..layout import FACT_PATH, NOTE_SUFFIXES, part_key
+from ..notes.fact import FactNote, fact_in, is_fact
 from ..notes.links import comparable, link_key, links_in, tags_in, wiki_target
 from ..notes.markdown import Document
 from ..notes.plain import WIKILINK, listed_links
@@ -13,7 +14,11 @@ from ..uri import stem_of
 
 HIDDEN_LINK = "HIDDEN_LINK"
 """The key of a link in a comment. It does not count as a link, but a move must not break it."""
-_LONGEST_VALUE = 500
+STATES = "STATES"
+"""The key of all that a fact's file states, as JSON."""
+SAID_IN = "SAID_IN"
+"""The key of a transcript's project. It is empty for one that has none."""
+_LONGEST_VALUE, _LONGEST_FACT = 500, 2000
 
 
 def field_rows(path: str, document: Document, title: str) -> list[tuple[str, str]]:
@@ -28,10 +33,23 @@ def field_rows(path: str, document: Document, title: str) -> list[tuple[str, str
         *((CALLED, key) for key in dict.fromkeys(map(name_key, names)) if key),
         *((ALIAS, fold_value(alias)) for alias in aliases),
         *((CITES, part_key(uri)) for uri in given.get("evidence", ()) if is_fact(path, document.frontmatter)),
+        *_memory_rows(path, document),
         *((TAG, tag) for tag in sorted(tags_in(document))),
         *((HIDDEN_LINK, key) for key in _hidden_links(document)),
         *dict.fromkeys((key, form) for key, value in _fields(path, document) for form in _forms(value)),
     ]
+
+
+def fact_of(path: str, document: Document) -> FactNote:
+    return fact_in(path, document.frontmatter, "\n".join(document.lines[document.frontmatter.line_count :]).strip())
+
+
+def _memory_rows(path: str, document: Document) -> Iterator[tuple[str, str]]:
+    if document.is_transcript:
+        yield SAID_IN, fold_value(document.frontmatter.first("project"))
+    is_in_its_folder = FACT_PATH.fullmatch(path) and path.lower().endswith(NOTE_SUFFIXES)
+    if is_in_its_folder and len(stated := json.dumps(fact_of(path, document))) <= _LONGEST_FACT:
+        yield STATES, stated
 
 
 def _fields(path: str, document: Document) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,6 @@ from ..layout import CARD_PATH
 from ..models.estimate import clip
 from ..notes.chat import spoken_text, turns_of, without_label
 from ..notes.fact import ACTIVE, is_fact, status_warning
-from ..notes.fact import parse as parse_fact
 from ..notes.generated import EXTRACT, SOURCES_HEADING, read_generated
 from ..notes.markdown import Document, blocks_between
 from ..notes.passages import ASIDE, DORMANT, Passage, cut_blocks, split_header, split_passages
@@ -21,6 +20,7 @@ from ..notes.plain import plain
 from ..notes.syntax.packed import HOLDS_PACKED_DATA, without_packed_data
 from ..notes.transcript import NOT_SPEAKERS, commands_of, pieces_of
 from ..screening.findings import Finding
+from .field_rows import fact_of
 
 
 class Shape(NamedTuple):
@@ -39,7 +39,7 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
         return Shape(summarise(seen, turns_of(visible), path), _transcript_passages(document))
     passages = _searchable_first(around_packed_data(document, lambda words: split_passages(words, turns)))
     if is_fact(path, document.frontmatter):
-        return _fact(parse_fact(path, text).status, visible, passages)
+        return _fact(fact_of(path, document).status, visible, passages)
     if document.frontmatter.first("peer") and document.frontmatter.first("merged_into"):
         return Shape(Summary("", "A peer that was merged."), [passage._replace(role=DORMANT) for passage in passages])
     if CARD_PATH.fullmatch(path):  # no sidecar may quote a line whose fact is then retired

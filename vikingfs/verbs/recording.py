@@ -11,6 +11,7 @@ from ..memory.conversations.folders import key_of
 from ..memory.conversations.messages import Message, checked_all
 from ..memory.conversations.sessions import add_to
 from ..memory.conversations.transcripts import About, Library, SessionFiles
+from ..memory.prompt.snapshot import snapshot
 from ..sync.writer import editing
 from ..tree.permissions import EVERYONE, readers_from
 from ..workspace import Workspace
@@ -77,6 +78,12 @@ def commit_if_recorded(workspace: Workspace, session_id: str) -> str:
         return workspace.session.commit(session_id, wait=False).summary
     except NotFoundError:
         return ""
+
+
+def snapshot_within(workspace: Workspace, session_id: str, project: str, tokens: int, chars: int) -> str:
+    """One that was frozen with other limits is cut."""
+    engine = workspace._engine
+    return engine.run(lambda: snapshot(engine, session_id, tokens, (), "", (), project, chars)).text[:chars]
 
 
 def leave_open(workspace: Workspace, session_id: str) -> None:

@@ -17,6 +17,8 @@ from ...sync.engine import Engine
 from ...tree.paths import resolve
 from ...uri import is_within, to_path
 from ..results import SessionHit, Turn
+from .memos import Memos
+from .remembered import SUMMARY, remembered
 from .summaries import summary_text
 from .transcripts import Library, SessionFiles
 
@@ -24,6 +26,7 @@ _MATCHES_SHOWN = 3
 _WORTH_SHOWING = 0.6  # of the session's best score
 _WORTH_LISTING = 0.35  # of the best session's
 _TURN_TOKENS = 120
+_FEW_PARTS = 2
 
 
 def search_sessions(
@@ -69,9 +72,16 @@ def _family(
         best.date,
         best.score,
         library.lineage(session),
-        summary_text(session),
+        _summary(engine, session),
         ordered,
     )
+
+
+def _summary(engine: Engine, session: SessionFiles) -> str:
+    """That of a short session is quickly worked out, and a search had better not write."""
+    if len(session.parts) <= _FEW_PARTS:
+        return summary_text(session)
+    return str(remembered(Memos(engine), SUMMARY, [session], summary_text)[0])
 
 
 def _turns_around(session: SessionFiles | None, hit: Hit, around: int) -> list[Turn]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...browse.filters import Day, parse_filters
 from ...checks import label
@@ -16,14 +16,18 @@ from ...tree.home import Home
 from ..results import Recorded, Session, Transcript
 from .alignment import new_messages
 from .ending import topic_of
+from .memos import Memos
 from .messages import Message, Stored, fingerprint, moment_of
+from .remembered import DESCRIPTION, remembered
 from .summaries import best_summary, summary_text
 from .transcripts import About, Library, SessionFiles
 
 
-def record(engine: Engine, session_id: str, messages: Sequence[Message], about: About, *, is_resend: bool) -> Recorded:
-    """A single message leaves its directories to be described later, as that takes longer the more they hold."""
-    with editing(engine, describe=is_resend) as batch:
+def record(
+    engine: Engine, session_id: str, messages: Sequence[Message], about: About, *, is_resend: bool, describe: bool
+) -> Recorded:
+    """Without `describe`, its directories are described later, as that takes longer the more they hold."""
+    with editing(engine, describe=describe) as batch:
         library = Library(batch)
         session = library.get(session_id)
         is_new = not session.parts
@@ -131,13 +135,17 @@ def selection(project: str, since: Day, until: Day) -> Selection:
     return Selection(fold_value(label(project, "the project")) if project else "", days.since, days.until)
 
 
-def list_sessions(home: Home, wanted: Selection) -> list[Session]:
+def list_sessions(engine: Engine, wanted: Selection) -> list[Session]:
     """The latest first."""
+
+    def with_days(session: SessionFiles) -> tuple[dict[str, Any], list[str]]:
+        return vars(describe(session)), sorted({message.day for message in session.messages}) or [session.day]
+
+    described = remembered(Memos(engine), DESCRIPTION, Library(Batch(engine.home)).all(), with_days)
     sessions = [
-        describe(session)
-        for session in Library(Batch(home)).all()
-        if wanted.has_project(session.about.project)
-        and any(map(wanted.has_day, [message.day for message in session.messages] or [session.day]))
+        Session(**fields)
+        for fields, days in described
+        if wanted.has_project(fields["project"]) and any(map(wanted.has_day, days))
     ]
     return sorted(
         sessions, key=lambda session: moment.timestamp() if (moment := moment_of(session.ended)) else 0, reverse=True

@@ -117,6 +117,13 @@ class SessionFiles:
                 message.pieces.append((piece.field, written(piece, lines), bool(piece.speaker)))
         return _once_each(messages) if len(unfinished) > 1 else messages
 
+    def takes_over_from(self, earlier: "SessionFiles") -> bool:
+        """Whether its files are as an earlier batch found them. If so, they are not parsed again."""
+        is_same = self.notes == earlier.notes and all(self.batch.peek(n) == earlier.batch.peek(n) for n in self.notes)
+        if is_same:
+            self.messages = earlier.messages
+        return is_same
+
     @property
     def has_one_writer(self) -> bool:
         return len({part.rpartition("-")[2] for part in self.parts}) == 1
@@ -139,8 +146,9 @@ class SessionFiles:
         end = next((at for at in range(place + 1, len(self.parts)) if self._stands_alone(self.parts[at])), None)
         return self.messages_in(self.parts[self.start_for(place) : end])
 
-    def opens_with(self, message: Stored) -> bool:
-        return next(first.key for part in self.parts for first in self.messages_in([part])) == message.key
+    @cached_property
+    def first_key(self) -> str:
+        return next((first.key for part in self.parts for first in self.messages_in([part])), "")
 
     @property
     def given(self) -> list[Stored]:
@@ -168,7 +176,7 @@ class SessionFiles:
         if not self.folders:
             slug = "-".join(re.findall(r"[a-z0-9]+", for_prompt(about.title or self.id).lower()))[:40].strip("-")
             self.folders.append(f"{SESSIONS}/{day[:4]}/{day[5:7]}/{'-'.join(filter(None, [day, slug, self.key]))}")
-        number = self._last_number()
+        number = self.last_number()
         part = None
         is_ours = self.parts and stem_of(self.parts[-1]).endswith(f"-{writer}")
         if is_ours and place_of(self.parts[-1]) == self._last_place() and (text := self.batch.peek(self.parts[-1])):
@@ -186,7 +194,7 @@ class SessionFiles:
                 part.take(piece, [] if place else [(number, fingerprint(message))])
         if part:
             self._put(part)
-        for cached in "messages", "_last_fields":
+        for cached in "messages", "first_key", "_last_fields":
             self.__dict__.pop(cached, None)
 
     def _next_part(self, full: "_Part | None", day: str, about: About, writer: str) -> "_Part":
@@ -208,7 +216,7 @@ class SessionFiles:
     def _last_place(self) -> int:
         return max(map(place_of, (*self.parts[-1:], *self.erased.parts)), default=0)
 
-    def _last_number(self) -> int:
+    def last_number(self) -> int:
         """A deleted message's number is not used again, since a fact may cite it."""
         numbers = [int(number) for part in self.erased.parts.values() for number in part]
         for text in map(self._remains, reversed(self.parts)):

@@ -1,7 +1,7 @@
 """Facts: a file each under `peers/<id>/facts/`, with a random name, so that two machines never collide."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -13,7 +13,7 @@ from ...browse.reading import excerpt
 from ...checks import label, one_of, statement
 from ...editing.batch import Batch, entries_in
 from ...errors import InputError, NotFoundError, VikingError
-from ...layout import NOTE_SUFFIXES, PEERS, UNKNOWN_PEER, card_of
+from ...layout import PEERS, UNKNOWN_PEER, card_of
 from ...notes.fact import (
     ACTIVE,
     CANDIDATE,
@@ -35,6 +35,7 @@ from ...notes.likeness import normal
 from ...notes.text import split_lines
 from ...notes.transcript import pieces_of
 from ...screening.findings import for_prompt
+from ...sync.engine import Engine
 from ...tree.contents import read_text
 from ...tree.paths import split_heading
 from ...uri import ROOT, name_of, stem_of, to_path, to_uri
@@ -47,30 +48,43 @@ _NAME_CHARS = 40
 
 
 class Facts:
-    def __init__(self, batch: Batch):
-        self._batch, self.peers = batch, Peers(batch)
+    def __init__(self, batch: Batch, engine: Engine | None = None):
+        self._batch, self.peers = batch, Peers(batch, engine)
         self._messages: dict[str, dict[str, list[str]]] = {}
         self._grouped: tuple[int, dict[str, dict[str, list[str]]]] | None = None
 
     @cached_property
-    def _facts(self) -> dict[str, Fact]:
-        home, facts = self._batch.home, dict[str, Fact]()
-        for folder in entries_in(home, PEERS)[0]:
-            for path in entries_in(home, f"{folder}/facts", NOTE_SUFFIXES)[1]:
-                fact = _fact_of(path, self.peers.fact_at(path))
-                if path not in self._batch.damaged:
-                    key = stem_of(path) if fact.id in facts else fact.id  # a copied file still has the old id
-                    if key in facts:  # two peers each have a file of that name
-                        facts[to_path(facts[key].uri)] = facts[key]
-                    facts[key] = fact
-        return {key: replace(fact, id=key) for key, fact in facts.items()}
+    def _facts(self) -> dict[str, tuple[str, FactNote]]:
+        """By id, its path and what it says. A Fact is made only of those that are asked for."""
+        facts: dict[str, tuple[str, FactNote]] = {}
+        for folder in entries_in(self._batch.home, PEERS)[0]:
+            for path, note in self.peers.notes_in(f"{folder}/facts").items():
+                key = stem_of(path) if note.id in facts else note.id  # a copied file still has the old id
+                if key in facts:  # two peers each have a file of that name
+                    facts[facts[key][0]] = facts[key]
+                facts[key] = path, self.peers.as_on_card(note)
+        return facts
 
-    def _resolved(self, fact: Fact) -> Fact:
+    def _resolved(self, key: str) -> Fact:
         """Its peers may have been merged since, and its sessions moved."""
-        subject, observer = (self.peers.resolve(name) or name for name in (fact.subject, fact.observer))
-        evidence = [self._library.uri_now(uri) for uri in fact.evidence]
-        is_same = (subject, observer, evidence) == (fact.subject, fact.observer, fact.evidence)
-        return fact if is_same else replace(fact, subject=subject, observer=observer, evidence=evidence)
+        (path, note), resolve = self._facts[key], self.peers.resolve
+        return Fact(
+            id=key,
+            uri=to_uri(path),
+            subject=resolve(note.subject) or note.subject,
+            text=note.text,
+            status=note.status,
+            observer=resolve(note.observer) or note.observer,
+            date=note.date,
+            evidence=list(map(self._library.uri_now, note.evidence)),
+            source=note.source,
+            confidence=note.confidence,
+            superseded_by=note.superseded_by,
+            warnings=list(filter(None, [status_warning(note.status)])),
+            is_rule=note.is_rule,
+            project=note.project,
+            until=note.until,
+        )
 
     @cached_property
     def _library(self) -> Library:
@@ -78,62 +92,67 @@ class Facts:
 
     def drop_unfounded(self, folders: Sequence[str]) -> None:
         """Those that quote a message in these folders which no longer says so, unless a person has had a say."""
-        for fact in self.all():
+        keys = {folder[-12:] for folder in folders}
+        for fact in self.all(only=lambda note: any(_end_of(uri)[:12] in keys for uri in note.evidence)):
             is_learned_rule = fact.is_rule and fact.status == ACTIVE and not self.note(fact).is_edited
             is_quote = fact.source == EXTRACTED and (fact.status == CANDIDATE or is_learned_rule)
             cites = any(uri.startswith(f"{to_uri(folder)}/") for uri in fact.evidence for folder in folders)
             if is_quote and cites and not self.is_borne_out(fact):
-                self._batch.put(to_path(self._facts.pop(fact.id).uri), None)
+                self.peers.put_fact(self._facts.pop(fact.id)[0], None)
                 self._grouped = None
 
     def _ids_by_text(self, subject: str) -> dict[str, list[str]]:
         if self._grouped is None or self._grouped[0] != self.peers.changes:
             self._grouped = self.peers.changes, {}
-            for fact in self._facts.values():
-                self._group(fact)
+            for key in self._facts:
+                self._group(key)
         return self._grouped[1].get(subject, {})
 
-    def _group(self, fact: Fact) -> None:
+    def _group(self, key: str) -> None:
         if self._grouped:
-            by_text = self._grouped[1].setdefault(self.peers.resolve(fact.subject) or fact.subject, {})
-            by_text.setdefault(normal(fact.text), []).append(fact.id)
+            note = self._facts[key][1]
+            by_text = self._grouped[1].setdefault(self.peers.resolve(note.subject) or note.subject, {})
+            by_text.setdefault(normal(note.text), []).append(key)
 
     def _in_order(self, ids: Iterable[str]) -> list[Fact]:
-        return sorted((self._resolved(self._facts[key]) for key in ids), key=lambda fact: (fact.date, fact.id))
+        return sorted(map(self._resolved, ids), key=lambda fact: (fact.date, fact.id))
 
-    def all(self, subject: str = "") -> list[Fact]:
+    def all(self, subject: str = "", only: Callable[[FactNote], bool] = lambda _: True) -> list[Fact]:
         """The oldest first."""
-        return self._in_order(chain.from_iterable(self._ids_by_text(subject).values()) if subject else self._facts)
+        ids = chain.from_iterable(self._ids_by_text(subject).values()) if subject else self._facts
+        return self._in_order(key for key in ids if only(self._facts[key][1]))
 
     def saying(self, subject: str, text: str) -> list[Fact]:
         return self._in_order(self._ids_by_text(subject).get(normal(text), ()))
 
     @cached_property
     def _ids_by_evidence(self) -> dict[str, list[str]]:
+        """By the end of the URI, which stays when its session is moved."""
         ids: dict[str, list[str]] = {}
-        for fact in self.all():
-            for uri in fact.evidence:
-                ids.setdefault(uri, []).append(fact.id)
+        for key, (_, note) in self._facts.items():
+            for uri in note.evidence:
+                ids.setdefault(_end_of(uri), []).append(key)
         return ids
 
     def citing(self, uri: str) -> list[Fact]:
         """Of those that were there when this was first asked."""
-        return self._in_order(key for key in self._ids_by_evidence.get(uri, ()) if key in self._facts)
+        likely = self._in_order(key for key in self._ids_by_evidence.get(_end_of(uri), ()) if key in self._facts)
+        return [fact for fact in likely if uri in fact.evidence]
 
     def note(self, fact: Fact) -> FactNote:
         """As its file has it."""
-        return parse(path := to_path(fact.uri), self._batch.peek(path))
+        return self.peers.note_at(fact.uri.removeprefix(ROOT))
 
     def _is_active(self, subject: str, text: str) -> bool:
-        return any(self._facts[key].status == ACTIVE for key in self._ids_by_text(subject).get(normal(text), ()))
+        return any(self._facts[key][1].status == ACTIVE for key in self._ids_by_text(subject).get(normal(text), ()))
 
     def get(self, fact_id: str) -> Fact:
         """By id or by URI."""
-        fact = self._facts.get(label(fact_id, "the fact's id"))
-        fact = fact or next((fact for fact in self._facts.values() if fact_id in (fact.uri, to_path(fact.uri))), None)
-        if fact is None:
-            raise NotFoundError(f"there is no fact {fact_id!r}", hint="list_facts")
-        return self._resolved(fact)
+        key = label(fact_id, "the fact's id")
+        keys = [key] if key in self._facts else (k for k, (at, _) in self._facts.items() if fact_id in (to_uri(at), at))
+        for key in keys:
+            return self._resolved(key)
+        raise NotFoundError(f"there is no fact {fact_id!r}", hint="list_facts")
 
     def add(
         self,
@@ -175,20 +194,20 @@ class Facts:
         )
 
     def _store(self, fact_id: str, path: str, text: str) -> Fact:
-        is_new, fact = fact_id not in self._facts, replace(_fact_of(path, parse(path, text)), id=fact_id)
-        self._facts[fact_id] = fact
+        is_new, note = fact_id not in self._facts, parse(path, text)
+        self._facts[fact_id] = path, note
         if is_new:
-            self._group(fact)
-        cited = (uri.removeprefix(ROOT).partition("#")[0] for uri in fact.evidence)
-        self._batch.put(path, text, quoting=cited if is_new and fact.source != "stated" else ())
+            self._group(fact_id)
+        cited = (uri.removeprefix(ROOT).partition("#")[0] for uri in note.evidence)
+        self.peers.put_fact(path, text, cited if is_new and note.source != "stated" else ())
         return self.get(fact_id)
 
     def _update(self, fact: Fact, **fields: str | list[str]) -> Fact:
         path = to_path(fact.uri)
         text = with_fields(self._batch.read(path) or "", fields)
         if path.startswith(f"{PEERS}/{UNKNOWN_PEER}/") and self.peers.resolve(fact.subject):
-            self._batch.put(path, None)  # its subject has a name now, by which it should be found
-            path, alias = f"{self._folder(fact.subject)}/{name_of(path)}", self._facts[fact.id].subject
+            self.peers.put_fact(path, None)  # its subject has a name now, by which it should be found
+            path, alias = f"{self._folder(fact.subject)}/{name_of(path)}", self._facts[fact.id][1].subject
             text = with_fields(text.replace(f"**{alias}:**", f"**{fact.subject}:**", 1), {"subject": fact.subject})
         return self._store(fact.id, path, text)
 
@@ -294,7 +313,8 @@ class Facts:
 
     def adopt(self, fact: Fact, line: str) -> None:
         """Writes down what the card has made of a fact."""
-        self._facts[fact.id], self._grouped = fact, None
+        path, note = self._facts[fact.id]
+        self._facts[fact.id], self._grouped = (path, note._replace(text=fact.text)), None
         self.correct(fact, line, "")
 
     def set_card(self, peer: str, lines: object, quoting: Iterable[str] = ()) -> None:
@@ -326,6 +346,5 @@ def _name_for(text: str) -> str:
     return name if len(name) <= _NAME_CHARS else name[:_NAME_CHARS].rpartition("-")[0]
 
 
-def _fact_of(path: str, note: FactNote) -> Fact:
-    public = {name: value for name, value in note._asdict().items() if name not in ("mark", "on_card")}
-    return Fact(uri=to_uri(path), warnings=list(filter(None, [status_warning(note.status)])), **public)
+def _end_of(uri: str) -> str:
+    return uri[max(uri.rfind("/") - 12, 0) :]

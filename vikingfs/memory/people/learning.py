@@ -135,8 +135,8 @@ def _known(facts: Facts, subject: str, guess: Guess, project: str) -> Fact | Non
 
 def _standing(facts: Facts, subject: str, message: Stored, project: str) -> list[Fact]:
     """An old conversation that arrives late ends nothing that was said after it."""
-    held = filter(is_held, facts.all(subject))
-    return [f for f in held if f.date <= message.day and message.uri not in f.evidence and holds_in(f, project)]
+    held = facts.all(subject, lambda note: is_held(note) and note.date <= message.day and holds_in(note, project))
+    return [fact for fact in held if message.uri not in fact.evidence]
 
 
 def _nearest(text: str, facts: list[Fact], judge: Judge, least: float) -> list[Fact]:

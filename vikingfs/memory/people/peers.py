@@ -26,7 +26,7 @@ class Peers(Roster):
         title = fields.get("name") or peer
         self._batch.put(path, with_fields(self._batch.read(path) or f"# {title}\n", {"peer": peer, **fields}))
         self._profiles[peer] = self._profile(peer)
-        self.changes, self._merged = self.changes + 1, {}
+        self.changes, self._merged, self._resolved = self.changes + 1, {}, {}
         for cached in "_owners", "_members":
             self.__dict__.pop(cached, None)
 

@@ -3,7 +3,7 @@
 import logging
 
 from ...index.records import fold_value
-from ...notes.fact import ACTIVE, CANDIDATE, SUPERSEDED, is_sure
+from ...notes.fact import ACTIVE, CANDIDATE, SUPERSEDED, FactNote, is_sure
 from ..results import Fact
 
 log = logging.getLogger("vikingfs")
@@ -19,13 +19,13 @@ def with_status(facts: list[Fact], status: str) -> list[Fact]:
     return [fact for fact in facts if status in (fact.status, "all") or (status == HELD and is_held(fact))]
 
 
-def is_held(fact: Fact) -> bool:
+def is_held(fact: Fact | FactNote) -> bool:
     """Agents are told of it."""
     return fact.status == ACTIVE or (fact.status == CANDIDATE and is_sure(fact.source, fact.confidence))
 
 
-def holds_in(fact: Fact, project: str) -> bool:
-    return fold_value(fact.project) in ("", fold_value(project))
+def holds_in(fact: Fact | FactNote, project: str) -> bool:
+    return not fact.project or fold_value(fact.project) in ("", fold_value(project))
 
 
 def held_on(facts: list[Fact], day: str) -> list[Fact]:

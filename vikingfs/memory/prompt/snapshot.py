@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 
 from ...browse.entries import is_catalogued
 from ...browse.lookups import tree
@@ -22,11 +23,11 @@ from ...screening.findings import for_prompt, screen_note, unable_to_close_fence
 from ...sync.engine import Engine
 from ...tree.git import is_tracked
 from ...tree.home import Home
-from ...tree.presence import is_watched
 from ...tree.trust import Trust
 from ...uri import ROOT, parent_of, to_path, to_uri
-from ..people.peers import Peers
+from ..people.facts import Facts
 from ..results import Snapshot
+from .catching_up import catch_up
 from .curated import budget_for, fitting
 from .skills import skill_files, skill_in
 from .standing import standing
@@ -82,6 +83,7 @@ class _Wish:
     known: frozenset[str]
     project: str
     session: str
+    most_chars: int | None
 
 
 def _frozen_file(session: str) -> str:
@@ -117,7 +119,9 @@ def snapshot(
     peer: str,
     known: Iterable[str],
     project: str = "",
+    most_chars: int | None = None,
 ) -> Snapshot:
+    """The budget is lowered until the text has at most `most_chars`."""
     wish = _Wish(
         _DEFAULT_BUDGET if budget is None else whole_number(budget, "budget"),
         frozenset(
@@ -127,6 +131,7 @@ def snapshot(
         frozenset(map(normal, known)),
         project and label(project, "the project"),
         session or "",
+        most_chars,
     )
     if session is None:
         return _fresh(engine, wish)
@@ -139,9 +144,16 @@ def snapshot(
 
 
 def _fresh(engine: Engine, wish: _Wish) -> Snapshot:
-    count = token_counter(engine.home.config.tokenizer).count
+    count = cache(token_counter(engine.home.config.tokenizer).count)
     sections = [section for section in _sections(engine, wish) if section.name not in wish.leave_out and section.units]
-    room = budget = wish.budget
+    made = _fitted(sections, wish.budget, count)
+    while wish.most_chars is not None and len(made.text) > wish.most_chars:
+        made = _fitted(sections, made.budget * 4 // 5, count)
+    return made
+
+
+def _fitted(sections: list[_Section], budget: int, count: Callable[[str], int]) -> Snapshot:
+    room = budget
     while True:
         whole = sum(section.share for section in sections)
         rendered = [section.render(int(room * section.share / whole), count) for section in sections]
@@ -186,7 +198,7 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
 
     paragraphs = [part.strip("\n") for part in split_note(shown(SOUL))[1].split("\n\n") if part.strip()]
     paragraphs = [] if wish.known >= set(map(normal, ItemList(shown(SOUL)).statements())) else paragraphs
-    peers = Peers(batch)
+    peers = (known_facts := Facts(batch, engine)).peers
     peer = peers.describe(peers.existing(wish.peer)) if wish.peer else None
     card = [f"- {trust.for_prompt(line)}" for line in peer.card] if peer else []
     talking_to = (
@@ -196,7 +208,7 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
     )
     listed, mapped = list(map(skill_line, skill_files(home))), _map(engine, peer.id if peer else "user")
     entries = {normal(text) for path in CURATED_FILES.values() for text in ItemList(batch.peek(path)).statements()}
-    now = standing(engine, batch, wish.peer, wish.project, wish.session, wish.known | entries)
+    now = standing(engine, batch, known_facts, wish.peer, wish.project, wish.session, wish.known | entries)
     facts = trust.name(f"{peer.uri if peer else to_uri(f'{PEERS}/user')}/facts")
     here = f" in {trust.name(wish.project)}" if wish.project else ""
     return [
@@ -233,7 +245,7 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
 def _map(engine: Engine, peer: str) -> list[str]:
     """The top level first, and directories before files, so that those are the last to be left out."""
     if is_catalogued(engine):
-        engine.reconcile([] if is_watched(engine.home) else [""])
+        catch_up(engine)
     entries = [entry for entry in tree(engine, ROOT, 1, False) if entry.notes and entry.name not in _NOT_MAPPED]
     for entry in list(entries) if len(entries) <= _MAP_DEPTH_UP_TO else ():
         if entry.is_dir and entry.name != SESSIONS:

@@ -1,7 +1,8 @@
 """The lines that a new conversation starts with: the rules that apply, the profile, and the last time in the project."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from ...browse.entries import is_catalogued
@@ -11,6 +12,7 @@ from ...layout import SESSIONS, short_uri
 from ...notes.fact import RETRACTED, SUPERSEDED, is_sure
 from ...notes.likeness import normal
 from ...sync.engine import Engine
+from ...sync.field_rows import SAID_IN
 from ...tree.trust import Trust
 from ...uri import is_within, to_uri
 from ..conversations.ending import ending_of, topic_of
@@ -24,6 +26,7 @@ _ENOUGH_CHARS = 2300
 _CERTAIN = 0.9
 _PROFILE_CHARS, _DATE_CHARS = 300, 16
 _SESSIONS_TRIED = 40
+_day = attrgetter("date")
 
 
 class Standing(NamedTuple):
@@ -33,23 +36,26 @@ class Standing(NamedTuple):
     more_rules: int
 
 
-def standing(engine: Engine, batch: Batch, peer: str, project: str, session: str, known: frozenset[str]) -> Standing:
-    facts, trust = Facts(batch), Trust(engine.home)
+def standing(
+    engine: Engine, batch: Batch, facts: Facts, peer: str, project: str, session: str, known: frozenset[str]
+) -> Standing:
+    trust = Trust(engine.home)
     subject = facts.peers.subject(peer or "user")
     sessions = (s for s in _latest(engine, batch, project) if s.id != session and s.about.relation != "delegation")
     theirs = (s for s in islice(sessions, _SESSIONS_TRIED) if facts.peers.subject(s.about.peer or "user") == subject)
     last_time = list(_last_time(list(islice(theirs, 2)), trust))
-    for fact in facts.all(subject):
-        if fact.status in (RETRACTED, SUPERSEDED) and not any(map(is_held, facts.saying(subject, fact.text))):
+    for fact in facts.all(subject, lambda note: note.status in (RETRACTED, SUPERSEDED)):
+        if not any(map(is_held, facts.saying(subject, fact.text))):
             last_time = [lines.replace(fact.text, "(something that no longer holds)") for lines in last_time]
     card = facts.peers.card(subject) if facts.peers.resolve(subject) else []
     shown = known | set(map(normal, card))
-    held = [f for f in facts.all(subject) if is_held(f) and holds_in(f, project) and normal(f.text) not in shown]
-    held.sort(key=lambda fact: (_sureness(facts, fact), fact.date), reverse=True)
+    held = facts.all(subject, lambda note: is_held(note) and holds_in(note, project) and normal(note.text) not in shown)
+    sureness = {fact.id: _sureness(facts, fact) for fact in held}
+    held.sort(key=lambda fact: (sureness[fact.id], fact.date), reverse=True)
     room, chosen = _ENOUGH_CHARS - sum(map(len, last_time)), list[Fact]()
     for is_rule, spare in (True, _PROFILE_CHARS), (False, 0):
         for fact in (fact for fact in held if fact.is_rule == is_rule):
-            is_due = _sureness(facts, fact) >= (_CERTAIN if is_rule else 1)
+            is_due = sureness[fact.id] >= (_CERTAIN if is_rule else 1)
             if is_due or len(fact.text) + _DATE_CHARS <= room - spare:
                 chosen.append(fact)
                 room -= len(fact.text) + (3 if is_rule else _DATE_CHARS)
@@ -73,16 +79,16 @@ def _latest(engine: Engine, batch: Batch, project: str) -> Iterator[SessionFiles
         return
     if not is_catalogued(engine):
         engine.catch_up()
-    reader, field = engine.index.reader, ("project", fold_value(project))
-    paths = reader.holders([field]).get(field, []) if project else [place.path for place in reader.within(SESSIONS)]
-    nodes = reader.nodes_at(path for path in paths if is_within(path, SESSIONS))
-    parts = [(node.date, talk.get("began", ""), node.path) for node in nodes if (talk := node.details.get("talk"))]
+    reader, field = engine.index.reader, (SAID_IN, fold_value(project))
+    paths = [path for path in reader.holders([field]).get(field, ()) if is_within(path, SESSIONS)]
     library, seen = Library(batch), set()
-    for *_, path in sorted(parts, reverse=True):
-        if (session := library.holding(path)) and session.key not in seen:
-            seen.add(session.key)
-            if fold_value(session.about.project) == field[1]:
-                yield session
+    for _, places in groupby(sorted(reader.places(paths=paths), key=_day, reverse=True), _day):
+        nodes = reader.nodes(place.id for place in places)
+        for _, path in sorted(((node.details["talk"]["began"], node.path) for node in nodes), reverse=True):
+            if (session := library.holding(path)) and session.key not in seen:
+                seen.add(session.key)
+                if fold_value(session.about.project) == field[1]:
+                    yield session
 
 
 def _last_time(sessions: list[SessionFiles], trust: Trust) -> Iterator[str]:

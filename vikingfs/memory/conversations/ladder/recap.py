@@ -189,7 +189,7 @@ class _Stairs:
             "…" if projects[_PROJECTS_NAMED:] else ""
         )
         session = self._library.holding(first.path) if (first := blocks[0].message) else None
-        if first and session and session.about.title and session.opens_with(first):
+        if first and session and session.about.title and session.first_key == first.key:
             return ": ".join(filter(None, [about, clip(self._trust.for_prompt(session.about.title), 16)]))
         return about
 

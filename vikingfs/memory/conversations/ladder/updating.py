@@ -18,6 +18,7 @@ from ....uri import is_within, name_of, parent_of
 from ..folders import key_of_folder
 from ..inventory import Inventory
 from ..memos import Memos
+from ..remembered import KINDS
 from ..transcripts import Library, SessionFiles
 from .building import Ladder
 from .outline import LADDER_MEMO, Outline, OutlineError, rows_of
@@ -158,6 +159,8 @@ class Update:
                 began, ended = (times[path][0], times[path][-1]) if path in times else (inf, ended)
                 parts.append(_Part(path, *self._as_read(path), began, ended))
         self._new[LADDER_MEMO, session.key] = {"about": about, "parts": parts} if parts else None
+        if old[kept:]:  # they no longer hold, and may quote what was removed
+            self._new |= {(kind, session.key): None for kind in KINDS if self._memos.get(kind, session.key)}
         return leaves, old[kept:]
 
     def keep(self, ladder: Ladder) -> None:
