@@ -93,12 +93,7 @@ class SessionVerbs(_Verbs):
     ) -> Recorded:
         """Records those of the messages that the session does not have yet."""
         return sessions.record(
-            self._engine,
-            id,
-            checked_all(messages),
-            About(title, parent, relation, peer, project),
-            is_resend=True,
-            describe=True,
+            self._engine, id, checked_all(messages), About(title, parent, relation, peer, project), is_resend=True
         )
 
     def append(
@@ -114,9 +109,7 @@ class SessionVerbs(_Verbs):
     ) -> Recorded:
         """Records one message without looking at the earlier ones, so the cost does not grow with the session."""
         about = About(title, parent, relation, peer, project)
-        return sessions.record(
-            self._engine, id, [checked(message, "the message")], about, is_resend=False, describe=False
-        )
+        return sessions.record(self._engine, id, [checked(message, "the message")], about, is_resend=False)
 
     def commit(self, id: str, messages: Iterable[Mapping[str, Any]] = (), *, wait: bool = True) -> Committed:
         """Adds the messages, then a summary, facts and rules. Without `wait`, the slow steps are left to `sync`."""

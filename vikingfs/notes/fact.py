@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..hashing import text_hash
@@ -55,6 +56,7 @@ def is_sure(source: str, confidence: float) -> bool:
     return confidence >= SURE if source == EXTRACTED else source == "model" and confidence >= QUOTED
 
 
+@lru_cache(maxsize=20_000)
 def mark_of(text: str) -> str:
     return "t" + text_hash(normal(text))[:10]
 

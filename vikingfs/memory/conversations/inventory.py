@@ -15,12 +15,7 @@ class Listing(NamedTuple):
     stamp: int
     directories: list[str]
     notes: dict[str, int]
-    """By name, the stamps of those that are looked at one by one."""
-
-
-def _is_watched(path: str) -> bool:
-    """Summaries and rollups outnumber the transcripts, and follow from them. Their directory's stamp must do."""
-    return not is_within(path, LADDER) and not (is_within(path, SESSIONS) and name_of(path).startswith("summary-"))
+    """By name, their stamps. Summaries and rollups are many and follow from the rest, so the directory's must do."""
 
 
 class Inventory:
@@ -31,7 +26,7 @@ class Inventory:
         self.changed: list[str] = []
         """The directories in which something may differ."""
         self.notes: list[str] = []
-        """The watched notes that are new, changed or gone."""
+        """Those among the listings' notes that are new, changed or gone."""
         for top in tops:
             self._visit(top)
         self.gone = [directory for directory in before if directory not in self.listings]
@@ -49,16 +44,18 @@ class Inventory:
 
     @staticmethod
     def _holds(location: str, stamp: int, _: list[str], notes: dict[str, int]) -> bool:
+        if stamp_at(location) != stamp:
+            return False
         try:
-            for name, own in notes.items():
-                if stamp_of(os.lstat(f"{location}/{name}")) != own:
-                    return False
+            return [stamp_of(os.lstat(f"{location}/{name}")) for name in notes] == [*notes.values()]
         except OSError:
             return False
-        return stamp_at(location) == stamp
 
     def _list(self, directory: str) -> Listing:
         stamp = trusted_stamp_at(self._home.locate(directory))
         directories, notes = entries_in(self._home, directory, NOTE_SUFFIXES)
-        stamps = {name_of(note): trusted_stamp_at(self._home.locate(note)) for note in notes if _is_watched(note)}
+        location, stamps = self._home.locate(directory), {}
+        for name in () if is_within(directory, LADDER) else map(name_of, notes):
+            if not (name.startswith("summary-") and is_within(directory, SESSIONS)):
+                stamps[name] = trusted_stamp_at(f"{location}/{name}")
         return Listing(stamp, list(map(name_of, directories)), stamps)

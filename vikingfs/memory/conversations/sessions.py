@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...browse.filters import Day, parse_filters
@@ -23,25 +24,25 @@ from .summaries import best_summary, summary_text
 from .transcripts import About, Library, SessionFiles
 
 
-def record(
-    engine: Engine, session_id: str, messages: Sequence[Message], about: About, *, is_resend: bool, describe: bool
-) -> Recorded:
-    """Without `describe`, its directories are described later, as that takes longer the more they hold."""
-    with editing(engine, describe=describe) as batch:
-        library = Library(batch)
-        session = library.get(session_id)
-        is_new = not session.parts
-        added = add_to(library, session, messages, about, is_resend=is_resend)
+def record(engine: Engine, session_id: str, messages: Sequence[Message], about: About, *, is_resend: bool) -> Recorded:
+    """A single message leaves its directories to be described later, as that takes longer the more they hold."""
+    with editing(engine, describe=is_resend) as batch:
+        recorded = record_in(batch, session_id, messages, about, is_resend=is_resend)
+    return replace(recorded, warnings=batch.warnings + recorded.warnings)
+
+
+def record_in(batch: Batch, session_id: str, messages: Sequence[Message], about: About, *, is_resend: bool) -> Recorded:
+    session, warnings = (library := Library(batch)).get(session_id), []
+    is_new = not session.parts
+    added = add_to(library, session, messages, about, is_resend=is_resend)
     odd = [m["timestamp"] for m in messages if m.get("timestamp") is not None and not moment_of(m["timestamp"])]
     if odd and added:
-        batch.warnings.append(
-            f"the timestamp {odd[0]!r} is not a date; it is kept, but its message is filed under today"
-        )
+        warnings.append(f"the timestamp {odd[0]!r} is not a date; it is kept, but its message is filed under today")
     if is_new and (skipped := len(messages) - added):
-        batch.warnings.append(
+        warnings.append(
             f"{skipped} of these messages were purged, and are not recorded again; a new conversation needs a new id"
         )
-    return Recorded(session.id, session.uri, added, len(messages) - added, batch.warnings)
+    return Recorded(session.id, session.uri, added, len(messages) - added, warnings)
 
 
 def add_to(

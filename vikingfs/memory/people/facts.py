@@ -122,6 +122,11 @@ class Facts:
         ids = chain.from_iterable(self._ids_by_text(subject).values()) if subject else self._facts
         return self._in_order(key for key in ids if only(self._facts[key][1]))
 
+    def notes(self, subject: str) -> list[tuple[FactNote, FactNote]]:
+        """Quicker than `all`, and in its order: each as it counts, and as its file has it. No name or URI is resolved."""
+        keys = sorted((self._facts[key][1].date, key) for ids in self._ids_by_text(subject).values() for key in ids)
+        return [(self._facts[key][1], self.peers.note_at(self._facts[key][0])) for _, key in keys]
+
     def saying(self, subject: str, text: str) -> list[Fact]:
         return self._in_order(self._ids_by_text(subject).get(normal(text), ()))
 

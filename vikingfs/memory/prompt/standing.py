@@ -9,7 +9,7 @@ from ...browse.entries import is_catalogued
 from ...editing.batch import Batch, entries_in
 from ...index.records import fold_value
 from ...layout import SESSIONS, short_uri
-from ...notes.fact import RETRACTED, SUPERSEDED, is_sure
+from ...notes.fact import RETRACTED, SUPERSEDED, FactNote, is_sure
 from ...notes.likeness import normal
 from ...sync.engine import Engine
 from ...sync.field_rows import SAID_IN
@@ -19,7 +19,6 @@ from ..conversations.ending import ending_of, topic_of
 from ..conversations.transcripts import Library, SessionFiles
 from ..people.facts import Facts
 from ..people.validity import holds_in, is_held
-from ..results import Fact
 
 _ENOUGH_CHARS = 2300
 """What is less sure is given only while the three together are shorter. It stays searchable."""
@@ -44,19 +43,23 @@ def standing(
     sessions = (s for s in _latest(engine, batch, project) if s.id != session and s.about.relation != "delegation")
     theirs = (s for s in islice(sessions, _SESSIONS_TRIED) if facts.peers.subject(s.about.peer or "user") == subject)
     last_time = list(_last_time(list(islice(theirs, 2)), trust))
-    for fact in facts.all(subject, lambda note: note.status in (RETRACTED, SUPERSEDED)):
-        if not any(map(is_held, facts.saying(subject, fact.text))):
+    notes = facts.notes(subject)
+    for fact, _ in notes:
+        is_quoted = fact.status in (RETRACTED, SUPERSEDED) and any(fact.text in lines for lines in last_time)
+        if is_quoted and not any(map(is_held, facts.saying(subject, fact.text))):
             last_time = [lines.replace(fact.text, "(something that no longer holds)") for lines in last_time]
     card = facts.peers.card(subject) if facts.peers.resolve(subject) else []
     shown = known | set(map(normal, card))
-    held = facts.all(subject, lambda note: is_held(note) and holds_in(note, project) and normal(note.text) not in shown)
-    sureness = {fact.id: _sureness(facts, fact) for fact in held}
-    held.sort(key=lambda fact: (sureness[fact.id], fact.date), reverse=True)
-    room, chosen = _ENOUGH_CHARS - sum(map(len, last_time)), list[Fact]()
+    held = [
+        (_sureness(fact, on_file), fact)
+        for fact, on_file in notes
+        if is_held(fact) and holds_in(fact, project) and normal(fact.text) not in shown
+    ]
+    held.sort(key=lambda pair: (pair[0], pair[1].date), reverse=True)
+    room, chosen = _ENOUGH_CHARS - sum(map(len, last_time)), list[FactNote]()
     for is_rule, spare in (True, _PROFILE_CHARS), (False, 0):
-        for fact in (fact for fact in held if fact.is_rule == is_rule):
-            is_due = sureness[fact.id] >= (_CERTAIN if is_rule else 1)
-            if is_due or len(fact.text) + _DATE_CHARS <= room - spare:
+        for sureness, fact in (pair for pair in held if pair[1].is_rule == is_rule):
+            if sureness >= (_CERTAIN if is_rule else 1) or len(fact.text) + _DATE_CHARS <= room - spare:
                 chosen.append(fact)
                 room -= len(fact.text) + (3 if is_rule else _DATE_CHARS)
     chosen.sort(key=lambda fact: fact.date, reverse=True)
@@ -64,12 +67,12 @@ def standing(
     profile = [] if peer else [f"- {trust.for_prompt(line)}" for line in card if normal(line) not in known]
     profile += [f"{line} ({fact.date})" if fact.date else line for fact, line in lines if not fact.is_rule]
     rules = [line for fact, line in lines if fact.is_rule]
-    return Standing(rules, profile, last_time, sum(fact.is_rule for fact in held) - len(rules))
+    return Standing(rules, profile, last_time, sum(fact.is_rule for _, fact in held) - len(rules))
 
 
-def _sureness(facts: Facts, fact: Fact) -> float:
+def _sureness(fact: FactNote, on_file: FactNote) -> float:
     """What a person stated or reworded is certain."""
-    is_learned = is_sure(fact.source, fact.confidence) and not facts.note(fact).is_edited
+    is_learned = is_sure(fact.source, fact.confidence) and not on_file.is_edited
     return min(fact.confidence, 0.99) if is_learned else 1
 
 

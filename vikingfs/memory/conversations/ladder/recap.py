@@ -13,22 +13,25 @@ from ....errors import InputError
 from ....layout import SESSIONS
 from ....models.estimate import clip
 from ....models.tokens import token_counter
-from ....notes.generated import EXTRACT
 from ....retrieval.request import budget_of
 from ....sync.engine import Engine
 from ....tree.trust import Trust
 from ....uri import to_uri
 from ...results import Recap, Rung
+from ..memos import Memos
 from ..sessions import Selection
+from ..steps import Steps
 from ..transcripts import Library
 from .building import Ladder
-from .rollups import Rollup, gist_of, projects_of
+from .condensing import Condenser
+from .rollups import Rollup, projects_of
 from .updating import with_ladder
 
 _DEFAULT_BUDGET = 2000
 _WINDOW_SHARE = 5
 _PROJECTS_NAMED = 3
 _VERBATIM_SHARE = 0.35
+_LEAST_TOKENS = 8  # of a line, with its place and day
 _LOOKS_LIKE_A_HEADER = re.compile(r"(?<=\n)(?=\[\d+[-\],])")
 
 _Span = tuple[int, list[Rollup]]
@@ -39,32 +42,30 @@ def recap(
     engine: Engine, given_budget: int | None, context_window: int | None, messages: Lines | None, wanted: Selection
 ) -> Recap:
     budget = budget_of(given_budget, context_window, _DEFAULT_BUDGET, _WINDOW_SHARE)
-    if engine.sidecars.allowed and entries_in(engine.home, SESSIONS)[0]:
-        return with_ladder(
-            engine,
-            lambda ladder, update: _recap(ladder, update.batch, update.library, budget, messages, wanted),
-            extend=True,
-        )
-    library = Library(batch := Batch(engine.home))  # the tree must stay untouched
-    return _recap(Ladder.from_files(batch, library), batch, library, budget, messages, wanted)
 
+    def told(ladder: Ladder, batch: Batch, library: Library, memos: Memos | None) -> Recap:
+        roots = list(_selected(ladder.roots, wanted)) if any(wanted) else ladder.roots
+        total = sum(root.size for root in roots)
+        first, last = (1, total) if messages is None else parse_range(messages, total, "the history", "message")
+        count = cache(token_counter(engine.home.config.tokenizer).count)
+        blocks, room = list(_within(roots, 1, first, last)), budget
+        while True:
+            condenser = Condenser(memos, batch, min(max(room // 50, 38), 120, max(room - 30, 3)))
+            rungs = _Stairs(room, count, Trust(engine.home), library, condenser).build(first, blocks) if blocks else []
+            condenser.keep()
+            text = "\n".join(map(_line, rungs))
+            if (tokens := count(text)) <= budget:
+                return Recap(text, tokens, budget, total, rungs, [])
+            if len(rungs) == 1 and room < budget / 2:
+                raise InputError(f"a budget of {budget} tokens cannot hold even one line of a recap; give at least 50")
+            room -= max(tokens - budget, budget // 20, 1)  # the lines were counted apart
 
-def _recap(
-    ladder: Ladder, batch: Batch, library: Library, budget: int, messages: Lines | None, wanted: Selection
-) -> Recap:
-    roots = list(_selected(ladder.roots, wanted)) if any(wanted) else ladder.roots
-    total = sum(root.size for root in roots)
-    first, last = (1, total) if messages is None else parse_range(messages, total, "the history", "message")
-    count = cache(token_counter(batch.home.config.tokenizer).count)
-    blocks, room = list(_within(roots, 1, first, last)), budget
-    while True:
-        rungs = _Stairs(room, count, Trust(batch.home), library).build(first, blocks) if blocks else []
-        text = "\n".join(map(_line, rungs))
-        if (tokens := count(text)) <= budget:
-            return Recap(text, tokens, budget, total, rungs, batch.warnings)
-        if len(rungs) == 1 and room < budget / 2:
-            raise InputError(f"a budget of {budget} tokens cannot hold even one line of a recap; give at least 50")
-        room -= max(tokens - budget, budget // 20, 1)  # the lines were counted apart
+    if not engine.sidecars.allowed or not entries_in(engine.home, SESSIONS)[0]:  # the tree must stay untouched
+        library = Library(batch := Batch(engine.home))
+        return told(Ladder.from_files(batch, library), batch, library, None)
+    with Steps(engine) as steps:
+        made = with_ladder(steps, lambda ladder, at: told(ladder, at.batch, at.library, at.memos), extend=True)
+    return replace(made, warnings=steps.warnings)
 
 
 def _selected(blocks: list[Rollup], wanted: Selection) -> Iterator[Rollup]:
@@ -100,17 +101,19 @@ def _line(rung: Rung) -> str:
 
 
 class _Stairs:
-    def __init__(self, budget: int, count: Callable[[str], int], trust: Trust, library: Library):
-        self._library = library
+    def __init__(self, budget: int, count: Callable[[str], int], trust: Trust, library: Library, condenser: Condenser):
+        self._library, self._condenser = library, condenser
         self._budget, self._count, self._trust = budget, count, trust
-        self._detail = min(max(budget // 50, 38), 120, max(budget - 30, 3))
+        self._detail = condenser.tokens
 
     def _cost(self, rung: Rung) -> int:
         return self._count(_line(rung)) + 1
 
     def build(self, first: int, blocks: list[Rollup]) -> list[Rung]:
         end = first + sum(block.size for block in blocks)
-        if len(everything := self._latest(blocks, end, self._budget)) == end - first:
+        if (end - first) * _LEAST_TOKENS <= self._budget and len(
+            everything := self._latest(blocks, end, self._budget)
+        ) == end - first:
             return everything
         latest = self._latest(blocks, end, round(self._budget * _VERBATIM_SHARE))
         if not latest and self._budget > 80:
@@ -165,10 +168,8 @@ class _Stairs:
             said = message.said.strip() or ("(tool calls or reasoning)" if message.is_speech else "(long output)")
             uri, text = message.uri, f"{self._trust.for_prompt(message.speaker)}: {self._trust.for_prompt(said)}"
             text = text if longest_message is None else self._cut(text, longest_message)
-        elif len(blocks) == 1 and block.written[1] != EXTRACT:
+        elif not (text := self._condenser.line(blocks)):
             text = clip(" ".join(self._trust.for_prompt(block.text()).split()), self._detail * 3 // 2)
-        else:
-            text = gist_of(blocks).within(self._detail)
         last = first + sum(block.size for block in blocks) - 1
         level = max(max(block.level for block in blocks), int(last > first))
         return Rung(
@@ -188,8 +189,8 @@ class _Stairs:
         about = ", ".join(map(self._trust.name, projects[:_PROJECTS_NAMED])) + (
             "…" if projects[_PROJECTS_NAMED:] else ""
         )
-        session = self._library.holding(first.path) if (first := blocks[0].message) else None
-        if first and session and session.about.title and session.first_key == first.key:
+        session = None if blocks[0].level else self._library.holding(blocks[0].path)
+        if session and session.about.title and session.first_key == blocks[0].key:
             return ": ".join(filter(None, [about, clip(self._trust.for_prompt(session.about.title), 16)]))
         return about
 

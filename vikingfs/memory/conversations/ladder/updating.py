@@ -11,14 +11,13 @@ from typing import Any, NamedTuple, TypeVar
 from ....editing.batch import Batch, entries_in
 from ....hashing import content_hash
 from ....layout import LADDER, SESSIONS
-from ....sync.engine import Engine
-from ....sync.writer import editing
 from ....tree.files import UNTRUSTED, trusted_stamp_at
 from ....uri import is_within, name_of, parent_of
 from ..folders import key_of_folder
 from ..inventory import Inventory
 from ..memos import Memos
 from ..remembered import KINDS
+from ..steps import Steps
 from ..transcripts import Library, SessionFiles
 from .building import Ladder
 from .outline import LADDER_MEMO, Outline, OutlineError, rows_of
@@ -60,7 +59,7 @@ class Update:
     """One pass. It puts the repairs into the batch, and `keep` stores the outline once that is committed."""
 
     def __init__(self, batch: Batch, memos: Memos, *, anew: bool):
-        self.batch, self.library, self._memos = batch, Library(batch), memos
+        self.batch, self.library, self.memos = batch, Library(batch), memos
         self._outline, self._new = Outline(memos, batch, self.library), dict[tuple[str, str], object]()
         stored = {} if anew else memos.get(LADDER_MEMO) or {}
         self._is_anew = stored.get("zone") != _Top().zone
@@ -84,7 +83,7 @@ class Update:
         return sorted(sessions, key=lambda session: session.folders[0].split("/"))
 
     def _known(self, name: str) -> Any:
-        return None if self._is_anew else self._memos.get(LADDER_MEMO, name)
+        return None if self._is_anew else self.memos.get(LADDER_MEMO, name)
 
     def _stamp(self, path: str) -> int:
         return trusted_stamp_at(self.batch.home.locate(path))
@@ -119,7 +118,7 @@ class Update:
         notes = filter(None, (read_rollup(self.batch, path) for path in self._before.orphans))
         claimed = {str(key) for note in notes for key in note.record["covers"]}
         new = [*leaves, *(block for block in ladder.made if not block.path)]
-        if not self._is_anew and (self._memos.has_failed or any(block.key in claimed for block in new)):
+        if not self._is_anew and (self.memos.has_failed or any(block.key in claimed for block in new)):
             raise OutlineError(LADDER)
         return ladder
 
@@ -160,7 +159,7 @@ class Update:
                 parts.append(_Part(path, *self._as_read(path), began, ended))
         self._new[LADDER_MEMO, session.key] = {"about": about, "parts": parts} if parts else None
         if old[kept:]:  # they no longer hold, and may quote what was removed
-            self._new |= {(kind, session.key): None for kind in KINDS if self._memos.get(kind, session.key)}
+            self._new |= {(kind, session.key): None for kind in KINDS if self.memos.get(kind, session.key)}
         return leaves, old[kept:]
 
     def keep(self, ladder: Ladder) -> None:
@@ -168,7 +167,7 @@ class Update:
             return
         saved = {block.path: block for block in ladder.made if block.path}
         if any(not child.path for block in saved.values() for child in block.children):
-            self._memos.put({(LADDER_MEMO, ""): None})  # a file is missing in between, until the ladder is extended
+            self.memos.put({(LADDER_MEMO, ""): None})  # a file is missing in between, until the ladder is extended
             return
         for path in dict.fromkeys([*self._opened, *saved]):
             block = saved.get(path)
@@ -186,7 +185,7 @@ class Update:
             orphans=[*self._before.orphans, *(path for path in ladder.edited if path not in saved)],
             unchecked=self._unchecked,
         )
-        self._memos.put(self._new | {(LADDER_MEMO, ""): vars(top)}, clearing=LADDER_MEMO if self._is_anew else "")
+        self.memos.put(self._new | {(LADDER_MEMO, ""): vars(top)}, clearing=LADDER_MEMO if self._is_anew else "")
 
     def _note_rollup(self, path: str, mark: str) -> None:
         if (directory := parent_of(path)) not in self._rollups:
@@ -199,26 +198,25 @@ class Update:
 
 
 def with_ladder(
-    engine: Engine,
+    steps: Steps,
     use: Callable[[Ladder, Update], T],
     *,
     extend: bool,
     first: Callable[[Update], object] = lambda _: None,
     anew: bool = False,
-    describe: bool = True,
 ) -> T:
     """`first` may add to the batch. Both it and `use` are repeated, with all files read, if the outline proves wrong."""
 
     def attempt(*, anew: bool) -> T:
-        with editing(engine, slow=True, describe=describe) as batch:
-            first(update := Update(batch, Memos(engine), anew=anew))
+        with steps.editing("generated") as batch:
+            first(update := Update(batch, Memos(steps.engine), anew=anew))
             ladder = update.ladder()
             if extend:
                 ladder.extend()
         update.keep(ladder)
         return use(ladder, update)
 
-    with engine.changing("generated"):
+    with steps.engine.changing("generated"):
         if not anew:
             with suppress(OutlineError):
                 return attempt(anew=False)
