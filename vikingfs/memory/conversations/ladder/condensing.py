@@ -7,6 +7,7 @@ from itertools import islice
 from ....editing.batch import Batch
 from ....hashing import content_hash
 from ....notes.generated import EXTRACT
+from ....tree.files import UNTRUSTED, trusted_stamp_at
 from ..memos import Memos
 from .rollups import Rollup, gist_of
 
@@ -23,9 +24,10 @@ class Condenser:
 
     def _identify(self, block: Rollup) -> str:
         """A person may have reworded its file."""
-        return block.inputs + (
-            content_hash(self._batch.peek(block.path).encode()) if block.level and block.path else ""
-        )
+        if not (block.level and block.path):
+            return block.inputs
+        stamp = trusted_stamp_at(self._batch.home.locate(block.path)) if block.source else UNTRUSTED  # if it is unread
+        return f"{block.inputs} {content_hash(self._batch.peek(block.path).encode()) if stamp == UNTRUSTED else stamp}"
 
     def line(self, blocks: Sequence[Rollup]) -> str:
         """Empty for one block whose own words are better, as a model or a person wrote them."""

@@ -31,6 +31,7 @@ _DEFAULT_BUDGET = 2000
 _WINDOW_SHARE = 5
 _PROJECTS_NAMED = 3
 _VERBATIM_SHARE = 0.35
+_HEADER_TOKENS = 30
 _LEAST_TOKENS = 8  # of a line, with its place and day
 _LOOKS_LIKE_A_HEADER = re.compile(r"(?<=\n)(?=\[\d+[-\],])")
 
@@ -142,9 +143,22 @@ class _Stairs:
 
     def _refined(self, span: _Span, room: int, end: int) -> list[Rung]:
         """Always splits the rung that is largest for its age, so that more room adds detail at every age."""
-        rung = self._rung(span, room - 25)
-        rungs, room = {rung.first: rung}, room - self._cost(rung)
-        queue, misses = [(0.0, span[0], span[1])], 0
+        spans, queue, misses = {span[0]: span}, [(0.0, *span)], 0
+
+        def split(halves: list[_Span]) -> None:
+            for first, blocks in halves:
+                spans[first], size = (first, blocks), sum(block.size for block in blocks)
+                # Stored blocks may be written by a model, so they are better than what is condensed here.
+                weight = 1 if len(blocks) == 1 and blocks[0].path else 2
+                if size > 1:
+                    heapq.heappush(queue, (-size * weight / (end - first - size + 1) ** 0.6, first, blocks))
+
+        # While the longest lines would fit, none need be worded only to be split again.
+        while queue and (len(spans) + 1) * (self._detail * 3 + _HEADER_TOKENS) <= room:
+            split(_halves(heapq.heappop(queue)[1:]))
+        longest = self._detail * 3 if len(spans) > 1 else room - 25
+        rungs = {first: self._rung(each, longest) for first, each in spans.items()}
+        room -= sum(map(self._cost, rungs.values()))
         while queue and misses < 20:
             _, first, blocks = heapq.heappop(queue)
             halves = _halves((first, blocks))
@@ -154,11 +168,8 @@ class _Stairs:
                 misses += bool(halves)
                 continue
             room -= extra
-            for half, part in zip(halves, parts, strict=True):
-                rungs[part.first] = part
-                size = part.last - part.first + 1
-                if size > 1:  # stored blocks may be written by a model, so they are better than what is condensed here
-                    heapq.heappush(queue, (-size * (1 if part.uri else 2) / (end - part.last) ** 0.6, *half))
+            rungs |= {part.first: part for part in parts}
+            split(halves)
         return [rungs[first] for first in sorted(rungs)]
 
     def _rung(self, span: _Span, longest_message: int | None = None) -> Rung:
