@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from ...editing.batch import entries_in
@@ -10,7 +9,7 @@ from ...hashing import content_hash
 from ...layout import LADDER, SESSIONS
 from ...tree.files import stamp_at, trusted_stamp_at
 from ...tree.home import Home
-from ...uri import is_unicode, parent_of
+from ...uri import is_unicode, name_of, parent_of
 
 _ENDS_IN_KEY = re.compile(r"-[0-9a-f]{12}")
 
@@ -29,6 +28,23 @@ def key_in(path: str) -> str:
     return key_of_folder(parent_of(path))
 
 
+def names_in(home: Home, directory: str) -> tuple[list[str], list[str]]:
+    """Those of its subdirectories and files, in order. It is `entries_in` made quick, for a way known to hold no link."""
+    if (location := home.locate(directory)) == home.directory:
+        return [], []
+    try:
+        with os.scandir(location) as scan:
+            entries = [
+                entry for entry in scan if (name := entry.name)[0] != "." and (name.isascii() or is_unicode(name))
+            ]
+    except OSError:
+        folders, notes = entries_in(home, directory)  # which says what is wrong
+        return [*map(name_of, folders)], [*map(name_of, notes)]
+    files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
+    others = entries if len(files) < len(entries) else []
+    return sorted(entry.name for entry in others if entry.is_dir(follow_symlinks=False)), sorted(files)
+
+
 class _Walk:
     def __init__(self, home: Home):
         self.folders: dict[str, list[str]] = {}
@@ -45,10 +61,7 @@ class _Walk:
     def _below(self, directory: str) -> list[str]:
         location = self._home.locate(directory)
         self._stamps[location] = trusted_stamp_at(location)
-        with suppress(OSError), os.scandir(location) as entries:  # the way there is known to hold no link
-            names = sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
-            return [f"{directory}/{name}" for name in names if name[0] != "." and is_unicode(name)]
-        return entries_in(self._home, directory)[0]  # which says what is wrong
+        return [f"{directory}/{name}" for name in names_in(self._home, directory)[0]]
 
     @property
     def holds(self) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...editing.batch import entries_in
-from ...layout import LADDER, NOTE_SUFFIXES, SESSIONS
+from ...layout import LADDER, SESSIONS
 from ...tree.files import UNTRUSTED, stamp_at, stamp_of, trusted_stamp_at
 from ...tree.home import Home
-from ...uri import is_within, name_of
+from ...uri import is_within
+from .folders import names_in
 
 
 class Listing(NamedTuple):
@@ -53,9 +54,11 @@ class Inventory:
 
     def _list(self, directory: str) -> Listing:
         stamp = trusted_stamp_at(self._home.locate(directory))
-        directories, notes = entries_in(self._home, directory, NOTE_SUFFIXES)
-        location, stamps = self._home.locate(directory), {}
-        for name in () if is_within(directory, LADDER) else map(name_of, notes):
+        if "/" not in directory:
+            entries_in(self._home, directory)  # refuses a link
+        location, (directories, names) = self._home.locate(directory), names_in(self._home, directory)
+        stamps = {}
+        for name in () if is_within(directory, LADDER) else names:
             if not (name.startswith("summary-") and is_within(directory, SESSIONS)):
                 stamps[name] = trusted_stamp_at(f"{location}/{name}")
-        return Listing(stamp, list(map(name_of, directories)), stamps)
+        return Listing(stamp, directories, stamps)

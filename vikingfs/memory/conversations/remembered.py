@@ -1,11 +1,13 @@
 """What takes a whole transcript to work out is kept in the index, for as long as the session's files stay as they are."""
 
+import os
 import time
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any
 
 from ...hashing import content_hash
-from ...tree.files import UNTRUSTED, trusted_stamp_at
+from ...tree.files import UNTRUSTED, stamp_of, trusted_stamp, trusted_stamp_at
 from .memos import Memos
 from .transcripts import SessionFiles
 
@@ -14,10 +16,15 @@ DESCRIPTION, SUMMARY = KINDS = "description", "summary"
 
 def _seal(session: SessionFiles) -> str:
     """Empty while a file is too new for its stamp to tell."""
-    locate = session.batch.home.locate
-    stamps = [trusted_stamp_at(locate(note)) for note in session.notes]
-    sealed = f"{time.tzname} {time.timezone} {hash(tuple(stamps))} {' '.join(session.notes)}"
-    return "" if UNTRUSTED in stamps else content_hash(sealed.encode())[:32]
+    root = session.batch.home.root
+    try:
+        infos = [os.lstat(f"{root}/{note}") for note in session.notes]
+    except OSError:
+        return ""
+    if not infos or trusted_stamp(max(infos, key=attrgetter("st_ctime_ns"))) == UNTRUSTED:
+        return ""
+    sealed = f"{time.tzname} {time.timezone} {hash(tuple(map(stamp_of, infos)))} {' '.join(session.notes)}"
+    return content_hash(sealed.encode())[:32]
 
 
 def _was_read_as_it_is(session: SessionFiles) -> bool:

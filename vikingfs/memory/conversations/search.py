@@ -18,6 +18,7 @@ from ...tree.paths import resolve
 from ...uri import is_within, to_path
 from ..results import SessionHit, Turn
 from .memos import Memos
+from .messages import Stored
 from .remembered import SUMMARY, remembered
 from .summaries import summary_text
 from .transcripts import Library, SessionFiles
@@ -84,6 +85,25 @@ def _summary(engine: Engine, session: SessionFiles) -> str:
     return str(remembered(Memos(engine), SUMMARY, [session], summary_text)[0])
 
 
+def _speech_around(session: SessionFiles, part: str, number: int, around: int) -> tuple[Stored | None, list[Stored]]:
+    """That message, and it among what was said. The parts on either side are read only if it is near an end of its own."""
+
+    def among(parts: list[str]) -> tuple[Stored | None, list[Stored]]:
+        messages = session.messages_in(parts)
+        match = next((m for m in reversed(messages) if m.number == number and m.path <= part), None)
+        return match, [
+            message for message in messages if message is match or (message.is_speech and message.said.strip())
+        ]
+
+    place = session.parts.index(part)
+    near = session.parts[max(place - 1, 0) : place + 2]
+    if len(near) > 1 and len({other.rpartition("-")[2] for other in near}) == 1 and session.start_for(place) == place:
+        match, speech = among([part])
+        if match and around <= speech.index(match) < len(speech) - around - 1:
+            return match, speech
+    return among(near)
+
+
 def _turns_around(session: SessionFiles | None, hit: Hit, around: int) -> list[Turn]:
     path = to_path(hit.uri)
     alone = [
@@ -96,16 +116,15 @@ def _turns_around(session: SessionFiles | None, hit: Hit, around: int) -> list[T
     piece = next(
         (p for p in pieces_of(split_lines(session.batch.peek(path))) if p.start <= hit.start_line <= p.end), None
     )
-    place = session.parts.index(path)
-    messages = session.messages_in(session.parts[max(place - 1, 0) : place + 2])
-    match = next((m for m in reversed(messages) if piece and m.number == piece.number and m.path <= path), None)
+    if piece is None:
+        return alone
+    match, speech = _speech_around(session, path, piece.number, around)
     if match is None:
         return alone
-    speech = [message for message in messages if message is match or (message.is_speech and message.said.strip())]
     at, turns = speech.index(match), []
     for message in speech[max(at - around, 0) : at + around + 1]:
         text = clip(message.said.strip(), _TURN_TOKENS)
-        if message is match and (text != message.said.strip() or not (piece and piece.speaker)):
+        if message is match and (text != message.said.strip() or not piece.speaker):
             text = spoken_text(hit.text).strip()
         turns.append(Turn(session.id, message.uri, message.speaker, message.day, text, message is match))
     return turns

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from functools import cached_property
 
 from ...checks import label, one_of
-from ...editing.batch import Batch, entries_in, salvage, writer_mark
+from ...editing.batch import Batch, salvage, writer_mark
 from ...editing.erased import ErasedSession, text_mark
 from ...errors import InputError, NotFoundError
 from ...layers.striking import FORGOTTEN
@@ -20,7 +20,7 @@ from ...notes.text import split_lines
 from ...notes.transcript import pieces_of, written
 from ...screening.findings import for_prompt
 from ...uri import ROOT, stem_of, to_uri
-from .folders import Folders, key_in, key_of, key_of_folder
+from .folders import Folders, key_in, key_of, key_of_folder, names_in
 from .messages import Message, Stored, day_of, fingerprint, moment_of, render_message
 
 RELATIONS = ("compaction", "branch", "delegation")
@@ -29,6 +29,7 @@ _PART_BYTES = 24_000
 _OPENING_LINES = 40
 _ROLL = re.compile(r"^<!-- messages from (\d{1,12}):((?: [0-9a-f]{8})*) -->$", re.MULTILINE)
 _PART = re.compile(r"(\d{4,9})-(\w+)")
+_PART_NAME = re.compile(rf"{_PART.pattern}\.[mM][dD]")
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,12 @@ class SessionFiles:
 
     def __init__(self, batch: Batch, key: str, folders: list[str], session_id: str = ""):
         self.batch, self.key, self.folders, self._id = batch, key, folders, session_id
-        self.notes = [note for folder in folders for note in entries_in(batch.home, folder)[1]]
-        numbered = ((found, note) for note in self.notes if (found := _PART.fullmatch(stem_of(note))))
-        self.parts = [note for *_, note in sorted((int(found[1]), note) for found, note in numbered)]
+        files = [(folder, name) for folder in folders for name in names_in(batch.home, folder)[1]]
+        self.notes = [f"{folder}/{name}" for folder, name in files if name[-3:].lower() == ".md"]
+        numbered = [
+            (int(found[1]), f"{folder}/{name}") for folder, name in files if (found := _PART_NAME.fullmatch(name))
+        ]
+        self.parts = [note for _, note in sorted(numbered)]
 
     @cached_property
     def erased(self) -> ErasedSession:
@@ -126,7 +130,8 @@ class SessionFiles:
 
     @property
     def has_one_writer(self) -> bool:
-        return len({part.rpartition("-")[2] for part in self.parts}) == 1
+        ending = self.parts[-1][self.parts[-1].rfind("-") :] if self.parts else ""
+        return all(part.endswith(ending) for part in self.parts)
 
     def _stands_alone(self, part: str) -> bool:
         """Its first message begins in it and has a time, so it reads the same without the parts before."""
