@@ -14,6 +14,7 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z
 _INNER_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z]{3})[a-z])")
 _MIXED_CASE = re.compile(r"\b(?:_*+[A-Z]?+[a-z0-9]*+[A-Z]|\w+_)\w*")
 _LANGUAGE_MARK = "ǂ"
+_NAMES_REMEMBERED = 2000
 
 
 def prepare(text: str) -> str:
@@ -49,6 +50,7 @@ class Analysis:
         own = "english" if setting == "auto" else "none" if setting in BY_SCRIPT else setting
         self.analyzer = word_analyzer(own)
         letters = {language: ranges for language, ranges in BY_SCRIPT.items() if setting in ("auto", language)}
+        self.terms_in_name = lru_cache(_NAMES_REMEMBERED)(self.terms_in)
         self._scripts = re.compile("|".join(f"(?P<{name}>[{ranges}]+)" for name, ranges in letters.items()) or "(?!)")
 
     def language_of(self, text: str) -> str:

@@ -8,7 +8,7 @@ from ..index.records import Node, fold_value, node_of
 from ..models.embedders import Vectors
 from ..notes.passages import Passage
 from ..notes.transcript import is_person
-from ..retrieval.evidence import Context
+from ..retrieval.evidence import Context, nodes_of
 
 
 class Origin:
@@ -58,11 +58,11 @@ class Origins:
     """Asks the index once for each file."""
 
     def __init__(self, context: Context):
-        self._view, self._known = context.view, dict[int, Origin]()
+        self._context, self._known = context, dict[int, Origin]()
 
     def load(self, items: Iterable[int]) -> None:
         if wanted := set(map(node_of, items)) - self._known.keys():
-            self._known |= {node.id: Origin(node) for node in self._view.nodes(wanted)}
+            self._known |= {node.id: Origin(node) for node in nodes_of(self._context, wanted).values()}
 
     def __getitem__(self, item: int) -> Origin:
         return self._known[node_of(item)]

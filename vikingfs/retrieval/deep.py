@@ -15,7 +15,7 @@ from ..layers.topics import keys_in
 from ..notes.chat import without_label
 from ..notes.plain import plain
 from ..uri import parent_of, stem_of
-from .evidence import Context, places_on_the_way
+from .evidence import Context, paths_of
 from .query.terms import Vocabulary
 from .query.wording import asks_for_several
 from .scoring import Scored, relative_length
@@ -62,14 +62,14 @@ def deepened(context: Context, ranked: list[Scored], judge: Judge) -> Deepened:
     verdicts = _verdicts(context, first, judge)
     leads = _adding(first, lambda scored: max(table["verdict"], _FOR_A_LEAD) * verdicts.of(scored.item))[:_LEADS]
 
-    vocabulary = Vocabulary(context.analysis, context.view, context.scope)
+    vocabulary = Vocabulary(context.analysis, context.view, context.scope, context.view.languages())
     echoes, sources = _echoes(context, vocabulary, leads, verdicts.best_part)
     bridged = _bridged(context, vocabulary, leads[0])
     sources |= dict.fromkeys(bridged, node_of(leads[0].item))
     floor, known = ranked[:_JUDGED][-1].score, {scored.item for scored in ranked}
     found = context.view.passages({*bridged, *dict(Counter(echoes).most_common(_MOST_NEW))} - known)
     new = [Scored(item, floor, passage) for item, passage in found.items() if not passage.role]
-    places_on_the_way(context, {node_of(scored.item) for scored in new})  # for the trace
+    paths_of(context, {node_of(scored.item) for scored in new})  # for the trace
     if not is_talk:  # pages repeat each other's words, and must not overtake the one that answers
         echoes |= {lead.item: max(echoes.values(), default=0) for lead in leads[:_NOT_OVERTAKEN]}
     ranked = _adding(
@@ -97,7 +97,7 @@ def _own_worth(scored: Scored, table: dict[str, float]) -> float:
 
 
 def _verdicts(context: Context, ranked: list[Scored], judge: Judge) -> _Verdicts:
-    paths = {place.id: place.path for place in places_on_the_way(context, {node_of(each.item) for each in ranked})}
+    paths = paths_of(context, {node_of(each.item) for each in ranked})
     texts, room = dict[int, list[str]](), _MOST_CHARS
     for scored in ranked:
         if room > 0 and (path := paths.get(node_of(scored.item))):

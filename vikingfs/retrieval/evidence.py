@@ -1,28 +1,28 @@
 """What the indexes hold on a question: the best passages and nodes anywhere in the scope."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
-import numpy as np
-
 from ..index.analysis import Analysis
-from ..index.codes import cosines_to
 from ..index.queries import Clause, Near, Scope, Search
-from ..index.records import Place, first_item, node_of
-from ..index.view import View
-from ..models.embedders import Embedding
-from ..uri import ancestors_of, composed, is_within, parent_of
+from ..index.records import Node, Place, first_item, node_of
+from ..index.view import Scores, View
+from ..models.embedders import Embedding, Vectors
+from ..uri import composed, is_within, name_of, parent_of, stem_of
 from . import weights
 from .confidence import Calibration
 from .query.question import Question, any_of
+from .query.terms import Term
 
 Signals = dict[str, float]
 
 UNRELATED_COSINE = 0.15
 """Texts on different subjects reach about this."""
 _VERY_COMMON = 40_000
+_TEXTS_SCORED = 2  # times the depth of the probe
+_BELOW_THE_LIST = 0.8  # of its last score
 _NEWEST_DAYS = 30
 _RECENT_HALF_LIFE_DAYS = 90
 
@@ -43,7 +43,8 @@ class Context:
     embedding: Embedding | None = None
     calibration: Calibration = field(default_factory=Calibration)
     places: dict[int, Place] = field(default_factory=dict)
-    node_keywords: dict[int, Signals] = field(default_factory=dict)
+    nodes: dict[int, Node] = field(default_factory=dict)
+    _terms_in: dict[str, list[Term]] = field(default_factory=dict)
 
     @cached_property
     def favoured(self) -> frozenset[int]:
@@ -52,19 +53,44 @@ class Context:
     def is_template(self, path: str) -> bool:
         return any(is_within(composed(path), folder) for folder in self.template_folders)
 
+    def terms_in(self, name: str) -> list[Term]:
+        """Those of the question that a name or path holds."""
+        if name not in self._terms_in:
+            stems = self.analysis.terms_in_name(name)
+            self._terms_in[name] = [term for term in self.question.terms if stems.issuperset(term.forms[0])]
+        return self._terms_in[name]
+
+    def terms_in_name(self, place: Place) -> list[Term]:
+        return self.terms_in((name_of if place.is_dir else stem_of)(place.path))
+
+
+@dataclass
+class Best:
+    """The scores of a search by node, as far as its limit let them through."""
+
+    scores: dict[int, float] = field(default_factory=dict)
+    ceiling: float = 0.0
+    """No other node scores more. 0 if no other matches."""
+
+    def add(self, found: Scores, limit: int) -> None:
+        self.scores |= zip(map(node_of, found), found.values(), strict=True)
+        if len(found) >= limit:
+            self.ceiling = min(min(found.values()), self.ceiling or float("inf"))
+
 
 @dataclass
 class Probe:
-    """Scores by item."""
-
-    passage_words: dict[int, float] = field(default_factory=dict)
-    node_words: dict[int, float] = field(default_factory=dict)
-    passage_meaning: dict[int, float] = field(default_factory=dict)
-    node_meaning: dict[int, float] = field(default_factory=dict)
+    passage_words: Scores = field(default_factory=dict)
+    passage_meaning: Scores = field(default_factory=dict)
+    node_meaning: Scores = field(default_factory=dict)
+    texts: Best = field(default_factory=Best)
+    names: Best = field(default_factory=Best)
+    by_words: set[int] = field(default_factory=set)
+    """The nodes whose text and name together match best."""
 
     @property
     def node_ids(self) -> set[int]:
-        return {node_of(item) for found in vars(self).values() for item in found}
+        return self.by_words.union(map(node_of, (*self.passage_words, *self.passage_meaning, *self.node_meaning)))
 
 
 def probed_scopes(context: Context) -> list[Scope]:
@@ -88,76 +114,82 @@ def _label_clauses(question: Question) -> list[Clause]:
     ]
 
 
-def probe_keywords(context: Context, scopes: list[Scope], depth: int, *, nodes: bool) -> Probe:
-    probe, question = Probe(), context.question
-    # Very common words cost the most to look up and decide the least. They count again once files are open.
+def probed_terms(question: Question) -> list[Term]:
+    """Very common words cost the most to look up and decide the least. They count again once files are open."""
     telling = [term for term in question.terms if 0 < term.matches < _VERY_COMMON]
-    terms = telling if len(telling) > 1 else [term for term in question.terms if term.matches]
-    in_passages = [clause for term in terms for clause in term.clauses(term.weight)]
-    in_nodes = [*question.clauses("body"), *_label_clauses(question)]
-    searches = [Search("passages", in_passages, scope, depth) for scope in scopes]
-    searches += [Search("passages", in_passages + any_of(question.phrases), scopes[0], depth // 2)] * bool(
-        question.phrases
-    )
-    searches += [Search("nodes", in_nodes, scope, depth // 2) for scope in scopes if nodes]
-    for search, found in zip(searches, context.view.match(searches), strict=True):
-        (probe.node_words if search.table == "nodes" else probe.passage_words).update(found)
-    probe.node_words |= {first_item(node): 1.0 for node in context.named if nodes}
+    return telling if len(telling) > 1 else [term for term in question.terms if term.matches]
+
+
+def probed(context: Context, vector: Callable[[], Vectors | None], depth: int, *, nodes: bool) -> Probe:
+    probe, question = Probe(), context.question
+    scopes = probed_scopes(context) if nodes else [context.scope]
+    in_passages = [clause for term in probed_terms(question) for clause in term.clauses(term.weight)]
+    of_passages = [Search("passages", in_passages, scope, depth) for scope in scopes]
+    if question.phrases:
+        of_passages.append(Search("passages", in_passages + any_of(question.phrases), scopes[0], depth // 2))
+    of_texts = [Search("nodes", question.clauses("body"), scope, _TEXTS_SCORED * depth) for scope in scopes if nodes]
+    of_names = [Search("nodes", _label_clauses(question), scope, depth) for scope in scopes if nodes]
+    nears = [Near("passages", scope, depth) for scope in scopes]
+    nears += [Near("nodes", scope, depth // 3) for scope in scopes if nodes]
+    matched, nearest = context.view.probe([*of_passages, *of_texts, *of_names], nears, vector)
+    for found in matched[: len(of_passages)]:
+        probe.passage_words |= found
+    of_nodes = matched[len(of_passages) :]
+    for texts, names in zip(of_nodes[: len(of_texts)], of_nodes[len(of_texts) :], strict=True):
+        probe.texts.add(texts, _TEXTS_SCORED * depth)
+        probe.names.add(names, depth)
+        guess = _BELOW_THE_LIST * probe.texts.ceiling
+        both = texts | {item: score + texts.get(item, guess) for item, score in names.items()}
+        probe.by_words.update(map(node_of, sorted(both, key=both.__getitem__, reverse=True)[: depth // 2]), context.named)
+    for near, found in zip(nears, nearest, strict=True):
+        related = {item: cosine for item, cosine in found.items() if cosine > UNRELATED_COSINE}
+        (probe.node_meaning if near.table == "nodes" else probe.passage_meaning).update(related)
     return probe
 
 
-def probe_meaning(context: Context, scopes: list[Scope], depth: int, probe: Probe, *, nodes: bool) -> None:
-    if context.embedding is None:
-        return
-    searches = [Near("passages", scope, depth) for scope in scopes]
-    searches += [Near("nodes", scope, depth // 3) for scope in scopes if nodes]
-    for search, found in zip(searches, context.view.nearest(context.embedding.vector, searches), strict=True):
-        related = {item: cosine for item, cosine in found.items() if cosine > UNRELATED_COSINE}
-        (probe.node_meaning if search.table == "nodes" else probe.passage_meaning).update(related)
-
-
-def places_on_the_way(context: Context, ids: set[int]) -> list[Place]:
-    """The nodes, and the directories between them and the top of the scope. Only those not yet known are asked for."""
-    known, top = context.places, context.scope.path
+def paths_of(context: Context, ids: set[int]) -> dict[int, str]:
+    """Only those that are not yet known are asked for."""
+    known = context.places
     if unknown := ids - known.keys():
         known |= {place.id: place for place in context.view.places(unknown)}
-    found = [known[node] for node in sorted(ids & known.keys()) if not known[node].dormant]
-    above = {path for parent in {parent_of(place.path) for place in found} for path in (*ancestors_of(parent), parent)}
-    above = {path for path in above if is_within(path, top)} - {place.path for place in found}
-    if unseen := above - {place.path for place in known.values()}:
-        known |= {place.id: place for place in context.view.places(paths=unseen)}
-    return found + [place for place in known.values() if place.path in above]
+    return {node: known[node].path for node in ids if node in known and not known[node].dormant}
 
 
-def match_nodes(context: Context, ids: Iterable[int]) -> None:
-    """Fills in `context.node_keywords`. Most of this is done while the query is still being embedded."""
-    known = context.node_keywords
-    if new := tuple(node_id for node_id in ids if node_id not in known):
-        known |= {node_id: {} for node_id in new}
-        clauses = {"text": context.question.clauses("body"), "name": _label_clauses(context.question)}
-        searches = [Search("nodes", each, Scope(nodes=new), len(new)) for each in clauses.values()]
-        for name, found in zip(clauses, context.view.match(searches), strict=True):
-            for item, score in found.items():
-                known[node_of(item)][name] = score
+def nodes_of(context: Context, ids: set[int]) -> dict[int, Node]:
+    """The same for whole nodes."""
+    known = context.nodes
+    if unknown := ids - known.keys():
+        known |= {node.id: node for node in context.view.nodes(unknown)}
+    return {node: known[node] for node in sorted(ids) if node in known}
 
 
-def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals]:
+def _name_signal(context: Context, names: Best, place: Place) -> float:
+    """For a node that is not among the best, its path tells nearly as much as another search."""
+    if place.id in names.scores or not names.ceiling:
+        return names.scores.get(place.id, 0)
+    in_folder = sum([term.weight for term in context.terms_in(parent_of(place.path))])
+    in_name = sum([term.weight for term in context.terms_in_name(place)])
+    return min(weights.LABELS["folder"] * in_folder + weights.LABELS["name"] * in_name, names.ceiling)
+
+
+def text_signals(probe: Probe, ids: set[int]) -> dict[int, float]:
+    """Relative to the best of these nodes. For one that is not among the best of all, it is a guess."""
+    guess = _BELOW_THE_LIST * probe.texts.ceiling
+    scores = {node: probe.texts.scores.get(node, guess) for node in ids}
+    best = max(scores.values(), default=0) or 1
+    return {node: score / best for node, score in scores.items()}
+
+
+def node_signals(context: Context, probe: Probe, places: Sequence[Place], cosines: Scores) -> dict[int, Signals]:
     """How well each node itself matches, by node id."""
-    match_nodes(context, (place.id for place in places))
-    signals = {place.id: dict(context.node_keywords[place.id]) for place in places}
-    best = max((own.get("text", 0) for own in signals.values()), default=0)
-    for own in signals.values():
-        if "text" in own:
-            own["text"] /= best
-    if context.embedding and (codes := context.view.vectors([first_item(place.id) for place in places])):
-        cosines = cosines_to(context.embedding.vector, [code.vector for code in codes.values()])
-        for item, cosine in zip(codes, np.maximum(cosines - UNRELATED_COSINE, 0).tolist(), strict=True):
-            signals[node_of(item)]["meaning"] = cosine
+    texts, signals = text_signals(probe, {place.id for place in places if not place.is_dir}), dict[int, Signals]()
     files = [place for place in places if not place.is_dir]
     newest = max((place.date for place in files), default="")
     for place in places:
-        own = signals[place.id]
-        own.setdefault("meaning", 0.3 * min(own.get("name", 0), 1))  # a guess, until it is embedded
+        name, cosine = _name_signal(context, probe.names, place), cosines.get(first_item(place.id))
+        # Until it is embedded, its name is the best guess at its meaning.
+        meaning = 0.3 * min(name, 1) if cosine is None else max(cosine - UNRELATED_COSINE, 0)
+        own = signals[place.id] = {"text": texts.get(place.id, 0), "name": name, "meaning": meaning}
         if context.question.names_a_time and not place.is_dir:
             own["date"] = context.question.date_match(place.date)
         if place.id in context.named:
@@ -171,7 +203,7 @@ def node_signals(context: Context, places: Sequence[Place]) -> dict[int, Signals
 
 
 def best_by_node(scores: dict[int, float]) -> dict[int, float]:
-    return {node_of(item): score for item, score in sorted(scores.items(), key=lambda pair: pair[1])}
+    return {node_of(item): scores[item] for item in sorted(scores, key=scores.__getitem__)}
 
 
 def total(signals: Signals, table: dict[str, float]) -> float:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import compress
+from itertools import accumulate, compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 
 from ..index.analysis import prepare
 from ..index.codes import best_word_cosines, cosines_to
-from ..index.queries import Scope, Search
-from ..index.records import node_of, number_of, passage_items
+from ..index.queries import Clause
+from ..index.records import Code, node_of, number_of, passage_items
 from ..index.stemmers import word_analyzer
 from ..layers.words import topic_key
 from ..notes.passages import ASIDE, Passage
 from ..uri import parent_of
 from . import weights
-from .evidence import UNRELATED_COSINE, Context, Probe, places_on_the_way, total
-from .query.question import QUOTED, any_of
+from .evidence import UNRELATED_COSINE, Context, Probe, paths_of, probed_terms, total
+from .query.question import QUOTED
 from .query.wording import heart_of
 from .walk import Visit
 
@@ -36,7 +36,8 @@ _USUAL_CHARS = 150
 _EXACT_MATCH = 0.75
 _LOOSE_PHRASE = 0.5  # its words have other endings, or a full stop between them
 _SAME_WORD = 0.85
-_MATCHES_READ = 2000
+_MATCHES_READ = 6000
+_USUAL_FREQUENCY, _MOST_FREQUENCY = 0.9, 2.2  # BM25's frequency part
 _EVERYDAY_WORD, _AROUND_THE_QUESTION = 0.4, 0.25
 _ON_THE_DAY = 0.74
 _OWN_ACCOUNT = (" i ", " i'", " i’", " my ", " we ", " our ", " me ")
@@ -79,34 +80,60 @@ class Sheet:
     def __init__(self, context: Context, items: NDArray[np.int64], probe: Probe, in_folder: Floats | float = 0):
         """`in_folder` is 1 for each term (rows) that a passage's folder path holds."""
         self._context, self.items, self._in_folder = context, items, in_folder
-        self._neighbours: dict[int, NDArray[np.bool_]] = {}
+        self._neighbours: dict[int, Floats] = {}
         self._nodes = node_of(items)
         question = context.question
-        scope = Scope(nodes=tuple(np.unique(self._nodes).tolist()))
         self._shares = np.array([term.weight for term in question.terms], np.float32)
-        wanted = [term.clauses() if term.matches else [] for term in question.terms]
-        wanted += (
-            any_of(question.pairs),
-            any_of(question.phrases),
-            question.clauses("headings"),
-        )
-        found = context.view.match([Search("passages", clauses, scope, _MATCHES_READ) for clauses in wanted])
-        *rows, pairs, phrases, headings = map(self._column, found)
-        self._keywords = np.array(rows, np.float32).reshape(len(rows), len(items))
-        self._words: Floats = _EXACT_MATCH * np.minimum(self._keywords * 2, 1)
-        self.matches_exactly: NDArray[np.bool_] = self._keywords.sum(axis=0) > 0
+        phrases, pairs, words, headings = self._held()
+        self._keywords = words * self._frequencies(words, probe)
+        self._words: Floats = _EXACT_MATCH * words
+        self._nearby: Floats | None = None
+        self.matches_exactly: NDArray[np.bool_] = words.any(axis=0)
         self.signals: dict[str, Floats] = {
             # Within `lambda/`, to repeat "Lambda" shows nothing, and to leave it out costs nothing.
             "keywords": self._weighted(self._keywords * (1 - in_folder)),
-            "pairs": pairs,
-            "phrase": np.minimum(phrases * 2, 1),
-            "headings": headings,
+            "pairs": pairs.sum(axis=0) / max(len(pairs), 1),
+            "phrase": np.minimum(2 * phrases.sum(axis=0) / max(len(phrases), 1), 1),
+            "headings": self._weighted(headings),
         }
         # Until a passage is embedded, its keywords are the best guess at its meaning.
         guess = 0.35 * (self._weighted(self._words)) / _EXACT_MATCH
         probed = self._column(probe.passage_meaning)
         self.signals["meaning"] = np.where(probed > 0, probed - UNRELATED_COSINE, guess)
         self.best_cosine = 0.0
+
+    def _held(self) -> list[Floats]:
+        """For phrases, pairs, words, and words in headings: a row for each, with 1 where a passage holds it."""
+        question = self._context.question
+        kinds = (
+            [[Clause("body", form) for form in forms] for forms in question.phrases],
+            [[Clause("body", form) for form in forms] for forms in question.pairs],
+            [term.clauses() if term.matches else [] for term in question.terms],
+            [[Clause("headings", form) for form in term.forms if len(form) == 1] for term in question.terms],
+        )
+        groups = [group for kind in kinds for group in kind]
+        # A very long note has more matches than are read. Its rarest words then decide which.
+        rarity = [-1] * len(question.phrases) + [0] * len(question.pairs) + [term.matches for term in question.terms]
+        order = [*sorted(range(len(rarity)), key=rarity.__getitem__), *range(len(rarity), len(groups))]
+        nodes = np.unique(self._nodes).tolist()
+        found = self._context.view.holding([groups[row] for row in order], nodes, _MATCHES_READ)
+        positions, present = self._positions(found.items)
+        rows, columns = np.nonzero(found.groups & present)
+        held = np.zeros((len(groups), len(self.items)), np.float32)
+        held[np.array(order, np.intp)[rows], positions[columns]] = 1
+        return [held[start:end] for start, end in pairwise(accumulate(map(len, kinds), initial=0))]
+
+    def _frequencies(self, words: Floats, probe: Probe) -> Floats:
+        """How much a passage dwells on its words. The probe's scores tell that for the best, where it matters."""
+        question, scores = self._context.question, self._column(probe.passage_words)
+        asked = probed_terms(question)
+        once = np.einsum("t,tp->p", self._shares * np.array([term in asked for term in question.terms]), words)
+        return np.where(scores > 0, np.minimum(scores / np.maximum(once, 1e-9), _MOST_FREQUENCY), _USUAL_FREQUENCY)
+
+    def _positions(self, items: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Their columns, and which of them have one."""
+        positions = np.minimum(self.items.searchsorted(items), len(self.items) - 1)
+        return positions, self.items[positions] == items
 
     def _weighted(self, by_term: Floats) -> Floats:
         column: Floats = np.einsum("t,tp->p", self._shares, by_term)
@@ -115,16 +142,13 @@ class Sheet:
     def _column(self, scores: dict[int, float]) -> Floats:
         column = np.zeros(len(self.items), np.float32)
         if scores:
-            items = np.fromiter(scores, np.int64, len(scores))
-            positions = np.minimum(np.searchsorted(self.items, items), len(self.items) - 1)
-            present = self.items[positions] == items
+            positions, present = self._positions(np.fromiter(scores, np.int64, len(scores)))
             column[positions[present]] = np.fromiter(scores.values(), np.float32, len(scores))[present]
         return column
 
-    def compare_vectors(self, items: list[int]) -> None:
+    def compare_vectors(self, codes: dict[int, Code]) -> None:
         """Whole-passage cosines, and for each word of the question its closest word in the passage."""
         embedding = self._context.embedding
-        codes = self._context.view.vectors(items) if embedding else {}
         if embedding is None or not codes:
             return
         cosines = cosines_to(embedding.vector, [code.vector for code in codes.values()])
@@ -143,6 +167,7 @@ class Sheet:
             is_numbered = [[terms[n].matches > 0 and any(map(str.isdigit, terms[n].word))] for n in known]
             likeness = np.where(is_numbered, self._keywords[cells] > 0, likeness)
             self._words[cells] = np.maximum(self._words[cells], np.minimum(likeness, 1))
+            self._nearby = None
 
     def read_texts(self, passages: dict[int, Passage]) -> None:
         question = self._context.question
@@ -170,13 +195,13 @@ class Sheet:
         signals = self.signals
         signals["words"] = self._weighted(np.maximum(self._words, _EXACT_MATCH * self._in_folder))
         if "words nearby" in table:
-            signals["words nearby"] = self._weighted(self._spread(self._words, _NEARBY))
+            signals["words nearby"] = self._weighted(self._words_nearby())
         if "words around" in table:
             signals["keywords nearby"] = _relative(self._weighted(self._spread(self._keywords, _KEYWORDS_NEARBY)))
             signals["words around"] = self._weighted(self._widest(self._words))
             signals["meaning before"] = self._from(signals["meaning"], 1, signals["meaning"] / 2)
             signals["meaning after"] = self._from(signals["meaning"], -1, signals["meaning"] / 2)
-            signals["answers"] = self._from(signals["words"] * signals["asks"], 1)
+            signals["answers"] = self._from(signals["words"] * signals["asks"], 1, np.zeros_like(signals["words"]))
         return sum(
             (table[name] * signals[name] for name in table if name in signals), np.zeros(len(self.items), np.float32)
         )
@@ -186,7 +211,7 @@ class Sheet:
         terms, heart = self._context.question.terms, heart_of(self._context.question.text).lower()
         shares = self._shares * np.array([1 if topic_key(term.word) else _EVERYDAY_WORD for term in terms])
         at_heart = shares * np.array([1 if term.word in heart else _AROUND_THE_QUESTION for term in terms])
-        words = self._spread(self._words, _NEARBY) if nearby else self._words
+        words = self._words_nearby() if nearby else self._words
         covered: Floats = np.maximum(
             *(np.einsum("t,tp->p", each / max(each.sum(), 1e-9), words) for each in (shares, at_heart))
         )
@@ -198,16 +223,29 @@ class Sheet:
         held = (np.maximum.reduceat(self._keywords, starts, axis=1) > 0).T.tolist()
         return {node: [*compress(words, flags)] for node, flags in zip(nodes.tolist(), held, strict=True)}
 
-    def _from(self, values: Floats, distance: int, otherwise: Floats | float = 0) -> Floats:
-        """Each passage's view of the one `distance` before it in its file."""
+    def _words_nearby(self) -> Floats:
+        if self._nearby is None:
+            self._nearby = self._spread(self._words, _NEARBY)
+        return self._nearby
+
+    def _lie_apart(self, distance: int) -> Floats:
+        """For each passage but the first `distance`, 1 if the one that far before it is in its file."""
         if distance not in self._neighbours:
-            self._neighbours[distance] = _shifted(self.items, distance) == self.items - distance
-        return np.where(self._neighbours[distance], _shifted(values, distance), otherwise)
+            self._neighbours[distance] = (self.items[distance:] - self.items[:-distance] == distance).astype(np.float32)
+        return self._neighbours[distance]
+
+    def _from(self, values: Floats, distance: int, otherwise: Floats) -> Floats:
+        """Each passage's view of the one `distance` before it in its file."""
+        seen, (here, there) = otherwise.copy(), _offset(distance)
+        np.copyto(seen[here], values[there], where=self._lie_apart(abs(distance)) > 0)
+        return seen
 
     def _spread(self, values: Floats, shares: dict[int, float]) -> Floats:
         spread = values.copy()
         for distance, share in shares.items():
-            np.maximum(spread, share * self._from(values, distance), out=spread)
+            here, there = _offset(distance)
+            part = spread[:, here]
+            np.maximum(part, values[:, there] * (share * self._lie_apart(abs(distance))), out=part)
         return spread
 
     def _widest(self, values: Floats) -> Floats:
@@ -219,8 +257,10 @@ class Sheet:
         return values
 
 
-def _shifted(values: NDArray[Any], distance: int) -> NDArray[Any]:
-    return np.concatenate((values[..., -distance:], values[..., :-distance]), axis=-1)
+def _offset(distance: int) -> tuple[slice, slice]:
+    """The columns that have another `distance` before them, and those others."""
+    later, earlier = slice(abs(distance), None), slice(-abs(distance))
+    return (later, earlier) if distance > 0 else (earlier, later)
 
 
 def _relative(scores: Floats) -> Floats:
@@ -240,10 +280,8 @@ def rank_files(context: Context, files: list[Visit], probe: Probe, shortlist: in
         [np.arange(span.start, span.stop) for span in (passage_items(visit.place) for visit in files)]
     )
     inherited = np.repeat([total(visit.signals, weights.NODE) for visit in files], counts).astype(np.float32)
-    folders = [context.analysis.terms_in(parent_of(visit.place.path)) for visit in files]
-    held = np.array(
-        [[folder.issuperset(term.stems) for folder in folders] for term in context.question.terms], np.float32
-    )
+    folders = [{term.forms for term in context.terms_in(parent_of(visit.place.path))} for visit in files]
+    held = np.array([[term.forms in folder for folder in folders] for term in context.question.terms], np.float32)
     in_folder = np.repeat(held.reshape(-1, len(files)), counts, axis=1)
     return _rank(context, Sheet(context, items, probe, in_folder), inherited, weights.PASSAGE, shortlist)
 
@@ -266,8 +304,9 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
             of_named = np.isin(node_of(sheet.items), list(context.named)) & (number_of(sheet.items) <= _OPENING)
             chosen = np.union1d(chosen, np.flatnonzero(of_named))
     items = sheet.items[chosen]
-    passages = context.view.passages(items.tolist())
-    sheet.compare_vectors(items.tolist())
+    passages, codes, nodes = context.view.contents(items.tolist(), with_codes=context.embedding is not None)
+    context.nodes |= {node.id: node for node in nodes}
+    sheet.compare_vectors(codes)
     sheet.read_texts(passages)
     scores: Floats = (sheet.score(table) + inherited)[chosen]
     words = sheet.signals["words nearby" if in_context else "words"][chosen]
@@ -304,7 +343,7 @@ def in_place(context: Context, ranked: list[Scored]) -> list[Scored]:
     """A note that the query names comes first. A template comes after every note that has one of the words."""
     if not ranked or not (context.named or context.template_folders):
         return ranked
-    paths = {place.id: place.path for place in places_on_the_way(context, {node_of(each.item) for each in ranked})}
+    paths = paths_of(context, {node_of(each.item) for each in ranked})
     templates = {node for node, path in paths.items() if context.is_template(path)}
     matching = [each.score for each in ranked if each.has_a_word and node_of(each.item) not in templates]
     top, ceiling, waiting = ranked[0].score, min(matching, default=math.inf) - _A_STEP, set(context.named)

@@ -8,15 +8,16 @@ from typing import NamedTuple
 from ..index.analysis import analysis_for
 from ..index.records import Node, fold_value, node_of
 from ..index.view import View
+from ..models.embedders import Vectors
 from ..results import Step
 from ..sync.engine import Engine
 from ..tree.obsidian import template_folders
 from .confidence import Calibration, calibration_for, confidence
 from .deep import deepened
-from .evidence import Context, match_nodes, places_on_the_way, probe_keywords, probe_meaning, probed_scopes
+from .evidence import Context, nodes_of, probed
 from .hits import grouped
 from .models import Models
-from .query.narrowing import named_notes, narrowed
+from .query.narrowing import Names, named_notes, narrowed
 from .query.question import Question, parse_question
 from .query.spelling import corrected
 from .query.terms import Vocabulary
@@ -34,6 +35,7 @@ class Effort(NamedTuple):
 
 
 _SHORTLIST_FLOOR = 80
+_IN_SIGHT = 1.6  # nodes, for each file that is opened
 _NAMED = 0.9  # the confidence that a note's own name gives
 _LISTING = Effort(60, 16, 60)
 _EFFORT = {"tree": Effort(100, 20, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
@@ -65,22 +67,21 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
     typed = without_manner(request.query)
     models.embedding(typed)  # it is made while the keywords are looked up
     with engine.index.read() as view:
-        context, unmatched = _read_query(engine, models, request, typed, view)
+        context, unmatched, dimensions = _read_query(engine, models, request, typed, view)
         question, embedding = context.question, models.embedding(context.question.text)
-        scopes = [context.scope] if is_flat else probed_scopes(context)
-        probe = probe_keywords(context, scopes, effort.probe, nodes=not is_flat)
-        if not is_flat:
-            match_nodes(context, (place.id for place in places_on_the_way(context, probe.node_ids)))
-        # To a model that knows only English, all Russian is about the same thing.
-        context.embedding = embedding() if question.is_english or not engine.models.is_default else None
-        if context.embedding and len(context.embedding.vector) != view.vector_space()[1]:
-            context.embedding = None
+
+        def vector() -> Vectors | None:
+            # To a model that knows only English, all Russian is about the same thing.
+            made = embedding() if question.is_english or not engine.models.is_default else None
+            context.embedding = made if made and len(made.vector) == dimensions else None
+            return context.embedding.vector if context.embedding else None
+
+        probe = probed(context, vector, effort.probe, nodes=not is_flat)
         context.calibration = calibration_for(engine.home.config.embedding.model if context.embedding else "", question)
-        probe_meaning(context, scopes, effort.probe, probe, nodes=not is_flat)
         if is_flat:
             walk, ranking = None, rank_flat(context, probe)
         else:
-            walk = Walker(context, probe).walk(effort.files, request.limit)
+            walk = Walker(context, probe, _in_sight(context, request, effort)).walk(effort.files, request.limit)
             ranking = rank_files(context, walk.files, probe, effort.shortlist)
         cosine = max([ranking.cosine, *probe.node_meaning.values()]) if context.embedding else None
         passages, led_to = ranking.passages, dict[int, int]()
@@ -96,7 +97,7 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
         elif request.layer == "full":
             shown = {each.item for group in grouped(passages, request.limit) for each in group.passages + group.copies}
             passages = [scored for scored in passages if scored.item in shown]
-        nodes = {node.id: node for node in view.nodes({node_of(scored.item) for scored in passages})}
+        nodes = nodes_of(context, {node_of(scored.item) for scored in passages})
     outcome = Outcome(passages, nodes, sure, unmatched, question, context.embedding is not None, context.calibration)
     outcome.searched_for = "" if question.text == typed else question.text
     if walk:
@@ -115,15 +116,26 @@ def _effort(request: Request) -> Effort:
     return Effort(max(usual.probe, request.limit, 2 * files), max(usual.files, files), shortlist)
 
 
-def _read_query(engine: Engine, models: Models, request: Request, text: str, view: View) -> tuple[Context, list[str]]:
-    """Also the words, as they were typed, that occur nowhere in the scope."""
-    vocabulary = Vocabulary(analysis_for(engine.home.config.language), view, request.filters)
+def _in_sight(context: Context, request: Request, effort: Effort) -> int | None:
+    """No limit where a node's worth shows only in its date or path."""
+    is_plain = not (context.question.names_a_time or context.recent or context.project or context.template_folders)
+    return max(int(_IN_SIGHT * effort.files), request.limit) if is_plain and request.layer == "full" else None
+
+
+def _read_query(
+    engine: Engine, models: Models, request: Request, text: str, view: View
+) -> tuple[Context, list[str], int]:
+    """Also the words, as they were typed, that occur nowhere in the scope, and the length of the stored vectors."""
+    names = Names([request.query, text])
+    languages, dimensions, holders = view.outline(names.fields)
+    vocabulary = Vocabulary(analysis_for(engine.home.config.language), view, request.filters, languages)
     question, scope = parse_question(text, vocabulary), narrowed(vocabulary, request.require, request.without)
     unmatched = [term.word for term in question.terms if not term.matches]
-    named = named_notes(view, scope, [request.query, text])
+    named = named_notes(view, scope, names.paths_among(holders))
     if not named and (meant := corrected(question, vocabulary, models.is_word)):
-        question, named = parse_question(meant, vocabulary), named_notes(view, scope, [meant])
+        question, names = parse_question(meant, vocabulary), Names([meant])
+        named = named_notes(view, scope, names.paths_among(view.holders(names.fields)))
     context = Context(view, vocabulary.analysis, scope, question, request.recent, fold_value(request.project), named)
     if question.words.isdisjoint(("template", "templates")):
         context.template_folders = template_folders(engine.home.root)
-    return context, unmatched
+    return context, unmatched, dimensions

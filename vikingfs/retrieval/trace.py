@@ -2,7 +2,7 @@
 
 from ..index.records import node_of
 from ..results import Step
-from ..uri import name_of, stem_of, to_uri
+from ..uri import to_uri
 from . import weights
 from .evidence import Context
 from .scoring import Scored
@@ -38,8 +38,7 @@ def with_second_round(steps: list[Step], context: Context, hits: list[Scored], l
 
 def _step(context: Context, visit: Visit, action: str, in_text: list[str]) -> Step:
     place, source = visit.place, visit.linked_from and to_uri(visit.linked_from)
-    stems = context.analysis.terms_in((name_of if place.is_dir else stem_of)(place.path))
-    in_name = [term.word for term in context.question.terms if stems.issuperset(term.stems)]
+    in_name = [term.word for term in context.terms_in_name(place)]
     in_text = [word for word in in_text if word not in in_name]
     why = [] if action in ("opened", "followed") else [action]
     if action != "followed":

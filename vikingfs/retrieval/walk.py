@@ -8,18 +8,17 @@ import heapq
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from ..index.linking import LinkResolver
-from ..index.records import Place, node_of
+from ..index.records import Place, first_item, node_of
+from ..index.view import MOST_LINKS
 from ..uri import parent_of
 from . import weights
-from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, node_signals, places_on_the_way, total
+from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, node_signals, text_signals, total
 
 _WORTH_OPENING = 0.3  # of the best score
 UNOPENED_FILE = weights.NODE | weights.PROBE
 _SAME_IN_A_COPY = ("text", "passage words", "passage meaning")
 _PASSED_SHOWN = 3
-_STRONG_PASSAGES = 3
-_MOST_FOLLOWED = 4
+_STRONG, _STRONG_PASSAGES = 0.7, 3
 
 
 @dataclass
@@ -40,27 +39,69 @@ class Walk:
 
 
 class Walker:
-    def __init__(self, context: Context, probe: Probe):
+    def __init__(self, context: Context, probe: Probe, in_sight: int | None):
+        """Only the `in_sight` most promising nodes are placed in the tree. With None, all that the probe found."""
         self._context, self._probe = context, probe
         self._top = context.scope.path
         self._children: dict[str, list[Visit]] = defaultdict(list)
         self._best_below: dict[str, tuple[float, str]] = {}
         self._walk = Walk()
-        self._start = self._map_evidence()
+        self._words, self._meaning = best_by_node(probe.passage_words), best_by_node(probe.passage_meaning)
+        self._best_words = max(self._words.values(), default=1)
+        ids = probe.node_ids
+        places, cosines, self._linked = context.view.surroundings(
+            ids if in_sight is None or len(ids) <= in_sight else self._promising(ids, in_sight),
+            context.scope,
+            context.embedding.vector if context.embedding else None,
+            self._strong_passages(),
+        )
+        context.places |= {place.id: place for place in places}
+        self._signals = node_signals(context, probe, places, cosines)
+        self._start = self._map_evidence(places)
 
-    def _map_evidence(self) -> Visit | None:
-        """Place each node that the probes found in the tree, and hand its evidence up to its ancestors."""
-        places = places_on_the_way(self._context, self._probe.node_ids)
-        signals = node_signals(self._context, places)
-        words, meaning = best_by_node(self._probe.passage_words), best_by_node(self._probe.passage_meaning)
-        best_words = max(words.values(), default=1)
+    def _passage_signals(self, node: int) -> tuple[float, float]:
+        words = self._words.get(node, 0) / self._best_words
+        return words, self._meaning[node] - UNRELATED_COSINE if node in self._meaning else 0.3 * words
+
+    def _promising(self, ids: set[int], count: int) -> list[int]:
+        """By what the probe tells of them. Copies count as one."""
+        probe, table = self._probe, UNOPENED_FILE
+        texts, names, cosines = text_signals(probe, ids), probe.names.scores, probe.node_meaning
+        usual_name, usual_cosine = probe.names.ceiling / 2, 0.8 * min(cosines.values(), default=0)
+        scores, marks = {}, {}
+        for node in ids:
+            words, meaning = self._passage_signals(node)
+            marks[node] = texts[node], words, meaning
+            scores[node] = (
+                table["text"] * texts[node]
+                + table["name"] * names.get(node, usual_name)
+                + table["meaning"] * cosines.get(first_item(node), usual_cosine)
+                + table["passage words"] * words
+                + table["passage meaning"] * meaning
+            )
+        chosen, distinct = list(self._context.named), set[tuple[float, ...]]()
+        for node in sorted(scores, key=scores.__getitem__, reverse=True):
+            chosen.append(node)
+            distinct.add(marks[node])
+            if len(distinct) == count:
+                break
+        return chosen
+
+    def _strong_passages(self) -> list[int]:
+        words, meaning, full = self._probe.passage_words, self._probe.passage_meaning, max(self._best_words, 0.6)
+        strengths = {item: score / full for item, score in words.items() if score > _STRONG * full}
+        strengths |= {
+            item: max(cosine / 0.6, strengths.get(item, 0)) for item, cosine in meaning.items() if cosine > _STRONG * 0.6
+        }
+        return sorted(strengths, key=strengths.__getitem__, reverse=True)[:_STRONG_PASSAGES]
+
+    def _map_evidence(self, places: list[Place]) -> Visit | None:
+        """Place each node in the tree, and hand its evidence up to its ancestors."""
         start = None
         for place in sorted(places, key=lambda place: place.path, reverse=True):  # children before their parents
-            visit = Visit(place, signals[place.id])
+            visit = Visit(place, self._signals[place.id])
             if not place.is_dir:
-                visit.signals["passage words"] = words.get(place.id, 0) / best_words
-                guess = UNRELATED_COSINE + 0.3 * visit.signals["passage words"]
-                visit.signals["passage meaning"] = meaning.get(place.id, guess) - UNRELATED_COSINE
+                visit.signals["passage words"], visit.signals["passage meaning"] = self._passage_signals(place.id)
                 self._best_below[place.path] = total(visit.signals, UNOPENED_FILE), place.path
             if place.path == self._top:
                 start = visit
@@ -113,47 +154,17 @@ class Walker:
 
     def _follow_links(self) -> set[int]:
         """One hop, by the links that stand in the strongest passages."""
-        view, probe = self._context.view, self._probe
-        opened = {visit.place.id: visit for visit in self._walk.files}
-        leaders = {visit.place.id for visit in self._walk.files[:_STRONG_PASSAGES]}
-        best_words = max(probe.passage_words.values(), default=1)
-        strengths = {
-            item: max(probe.passage_words.get(item, 0) / max(best_words, 0.6), probe.passage_meaning.get(item, 0) / 0.6)
-            for item in (*probe.passage_words, *probe.passage_meaning)
-            if node_of(item) in leaders
-        }
-        strong = [
-            item for item in heapq.nlargest(_STRONG_PASSAGES, strengths, strengths.__getitem__) if strengths[item] > 0.7
-        ]
-        sources = self._linked_from(strong, opened) if strong else {}
-        places = view.places(paths=list(sources)[:_MOST_FOLLOWED]) if sources else []
-        allowed = view.select(self._context.scope.among(place.id for place in places)) if places else []
-        places = [place for place in places if not (place.is_dir or place.dormant) and place.id in allowed]
-        unopened = [place for place in places if place.id not in opened]
-        known = {visit.place.id: visit.signals for visits in self._children.values() for visit in visits}
-        for place in unopened:
-            source = sources[place.path]
-            opened[place.id] = Visit(place, known.get(place.id, {}), source.score / 2)
-            self._walk.files.append(opened[place.id])
-            self._walk.steps.append((opened[place.id], "followed"))
-        for place in places:
+        opened, followed = {visit.place.id: visit for visit in self._walk.files}, set[int]()
+        sources: dict[Place, Visit] = {}
+        for item, place in self._linked:
+            if node_of(item) in opened and len(sources) < MOST_LINKS:
+                sources.setdefault(place, opened[node_of(item)])
+        for place, source in sources.items():
+            if place.id not in opened:
+                followed.add(place.id)
+                opened[place.id] = Visit(place, self._signals.get(place.id, {}), source.score / 2)
+                self._walk.files.append(opened[place.id])
+                self._walk.steps.append((opened[place.id], "followed"))
             opened[place.id].signals["link"] = 1
-            opened[place.id].linked_from = sources[place.path].place.path
-        return {place.id for place in unopened}
-
-    def _linked_from(self, items: list[int], opened: dict[int, Visit]) -> dict[str, Visit]:
-        """The paths that these passages link to, each with the file that does."""
-        view, sources = self._context.view, dict[str, Visit]()
-        rows, worthy = view.links_from(set(map(node_of, items))), []
-        for item, passage in view.passages(items).items() if rows else ():
-            source = opened[node_of(item)]
-            links = [
-                link for path, link in rows if path == source.place.path and passage.start <= link.line <= passage.end
-            ]
-            if len(links) <= _MOST_FOLLOWED:  # a longer list is a table of contents
-                worthy += [(source, link) for link in links]
-        resolver = LinkResolver(view, (link for _, link in worthy))
-        for source, link in worthy:
-            if (path := resolver.note(source.place.path, link)) and path != source.place.path:
-                sources.setdefault(path, source)
-        return sources
+            opened[place.id].linked_from = source.place.path
+        return followed

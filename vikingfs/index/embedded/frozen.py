@@ -1,8 +1,9 @@
 """Searches one commit of a keyword table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import cast
 
 import tantivy
 from tantivy import Occur, Query
@@ -10,8 +11,10 @@ from tantivy import Occur, Query
 from ...errors import IndexDamagedError, StorageError
 from ..analysis import fold_case
 from ..queries import Clause, idf
+from ..view import Holding
 
 _MOST_TRIGRAMS = 24
+_SCORE_BITS = 24  # a score is a 32-bit float, which holds whole numbers of this size exactly
 _FEW_NODES = 200  # up to about here, a union of terms is several times faster than a term set
 
 
@@ -65,8 +68,25 @@ class FrozenTable:
         if not clauses or not self.size:
             return {}
         with translated():
-            query = Query.boolean_query([(Occur.Should, self._weighted(clause)) for clause in clauses])
-            return self._items(self._restricted(query, among), limit)
+            weighted = [query for clause in clauses if (query := self._weighted(clause))]
+            return self._items(self._restricted(_union(weighted), among), limit) if weighted else {}
+
+    def holding(self, groups: Sequence[Sequence[Clause]], among: Among, limit: int) -> Holding:
+        """Each group scores another power of two, so one search tells which of them an item matches."""
+        import numpy as np
+
+        items, blocks = list[int](), []
+        asked = [number for number, clauses in enumerate(groups) if clauses] if self.size else []
+        for start in range(0, len(asked), _SCORE_BITS):
+            rows = asked[start : start + _SCORE_BITS]
+            bits = [1 << place for place in reversed(range(len(rows)))]
+            with translated():
+                each = (Query.const_score_query(self._any(groups[row]), bit) for row, bit in zip(rows, bits, strict=True))
+                found = self._items(self._restricted(_union(each), among), limit)
+            items += found
+            blocks.append(block := np.zeros((len(groups), len(found)), bool))
+            block[rows] = np.array(list(found.values()), np.int32) & np.array(bits, np.int32)[:, None]
+        return Holding(np.array(items, np.int64), np.hstack(blocks) if blocks else np.zeros((len(groups), 0), bool))
 
     def containing(self, literals: Sequence[str], among: Among) -> list[int] | None:
         """Items that may hold all the literals, or None if they are too short to tell."""
@@ -87,17 +107,24 @@ class FrozenTable:
 
     def _items(self, query: Query, limit: int) -> dict[int, float]:
         hits = self._searcher.search(query, max(min(limit, self.size), 1), count=False).hits
-        items = self._searcher.fast_field_values("item", [address for _, address in hits])
-        return {int(item or 0): hit[0] for item, hit in zip(items, hits, strict=True)}
+        if not hits:
+            return {}
+        scores, addresses = zip(*hits, strict=True)
+        items = cast(list[int], self._searcher.fast_field_values("item", list(addresses)))
+        return dict(zip(items, scores, strict=True))
 
-    def _match(self, clause: Clause) -> Query:
+    def _match(self, clause: Clause, option: str = "basic") -> Query:
         if len(clause.terms) > 1:
             return Query.phrase_query(self._schema, clause.field, list(clause.terms))
-        return Query.term_query(self._schema, clause.field, clause.terms[0], "freq")
+        return Query.term_query(self._schema, clause.field, clause.terms[0], option)
 
-    def _weighted(self, clause: Clause) -> Query:
-        own_idf = sum(idf(self._searcher.doc_freq(clause.field, term), self._stored) for term in clause.terms)
-        return Query.boost_query(self._match(clause), clause.weight / own_idf)
+    def _any(self, clauses: Sequence[Clause]) -> Query:
+        return _union(map(self._match, clauses)) if clauses[1:] else self._match(clauses[0])
+
+    def _weighted(self, clause: Clause) -> Query | None:
+        counts = [self._searcher.doc_freq(clause.field, term) for term in clause.terms]
+        own_idf = sum(idf(count, self._stored) for count in counts)
+        return Query.boost_query(self._match(clause, "freq"), clause.weight / own_idf) if all(counts) else None
 
     def _any_node(self, nodes: tuple[int, ...]) -> Query:
         last = self._last_nodes  # one search asks about the same nodes many times
@@ -105,8 +132,7 @@ class FrozenTable:
             if len(nodes) > _FEW_NODES:
                 query = Query.term_set_query(self._schema, "node", nodes)
             else:
-                terms = (Query.term_query(self._schema, "node", node, "basic") for node in nodes)
-                query = Query.boolean_query([(Occur.Should, term) for term in terms])
+                query = _union(Query.term_query(self._schema, "node", node, "basic") for node in nodes)
             last = self._last_nodes = nodes, query
         return last[1]
 
@@ -119,3 +145,7 @@ class FrozenTable:
         return Query.boolean_query(
             [(Occur.Must, query), *((Occur.Must, Query.const_score_query(f, 0)) for f in filters)]
         )
+
+
+def _union(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])

@@ -1,6 +1,8 @@
 """Nearest-vector search by faiss, over a copy in memory that follows the catalog."""
 
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import faiss
 import numpy as np
@@ -8,15 +10,22 @@ from numpy.typing import NDArray
 
 from ..codes import vectors_of
 from ..records import NUMBER_BITS, NUMBER_MASK
-from .catalog import last_sequence
+from ..view import Scores
 from .database import Database
 
 Ids = NDArray[np.int64]
 
 _SINCE = (
     "SELECT sequence, item, code FROM embedded CROSS JOIN vectors USING (key) "
-    f"WHERE sequence > ? AND (item & {NUMBER_MASK} = 0) = ? ORDER BY sequence LIMIT 8192"
+    f"WHERE sequence > ? AND (item & {NUMBER_MASK} = 0) = ? ORDER BY sequence LIMIT 2048"
 )
+_STATE = (
+    "SELECT (SELECT value FROM meta WHERE key = 'model_changes'), "
+    "ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'embedded'), 0)"
+)
+# Reading every vector takes most of a search's time. Their signs are an eighth of the size, and choose which to read.
+_LEAST_READ, _READ_FOR_EACH = 400, 8
+_FEW_ENOUGH = 10  # times as many as would be read
 
 
 class NearestIndex:
@@ -30,33 +39,54 @@ class NearestIndex:
     def _clear(self, edition: object) -> None:
         self._edition = edition
         self._faiss: faiss.IndexScalarQuantizer | None = None
+        self._signs: faiss.IndexBinaryFlat | None = None
         self._items: Ids = np.empty(0, np.int64)
+        self._by_item: Ids | None = None
         self._sequence = 0
-        self._mask: tuple[Ids, int, NDArray[np.uint8]] | None = None
+        self._mask: tuple[Ids, NDArray[np.uint8], int] | None = None
 
-    def search(self, database: Database, query: NDArray[np.float32], nodes: Ids, limit: int) -> dict[int, float]:
+    def search(self, database: Database, query: NDArray[np.float32], nodes: Ids, limit: int) -> Scores:
         """Cosines of the nearest items of the given nodes."""
-        with self._lock:
-            if (edition := database.meta("model_changes")) != self._edition:
-                self._clear(edition)
+        with self._lock, _on_one_thread():
+            self._follow(database)
+            if self._faiss is None or self._signs is None or self._faiss.d != len(query):
+                return {}
+            if self._mask is None or self._mask[0] is not nodes:
+                allowed = np.isin(self._items >> NUMBER_BITS, nodes)
+                self._mask = nodes, np.packbits(allowed, bitorder="little"), int(allowed.sum())
+            _, bitmap, count = self._mask
+            selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
+            among = faiss.SearchParameters(sel=selector)
+            if count > _FEW_ENOUGH * (read := max(_LEAST_READ, _READ_FOR_EACH * limit)):
+                rows = self._signs.search(_signs_of(query[None]), read, params=among)[1][0]
+                cosines = self._cosines(query, rows)
+                best = np.argsort(-cosines, kind="stable")[:limit]
+            else:
+                (cosines,), (rows,) = self._faiss.search(query[None], limit, params=among)
+                best = np.flatnonzero(rows >= 0)  # short results are padded with -1
+            return dict(zip(self._items[rows[best]].tolist(), cosines[best].tolist(), strict=True))
+
+    def cosines(self, database: Database, query: NDArray[np.float32], items: Sequence[int]) -> Scores:
+        with self._lock, _on_one_thread():
             self._follow(database)
             if self._faiss is None or self._faiss.d != len(query):
                 return {}
-            if self._mask is None or self._mask[0] is not nodes or self._mask[1] != len(self._items):
-                allowed = np.isin(self._items >> NUMBER_BITS, nodes)
-                self._mask = nodes, len(self._items), np.packbits(allowed, bitorder="little")
-            selector = faiss.IDSelectorBitmap(len(self._mask[2]), faiss.swig_ptr(self._mask[2]))
-            threads = faiss.omp_get_max_threads()
-            faiss.omp_set_num_threads(1)  # one query uses one thread; the others would only spin
-            try:
-                cosines, rows = self._faiss.search(query[None], limit, params=faiss.SearchParameters(sel=selector))
-            finally:
-                faiss.omp_set_num_threads(threads)
-            found = rows[0] >= 0  # short results are padded with -1
-            return dict(zip(self._items[rows[0][found]].tolist(), cosines[0][found].tolist(), strict=True))
+            if self._by_item is None:
+                self._by_item = np.argsort(self._items, kind="stable")
+            wanted = np.array(items, np.int64)
+            rows = self._by_item.take(np.searchsorted(self._items, wanted, sorter=self._by_item), mode="clip")
+            rows = rows[self._items[rows] == wanted]
+            return dict(zip(self._items[rows].tolist(), self._cosines(query, rows).tolist(), strict=True))
+
+    def _cosines(self, query: NDArray[np.float32], rows: Ids) -> NDArray[np.float32]:
+        assert self._faiss is not None
+        cosines: NDArray[np.float32] = np.einsum("ij,j->i", self._faiss.reconstruct_batch(rows), query)
+        return cosines
 
     def _follow(self, database: Database) -> None:
-        last = last_sequence(database)
+        [(edition, last)] = database.rows(_STATE)
+        if edition != self._edition:
+            self._clear(edition)
         if last <= self._sequence:
             return
         is_due = len(self._items) > 1000 and last // 1000 != self._sequence // 1000
@@ -66,11 +96,30 @@ class NearestIndex:
         while batch := database.rows(_SINCE, position, self._layers):
             position = batch[-1][0]
             vectors = vectors_of([code for _, _, code in batch])
-            if self._faiss is None:
-                self._faiss = _new_index(vectors.shape[1])
+            signs = _signs_of(vectors)
+            if self._faiss is None or self._signs is None:
+                self._faiss, self._signs = _new_index(vectors.shape[1]), faiss.IndexBinaryFlat(8 * signs.shape[1])
             self._faiss.add(vectors)
+            self._signs.add(signs)
             items.append(np.array([item for _, item, _ in batch], np.int64))
-        self._items, self._sequence = np.concatenate(items), last
+        if items[1:]:
+            self._items, self._by_item, self._mask = np.concatenate(items), None, None
+        self._sequence = last
+
+
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """One query uses one thread; the others would only spin."""
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
+
+
+def _signs_of(vectors: NDArray[np.float32]) -> NDArray[np.uint8]:
+    return np.packbits(vectors > 0, axis=1)
 
 
 def _new_index(dimensions: int) -> "faiss.IndexScalarQuantizer":

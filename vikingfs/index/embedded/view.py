@@ -1,14 +1,16 @@
 """Searches one generation of the catalog and the keyword tables."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..languages import IN_LATIN
 from ..ordering import amount, compares, ordered
 from ..queries import Clause, Condition, Near, Scope, Search, Table
-from ..records import TAG, Code, fold_value, node_of
-from ..view import View
+from ..records import NUMBER_BITS, TAG, Code, LinkRow, fold_value, node_of
+from ..view import Holding, Scores, View
 from .catalog import WITHIN, Catalog
 from .database import ANY_OF, Database, as_list, below
 from .frozen import Among, FrozenTable
@@ -27,6 +29,10 @@ class Generation:
     number: int
     tables: dict[Table, FrozenTable]
     ids_within: dict[str, "Ids"] = field(default_factory=dict)
+
+    @cached_property
+    def languages(self) -> list[str]:
+        return [language for language in IN_LATIN if self.tables["passages"].frequency("language", language)]
 
 
 class GenerationView(Catalog, View):
@@ -106,7 +112,7 @@ class GenerationView(Catalog, View):
 
     def _among(self, scope: Scope) -> Among:
         """Listing a scope takes longer the larger it is, so the keyword tables find a path by themselves."""
-        if replace(scope, path="", nodes=None) == Scope():
+        if scope == Scope(scope.path, nodes=scope.nodes):
             return Among(scope.path, scope.nodes)
         if scope not in self._selected:
             self._selected[scope] = tuple(self.select(scope))
@@ -115,23 +121,44 @@ class GenerationView(Catalog, View):
     def dates(self) -> list[str]:
         return self._db.column("SELECT DISTINCT date FROM nodes WHERE date != '' ORDER BY date")
 
+    def languages(self) -> Sequence[str]:
+        return self._generation.languages
+
+    def links_in(self, items: Iterable[int]) -> dict[int, list[tuple[str, LinkRow]]]:
+        found: dict[int, list[tuple[str, LinkRow]]] = {}
+        for item, path, *link in self._db.rows(
+            f"SELECT item, path, links.{', '.join(LinkRow._fields)} FROM passages CROSS JOIN links CROSS JOIN nodes ON id = node "
+            f"WHERE item {ANY_OF} AND node = +(item >> {NUMBER_BITS}) AND line BETWEEN start AND end",
+            as_list(items),
+        ):
+            found.setdefault(item, []).append((path, LinkRow._make(link)))
+        return found
+
     def term_counts(self, clauses: Sequence[Clause | None], scope: Scope) -> list[int]:
         among = self._among(scope)
         return [self._tables["passages"].count(clause, among) for clause in clauses]
 
-    def match(self, searches: Sequence[Search]) -> list[dict[int, float]]:
-        amongs = {scope: self._among(scope) for scope in {search.scope for search in searches}}
-        return [self._tables[table].search(clauses, amongs[scope], limit) for table, clauses, scope, limit in searches]
+    def match(self, searches: Sequence[Search]) -> list[Scores]:
+        return [self._tables[table].search(clauses, self._among(scope), limit) for table, clauses, scope, limit in searches]
 
-    def nearest(self, vector: "Vectors", searches: Sequence[Near]) -> list[dict[int, float]]:
-        from .nearest import NearestIndex  # faiss is slow to import, and keywords do without it
+    def holding(self, groups: Sequence[Sequence[Clause]], nodes: Sequence[int], limit: int) -> Holding:
+        return self._tables["passages"].holding(groups, Among(nodes=tuple(nodes)), limit)
 
-        found = []
-        for table, scope, limit in searches:
-            if table not in self._nearest:
-                self._nearest.setdefault(table, NearestIndex(layers=table == "nodes"))
-            found.append(self._nearest[table].search(self._db, vector, self._array_of(scope), limit))
-        return found
+    def nearest(self, vector: "Vectors", searches: Sequence[Near]) -> list[Scores]:
+        return [
+            self._vectors_of(table).search(self._db, vector, self._array_of(scope), limit)
+            for table, scope, limit in searches
+        ]
+
+    def cosines(self, vector: "Vectors", abstracts: Sequence[int]) -> Scores:
+        return self._vectors_of("nodes").cosines(self._db, vector, abstracts)
+
+    def _vectors_of(self, table: Table) -> "NearestIndex":
+        if table not in self._nearest:
+            from .nearest import NearestIndex  # faiss is slow to import, and keywords do without it
+
+            self._nearest.setdefault(table, NearestIndex(layers=table == "nodes"))
+        return self._nearest[table]
 
     def _array_of(self, scope: Scope) -> "Ids":
         import numpy as np

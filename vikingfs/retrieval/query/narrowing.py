@@ -37,16 +37,25 @@ def _holders(vocabulary: Vocabulary, phrase: str) -> set[int]:
     return {node_of(item) for found in vocabulary.view.match(searches) for item in found}
 
 
-def named_notes(view: View, scope: Scope, queries: Iterable[str]) -> frozenset[int]:
-    """Those whose title, file name or alias is the whole query, or whose path ends in it."""
-    queries = {query for query in queries if len(query) < _LONGEST_NAME}
-    keys = {query: (CALLED, name_key(query)) for query in queries}
-    stems = {query: (CALLED, name_key(stem_of(query))) for query in queries}
-    holders = view.holders([*keys.values(), *stems.values()])
-    paths = {path for key in keys.values() for path in holders.get(key, ())}
-    for query, key in stems.items():
-        ending = "/" + fold_value(query).removeprefix(ROOT).lstrip("/")
-        paths.update(path for path in holders.get(key, ()) if f"/{fold_value(path)}".endswith(ending))
+class Names:
+    """The fields by which notes may be called what a query says."""
+
+    def __init__(self, queries: Iterable[str]):
+        queries = {query for query in queries if len(query) < _LONGEST_NAME}
+        self._whole = [(CALLED, name_key(query)) for query in queries]
+        self._stems = {query: (CALLED, name_key(stem_of(query))) for query in queries}
+        self.fields = [*self._whole, *self._stems.values()]
+
+    def paths_among(self, holders: dict[tuple[str, str], list[str]]) -> set[str]:
+        """Those whose title, file name or alias is the whole query, or that end in it."""
+        paths = {path for key in self._whole for path in holders.get(key, ())}
+        for query, key in self._stems.items():
+            ending = "/" + fold_value(query).removeprefix(ROOT).lstrip("/")
+            paths.update(path for path in holders.get(key, ()) if f"/{fold_value(path)}".endswith(ending))
+        return paths
+
+
+def named_notes(view: View, scope: Scope, paths: set[str]) -> frozenset[int]:
     if not paths:
         return frozenset()
     places = sorted(view.places(paths=paths), key=lambda place: (place.path.count("/"), place.path))

@@ -52,13 +52,12 @@ class Term:
 class Vocabulary:
     """How the notes in one scope are indexed."""
 
-    def __init__(self, analysis: Analysis, view: View, scope: Scope):
+    def __init__(self, analysis: Analysis, view: View, scope: Scope, languages: Sequence[str]):
         self.analysis, self.view, self.scope = analysis, view, scope
-        notes = view.term_counts([Clause("language", (language,)) for language in IN_LATIN], Scope())
-        self.languages = ["", *(language for language, count in zip(IN_LATIN, notes, strict=True) if count)]
+        self._languages = ["", *languages]
 
     def forms(self, prepared: str) -> Forms:
-        return tuple(tuple(self.analysis.terms(prepared, language)) for language in self.languages)
+        return tuple([tuple(self.analysis.terms(prepared, language)) for language in self._languages])
 
     def counts(self, wanted: Sequence[Forms], scope: Scope | None = None) -> list[int]:
         """The passages that hold each."""
@@ -91,8 +90,7 @@ class Terms:
         if not self._wanted:
             self._wanted = {forms: _Wanted(word) for word in words if all(forms := vocabulary.forms(word))}
         self.typed = frozenset(folded for word, _ in self._sequence for folded in word_analyzer("none").analyze(word))
-        self.passages = vocabulary.view.term_counts([None], vocabulary.scope)[0]
-        self.terms = self._weighted(of_dates)
+        self.passages, self.terms = self._weighted(of_dates)
 
     def _add_chunk(self, chunk: str) -> None:
         if chunk.lower().replace("’", "'").strip("?!.,") in self._stop_words and "'" in chunk.replace("’", "'"):
@@ -130,17 +128,20 @@ class Terms:
         if 2 < len(units) <= _SHORT_RUN:
             self._wanted[forms_of(run)] = _Wanted(run)
 
-    def _weighted(self, of_dates: Sequence[str]) -> list[Term]:
+    def _weighted(self, of_dates: Sequence[str]) -> tuple[int, list[Term]]:
+        """With the number of passages in the scope."""
         vocabulary, wanted = self._vocabulary, {forms: each for forms, each in self._wanted.items() if all(forms)}
         most = _MOST_PIECES if any(each.place for each in wanted.values()) else _MOST_TERMS
         if len(wanted) > most:  # a pasted text: keep its rarest words that occur at all
             firsts = [tuple(form[:1] for form in forms) for forms in wanted]
             rarity = dict(zip(wanted, vocabulary.counts(firsts, Scope()), strict=True))
             wanted = {forms: wanted[forms] for forms in sorted(wanted, key=lambda f: rarity[f] or 1 << 40)[:most]}
-        counts = dict(zip(wanted, vocabulary.counts(list(wanted)), strict=True))
-        absent = [forms for forms, count in counts.items() if not count and len(forms[0]) == 1]
-        in_links = vocabulary.view.term_counts([Clause("targets", forms[0]) for forms in absent], vocabulary.scope)
-        linked = {forms: count for forms, count in zip(absent, in_links, strict=True) if count}
+        words = [forms for forms in wanted if len(forms[0]) == 1]
+        clauses = [Clause("body", form) for forms in wanted for form in forms]
+        clauses += [Clause("targets", forms[0]) for forms in words]
+        found = iter(vocabulary.view.term_counts([None, *clauses], vocabulary.scope))
+        passages, counts = next(found), {forms: sum(islice(found, len(forms))) for forms in wanted}
+        linked = {forms: count for forms, count in zip(words, found, strict=True) if count and not counts[forms]}
         held = {wanted[forms].place for forms, count in counts.items() if count}
         weights = {}
         for forms, (word, share, place) in wanted.items():
@@ -148,9 +149,9 @@ class Terms:
             is_between_words = place and {(place[0], place[1] - 1), (place[0], place[1] + 1)} <= held
             if matches or (len(forms[0]) == 1 and not is_between_words):
                 # In a tiny scope, plain IDF would give all the weight to the words that are absent.
-                weights[forms] = idf(max(matches, 1), self.passages + 10) * (_IN_A_DATE if word in of_dates else share)
+                weights[forms] = idf(max(matches, 1), passages + 10) * (_IN_A_DATE if word in of_dates else share)
         whole = sum(weights.values())
-        return [
+        return passages, [
             Term(wanted[forms].word, forms, "targets" if forms in linked else "body", weight / whole, matches)
             for forms, weight in weights.items()
             for matches in [linked.get(forms, counts[forms])]
