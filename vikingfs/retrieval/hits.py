@@ -12,6 +12,7 @@ from .scoring import Scored
 _JOINS_WITHIN = 10  # ranks. In a long list, a poor passage would else come before many good ones
 _TELLING_CHARS = 50  # a shorter text, such as "Status: done", is another statement in each note
 _MOST_COPIES = 20
+_OPENING_WORDS = 6
 
 
 @dataclass
@@ -26,30 +27,41 @@ def grouped(ranked: list[Scored], limit: int) -> list[Group]:
     groups: list[Group] = []
     by_item: dict[int, tuple[Scored, Group]] = {}
     by_text: dict[str, tuple[Scored, Group]] = {}
-    rank = 0
+    rank, openings = 0, set[tuple[str, ...]]()
     for scored in ranked:
-        text = " ".join(scored.passage.text.split())
-        if text in by_text and _is_copy(scored, by_text[text][0]):
+        # To even out all of its white space takes long, and its first words show that most are no copy.
+        opening = tuple(scored.passage.text.split(maxsplit=_OPENING_WORDS)[:_OPENING_WORDS])
+        text = _evened(scored) if opening in openings else None
+        if text is not None and text in by_text and _is_copy(scored, by_text[text][0]):
             copies = by_text[text][1].copies
             copies += [scored][: _MOST_COPIES - len(copies)]
             continue
         rank += 1
+        if rank > limit and len(groups) >= limit:
+            continue
         near = [by_item[item] for item in (scored.item - 1, scored.item + 1) if item in by_item]
         touched = sorted((group for other, group in near if _touch(scored, other)), key=lambda group: group.rank)
         joined = [group for group in touched if rank - group.rank < _JOINS_WITHIN]
-        if rank > limit and (touched or len(groups) >= limit):  # it only fills up the list
+        if rank > limit and touched:  # it only fills up the list
             continue
         if not joined:
             groups.append(Group(rank, []))
         group = joined[0] if joined else groups[-1]
         group.passages.append(scored)
+        newcomers = [scored]
         for bridged in joined[1:]:
             groups.remove(bridged)
             group.passages += bridged.passages
             group.copies += bridged.copies
-        for member in group.passages:
-            by_item[member.item] = by_text[" ".join(member.passage.text.split())] = member, group
+            newcomers += bridged.passages
+        for member in newcomers:
+            by_item[member.item] = by_text[_evened(member)] = member, group
+        openings.add(opening)
     return groups
+
+
+def _evened(scored: Scored) -> str:
+    return " ".join(scored.passage.text.split())
 
 
 def _is_copy(scored: Scored, original: Scored) -> bool:

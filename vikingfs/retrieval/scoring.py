@@ -108,8 +108,8 @@ class Sheet:
         kinds = (
             [[Clause("body", form) for form in forms] for forms in question.phrases],
             [[Clause("body", form) for form in forms] for forms in question.pairs],
-            [term.clauses() if term.matches else [] for term in question.terms],
-            [[Clause("headings", form) for form in term.forms if len(form) == 1] for term in question.terms],
+            [term.clauses() for term in question.terms],
+            [[Clause("headings", form) for form in term.words_in("headings")] for term in question.terms],
         )
         groups = [group for kind in kinds for group in kind]
         # A very long note has more matches than are read. Its rarest words then decide which.
@@ -174,14 +174,16 @@ class Sheet:
         split = word_analyzer("none").analyze
         speakers = {passage.speaker for passage in passages.values() if passage.speaker}
         named = {name for name in speakers if question.words.intersection(split(prepare(name))[:1])}
-        columns: dict[str, list[float]] = {"length": [], "asks": [], "speaker": [], "own account": [], "tells when": []}
-        for passage in passages.values():
-            text = passage.text.lower()
-            columns["length"].append(relative_length(text))
-            columns["asks"].append("?" in text)
-            columns["speaker"].append(len(named) == 1 and passage.speaker in named)
-            columns["own account"].append(min(sum(map(text.count, _OWN_ACCOUNT)) / 3, 1) if passage.speaker else 0)
-            columns["tells when"].append(question.asks_when and bool(_TELLS_WHEN.search(text)))
+        columns: dict[str, list[float]] = {
+            "length": [relative_length(passage.text) for passage in passages.values()],
+            "asks": ["?" in passage.text for passage in passages.values()],
+        }
+        if speakers:
+            columns["speaker"] = [len(named) == 1 and passage.speaker in named for passage in passages.values()]
+            said = (passage.text.lower() if passage.speaker else "" for passage in passages.values())
+            columns["own account"] = [min(sum(map(text.count, _OWN_ACCOUNT)) / 3, 1) for text in said]
+        if question.asks_when:
+            columns["tells when"] = [bool(_TELLS_WHEN.search(passage.text.lower())) for passage in passages.values()]
         positions = np.searchsorted(self.items, list(passages))
         if quoted := [" ".join(phrase[1:-1].lower().split()) for phrase in QUOTED.findall(question.text)]:
             texts = (" ".join(passage.text.lower().split()) for passage in passages.values())

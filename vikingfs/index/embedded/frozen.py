@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import cast
 
 import tantivy
@@ -14,6 +15,7 @@ from ..queries import Clause, idf
 from ..view import Holding
 
 _MOST_TRIGRAMS = 24
+_TERMS_REMEMBERED = 2000
 _SCORE_BITS = 24  # a score is a 32-bit float, which holds whole numbers of this size exactly
 _FEW_NODES = 200  # up to about here, a union of terms is several times faster than a term set
 
@@ -47,6 +49,7 @@ class FrozenTable:
         index.reload()
         self._searcher = index.searcher()
         self._schema = index.schema
+        self._frequency = lru_cache(_TERMS_REMEMBERED)(self._searcher.doc_freq)
         self.size = self._searcher.num_docs
         self._last_nodes: tuple[tuple[int, ...], Query] | None = None
         self._stored = self._searcher.doc_freq("within", "/")  # tantivy's own IDF counts deleted documents too
@@ -54,14 +57,18 @@ class FrozenTable:
     def frequency(self, field: str, term: str) -> int:
         """Counts deleted documents too, until a merge."""
         with translated():
-            return self._searcher.doc_freq(field, term)
+            return self._frequency(field, term)
 
-    def count(self, clause: Clause | None, among: Among) -> int:
-        if among == Among() and (clause is None or len(clause.terms) == 1):
-            return self.frequency(clause.field, clause.terms[0]) if clause else self._stored
+    def counts(self, clauses: Sequence[Clause | None], among: Among) -> list[int]:
         with translated():
-            query = self._restricted(self._match(clause) if clause else Query.all_query(), among)
-            return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
+            return [self._count(clause, among) for clause in clauses]
+
+    def _count(self, clause: Clause | None, among: Among) -> int:
+        most = min([self._frequency(clause.field, term) for term in clause.terms]) if clause else self._stored
+        if not most or not (among.path or among.nodes is not None or (clause and clause.terms[1:])):
+            return most
+        query = self._restricted(self._match(clause) if clause else Query.all_query(), among)
+        return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
 
     def search(self, clauses: Sequence[Clause], among: Among, limit: int) -> dict[int, float]:
         """The best items, each with the sum over its clauses of weight times BM25's frequency part."""
@@ -122,9 +129,12 @@ class FrozenTable:
         return _union(map(self._match, clauses)) if clauses[1:] else self._match(clauses[0])
 
     def _weighted(self, clause: Clause) -> Query | None:
-        counts = [self._searcher.doc_freq(clause.field, term) for term in clause.terms]
-        own_idf = sum(idf(count, self._stored) for count in counts)
-        return Query.boost_query(self._match(clause, "freq"), clause.weight / own_idf) if all(counts) else None
+        own_idf = 0.0
+        for term in clause.terms:
+            if not (count := self._frequency(clause.field, term)):
+                return None
+            own_idf += idf(count, self._stored)
+        return Query.boost_query(self._match(clause, "freq"), clause.weight / own_idf)
 
     def _any_node(self, nodes: tuple[int, ...]) -> Query:
         last = self._last_nodes  # one search asks about the same nodes many times

@@ -15,17 +15,19 @@ from .database import Database
 
 Ids = NDArray[np.int64]
 
+_BATCH = 2048
+_ZERO = 127  # faiss's code for it
 _SINCE = (
     "SELECT sequence, item, code FROM embedded CROSS JOIN vectors USING (key) "
-    f"WHERE sequence > ? AND (item & {NUMBER_MASK} = 0) = ? ORDER BY sequence LIMIT 2048"
+    f"WHERE sequence > ? AND (item & {NUMBER_MASK} = 0) = ? ORDER BY sequence LIMIT {_BATCH}"
 )
 _STATE = (
     "SELECT (SELECT value FROM meta WHERE key = 'model_changes'), "
     "ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'embedded'), 0)"
 )
-# Reading every vector takes most of a search's time. Their signs are an eighth of the size, and choose which to read.
-_LEAST_READ, _READ_FOR_EACH = 400, 8
-_FEW_ENOUGH = 10  # times as many as would be read
+# To read every vector takes long. Their signs are an eighth of the size, and choose which to read.
+_LEAST_READ, _READ_FOR_EACH = 150, 4
+_WORTH_CHOOSING = 20  # times as many as would be read
 
 
 class NearestIndex:
@@ -39,7 +41,7 @@ class NearestIndex:
     def _clear(self, edition: object) -> None:
         self._edition = edition
         self._faiss: faiss.IndexScalarQuantizer | None = None
-        self._signs: faiss.IndexBinaryFlat | None = None
+        self._signs: faiss.IndexPQFastScan | None = None
         self._items: Ids = np.empty(0, np.int64)
         self._by_item: Ids | None = None
         self._sequence = 0
@@ -49,7 +51,7 @@ class NearestIndex:
         """Cosines of the nearest items of the given nodes."""
         with self._lock, _on_one_thread():
             self._follow(database)
-            if self._faiss is None or self._signs is None or self._faiss.d != len(query):
+            if self._faiss is None or self._faiss.d != len(query):
                 return {}
             if self._mask is None or self._mask[0] is not nodes:
                 allowed = np.isin(self._items >> NUMBER_BITS, nodes)
@@ -57,8 +59,10 @@ class NearestIndex:
             _, bitmap, count = self._mask
             selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
             among = faiss.SearchParameters(sel=selector)
-            if count > _FEW_ENOUGH * (read := max(_LEAST_READ, _READ_FOR_EACH * limit)):
-                rows = self._signs.search(_signs_of(query[None]), read, params=among)[1][0]
+            if count > _WORTH_CHOOSING * (read := max(_LEAST_READ, _READ_FOR_EACH * limit)):
+                padded = np.concatenate((query, np.zeros(-len(query) % 8, np.float32)))
+                rows = self._all_signs().search(padded[None], read, params=among)[1][0]
+                rows = rows[rows >= 0]
                 cosines = self._cosines(query, rows)
                 best = np.argsort(-cosines, kind="stable")[:limit]
             else:
@@ -78,10 +82,24 @@ class NearestIndex:
             rows = rows[self._items[rows] == wanted]
             return dict(zip(self._items[rows].tolist(), self._cosines(query, rows).tolist(), strict=True))
 
-    def _cosines(self, query: NDArray[np.float32], rows: Ids) -> NDArray[np.float32]:
+    def _codes(self) -> NDArray[np.uint8]:
+        """faiss's own memory, which is several times faster than `reconstruct_batch`. It moves when more is added."""
         assert self._faiss is not None
-        cosines: NDArray[np.float32] = np.einsum("ij,j->i", self._faiss.reconstruct_batch(rows), query)
+        codes: NDArray[np.uint8] = faiss.rev_swig_ptr(self._faiss.codes.data(), self._faiss.codes.size())
+        return codes.reshape(-1, self._faiss.d)
+
+    def _cosines(self, query: NDArray[np.float32], rows: Ids) -> NDArray[np.float32]:
+        sums = np.einsum("ij,j->i", self._codes()[rows].astype(np.float32), query) - _ZERO * query.sum()
+        cosines: NDArray[np.float32] = sums * np.float32(2 * _bound(len(query)) / 255)
         return cosines
+
+    def _all_signs(self) -> "faiss.IndexPQFastScan":
+        """Made only once a search needs them."""
+        if self._signs is None:
+            self._signs = _signs_of(self._codes()[:_BATCH])
+        for start in range(self._signs.ntotal, len(self._items), _BATCH):
+            self._signs.merge_from(_signs_of(self._codes()[start : start + _BATCH]))
+        return self._signs
 
     def _follow(self, database: Database) -> None:
         [(edition, last)] = database.rows(_STATE)
@@ -96,11 +114,9 @@ class NearestIndex:
         while batch := database.rows(_SINCE, position, self._layers):
             position = batch[-1][0]
             vectors = vectors_of([code for _, _, code in batch])
-            signs = _signs_of(vectors)
-            if self._faiss is None or self._signs is None:
-                self._faiss, self._signs = _new_index(vectors.shape[1]), faiss.IndexBinaryFlat(8 * signs.shape[1])
+            if self._faiss is None:
+                self._faiss = _new_index(vectors.shape[1])
             self._faiss.add(vectors)
-            self._signs.add(signs)
             items.append(np.array([item for _, item, _ in batch], np.int64))
         if items[1:]:
             self._items, self._by_item, self._mask = np.concatenate(items), None, None
@@ -118,13 +134,23 @@ def _on_one_thread() -> Iterator[None]:
         faiss.omp_set_num_threads(threads)
 
 
-def _signs_of(vectors: NDArray[np.float32]) -> NDArray[np.uint8]:
-    return np.packbits(vectors > 0, axis=1)
+def _bound(dimensions: int) -> float:
+    """A fixed range, so that nothing depends on which vectors came first. Few models have a larger component."""
+    return float(max(0.5, min(1.0, 4 / dimensions**0.5)))
 
 
 def _new_index(dimensions: int) -> "faiss.IndexScalarQuantizer":
     index = faiss.IndexScalarQuantizer(dimensions, faiss.ScalarQuantizer.QT_8bit_uniform, faiss.METRIC_INNER_PRODUCT)
-    # A fixed range, so that nothing depends on which vectors came first. Few models have a larger component.
-    bound = max(0.5, min(1.0, 4 / dimensions**0.5))
-    index.train(np.array([[-bound] * dimensions, [bound] * dimensions], np.float32))
+    index.train(np.array([[-1] * dimensions, [1] * dimensions], np.float32) * _bound(dimensions))
     return index
+
+
+def _signs_of(codes: NDArray[np.uint8]) -> "faiss.IndexPQFastScan":
+    """As a product quantizer that needs no training: its 16 centroids are the ways in which four signs can fall."""
+    packed = np.packbits(codes > _ZERO, axis=1, bitorder="little")
+    index = faiss.IndexPQ(8 * packed.shape[1], 2 * packed.shape[1], 4, faiss.METRIC_INNER_PRODUCT)
+    corners = np.where(np.arange(16)[:, None] >> np.arange(4) & 1, 1, -1).astype(np.float32)
+    faiss.copy_array_to_vector(np.tile(corners.ravel(), index.pq.M), index.pq.centroids)
+    index.is_trained = True
+    index.add_sa_codes(packed)
+    return faiss.IndexPQFastScan(index)

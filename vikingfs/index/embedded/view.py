@@ -135,8 +135,7 @@ class GenerationView(Catalog, View):
         return found
 
     def term_counts(self, clauses: Sequence[Clause | None], scope: Scope) -> list[int]:
-        among = self._among(scope)
-        return [self._tables["passages"].count(clause, among) for clause in clauses]
+        return self._tables["passages"].counts(clauses, self._among(scope))
 
     def match(self, searches: Sequence[Search]) -> list[Scores]:
         return [self._tables[table].search(clauses, self._among(scope), limit) for table, clauses, scope, limit in searches]

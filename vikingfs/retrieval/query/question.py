@@ -67,7 +67,7 @@ class Question:
 
     def clauses(self, field: str) -> list[Clause]:
         """For a field that holds no positions, so identifiers count only by their parts."""
-        return [Clause(field, form, term.weight) for term in self.terms for form in term.forms if len(form) == 1]
+        return [Clause(field, form, term.weight) for term in self.terms for form in term.words_in(field)]
 
     def date_match(self, day: str) -> float:
         if not day:

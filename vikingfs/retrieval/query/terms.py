@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from functools import lru_cache
+from itertools import compress, islice, pairwise
 from typing import NamedTuple
 
 from ...index.analysis import Analysis, parts_of, prepare
@@ -39,14 +40,28 @@ class Term:
     weight: float
     """Its share of the query, by how rare it is in the scope."""
     matches: int
+    held: Forms
+    """Those of its forms that the scope has. One foreign note adds a form to every word, and few of those occur."""
 
     @property
     def stems(self) -> tuple[str, ...]:
         """More than one for an identifier such as `v3.8.1`, which must match in that order."""
         return self.forms[0]
 
+    def words_in(self, field: str) -> Forms:
+        """Its forms of one word that may occur there. Apart from a path, what a note is called is taken from its text."""
+        forms = self.forms if field in ("name", "folder") else self.held or self.forms[:1]
+        return tuple([form for form in forms if len(form) == 1])
+
     def clauses(self, weight: float = 1.0) -> list[Clause]:
-        return [Clause(self.field, form, weight) for form in self.forms]
+        return [Clause(self.field, form, weight) for form in self.held]
+
+
+def _forms(analysis: Analysis, languages: tuple[str, ...], prepared: str) -> Forms:
+    return tuple([tuple(analysis.terms(prepared, language)) for language in languages])
+
+
+_word_forms = lru_cache(maxsize=2000)(_forms)
 
 
 class Vocabulary:
@@ -54,10 +69,10 @@ class Vocabulary:
 
     def __init__(self, analysis: Analysis, view: View, scope: Scope, languages: Sequence[str]):
         self.analysis, self.view, self.scope = analysis, view, scope
-        self._languages = ["", *languages]
+        self._languages = ("", *languages)
 
     def forms(self, prepared: str) -> Forms:
-        return tuple([tuple(self.analysis.terms(prepared, language)) for language in self._languages])
+        return (_word_forms if prepared.isalnum() else _forms)(self.analysis, self._languages, prepared)
 
     def counts(self, wanted: Sequence[Forms], scope: Scope | None = None) -> list[int]:
         """The passages that hold each."""
@@ -140,7 +155,8 @@ class Terms:
         clauses = [Clause("body", form) for forms in wanted for form in forms]
         clauses += [Clause("targets", forms[0]) for forms in words]
         found = iter(vocabulary.view.term_counts([None, *clauses], vocabulary.scope))
-        passages, counts = next(found), {forms: sum(islice(found, len(forms))) for forms in wanted}
+        passages, by_form = next(found), {forms: list(islice(found, len(forms))) for forms in wanted}
+        counts = {forms: sum(each) for forms, each in by_form.items()}
         linked = {forms: count for forms, count in zip(words, found, strict=True) if count and not counts[forms]}
         held = {wanted[forms].place for forms, count in counts.items() if count}
         weights = {}
@@ -150,19 +166,19 @@ class Terms:
             if matches or (len(forms[0]) == 1 and not is_between_words):
                 # In a tiny scope, plain IDF would give all the weight to the words that are absent.
                 weights[forms] = idf(max(matches, 1), passages + 10) * (_IN_A_DATE if word in of_dates else share)
-        whole = sum(weights.values())
-        return passages, [
-            Term(wanted[forms].word, forms, "targets" if forms in linked else "body", weight / whole, matches)
-            for forms, weight in weights.items()
-            for matches in [linked.get(forms, counts[forms])]
-        ]
+        whole, terms = sum(weights.values()), []
+        for forms, weight in weights.items():
+            field, present = ("targets", forms[:1]) if forms in linked else ("body", (*compress(forms, by_form[forms]),))
+            terms.append(Term(wanted[forms].word, forms, field, weight / whole, linked.get(forms, counts[forms]), present))
+        return passages, terms
 
     def pairs(self) -> list[Forms]:
         """Neighbouring words, which count for more where they stand together."""
-        known = {term.forms for term in self.terms if len(term.stems) == 1 and term.matches}
-        together = (
-            tuple(a + b for a, b in zip(first, second, strict=True))
+        held = {term.forms: term.held for term in self.terms if len(term.stems) == 1 and term.matches}
+        pairs = {
+            tuple(a + b for a, b in forms): tuple(a + b for a, b in forms if a in held[first] and b in held[second])
             for (_, first), (_, second) in pairwise(self._sequence)
-            if first in known and second in known
-        )
-        return list(dict.fromkeys(pair for pair in together if pair not in self._wanted))[:_MOST_PAIRS]
+            if first in held and second in held
+            for forms in [list(zip(first, second, strict=True))]
+        }
+        return [possible for pair, possible in pairs.items() if pair not in self._wanted][:_MOST_PAIRS]
