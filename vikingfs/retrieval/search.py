@@ -34,11 +34,11 @@ class Effort(NamedTuple):
     shortlist: int
 
 
-_SHORTLIST_FLOOR = 80
+_LEAST_SHORTLIST, _SHORTLIST_FOR_A_HIT = 60, 6
 _IN_SIGHT = 1.6  # nodes, for each file that is opened
 _NAMED = 0.9  # the confidence that a note's own name gives
 _LISTING = Effort(60, 16, 60)
-_EFFORT = {"tree": Effort(100, 20, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
+_EFFORT = {"tree": Effort(60, 14, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
 
 
 @dataclass
@@ -112,7 +112,7 @@ def _effort(request: Request) -> Effort:
     files = request.limit // 6 if request.layer == "full" else request.limit
     shortlist = max(usual.shortlist, 2 * request.limit)
     if usual is _EFFORT["tree"] and request.layer == "full":
-        shortlist = min(shortlist, _SHORTLIST_FLOOR + 5 * request.limit)
+        shortlist = min(shortlist, max(_LEAST_SHORTLIST, _SHORTLIST_FOR_A_HIT * request.limit))
     return Effort(max(usual.probe, request.limit, 2 * files), max(usual.files, files), shortlist)
 
 
