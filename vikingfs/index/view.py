@@ -40,7 +40,7 @@ class Surroundings(NamedTuple):
 class Holding(NamedTuple):
     items: "NDArray[np.int64]"
     groups: "NDArray[np.bool_]"
-    """A row for each group, and a column for each item. An item may have several columns, which then add up."""
+    """A row for each group, and a column for each item."""
 
 
 class Contents(NamedTuple):
@@ -66,7 +66,9 @@ class View(Reader):
         matched = self.match(searches)
         return matched, [{} for _ in nears] if (query := vector()) is None else self.nearest(query, nears)
 
-    def surroundings(self, ids: Iterable[int], scope: Scope, vector: "Vectors | None", linking: Sequence[int]) -> Surroundings:
+    def surroundings(
+        self, ids: Iterable[int], scope: Scope, vector: "Vectors | None", linking: Sequence[int]
+    ) -> Surroundings:
         """The way to some nodes, the cosines of its abstracts, and the notes in the scope that some passages link to."""
         places = self.way_to(ids, scope.path)
         cosines = {} if vector is None else self.cosines(vector, [first_item(place.id) for place in places])

@@ -22,7 +22,8 @@ def live_search(home: Home, request: Request, search: Callable[[Request], Outcom
         outcome = search(replace(request, limit=request.limit + count - len(kept)))
         kept = _live_passages(home, request.query, outcome)[:count]
         outcome.confidence = outcome.confidence if kept else 0.0
-    return replace(outcome, passages=kept)
+    outcome.passages = kept
+    return outcome
 
 
 def _is_amended(roster: Roster, path: str, scored: Scored) -> bool:
@@ -33,9 +34,12 @@ def _is_amended(roster: Roster, path: str, scored: Scored) -> bool:
 def _live_passages(home: Home, query: str, outcome: Outcome) -> list[Scored]:
     """One that only a retired line made a hit is dropped."""
     ranked = [(outcome.nodes[node_of(scored.item)].path, scored) for scored in outcome.passages]
-    roster = Roster(Batch(home))
-    cards = {path: roster.live_card(path).split("\n") for path in dict(ranked) if CARD_PATH.fullmatch(path)}
+    card_paths = list(filter(CARD_PATH.fullmatch, dict(ranked)))
     on_cards = {node.id for node in outcome.nodes.values() if node.details.get("on_card")}
+    if not (card_paths or on_cards):
+        return outcome.passages
+    roster = Roster(Batch(home))
+    cards = {path: roster.live_card(path).split("\n") for path in card_paths}
     kept = []
     for path, scored in ranked:
         if node_of(scored.item) in on_cards and _is_amended(roster, path, scored):

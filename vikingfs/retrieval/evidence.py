@@ -66,14 +66,14 @@ class Context:
 
 @dataclass
 class Best:
-    """The scores of a search by node, as far as its limit let them through."""
+    """The scores of a search of the nodes, as far as its limit let them through."""
 
-    scores: dict[int, float] = field(default_factory=dict)
+    scores: Scores = field(default_factory=dict)
     ceiling: float = 0.0
     """No other node scores more. 0 if no other matches."""
 
     def add(self, found: Scores, limit: int) -> None:
-        self.scores |= zip(map(node_of, found), found.values(), strict=True)
+        self.scores |= found
         if len(found) >= limit:
             self.ceiling = min(min(found.values()), self.ceiling or float("inf"))
 
@@ -88,9 +88,17 @@ class Probe:
     by_words: set[int] = field(default_factory=set)
     """The nodes whose text and name together match best."""
 
+    @cached_property
+    def words_by_node(self) -> dict[int, float]:
+        return _best_by_node(self.passage_words)
+
+    @cached_property
+    def meaning_by_node(self) -> dict[int, float]:
+        return _best_by_node(self.passage_meaning)
+
     @property
     def node_ids(self) -> set[int]:
-        return self.by_words.union(map(node_of, (*self.passage_words, *self.passage_meaning, *self.node_meaning)))
+        return self.by_words.union(map(node_of, self.node_meaning), self.words_by_node, self.meaning_by_node)
 
 
 def probed_scopes(context: Context) -> list[Scope]:
@@ -140,7 +148,9 @@ def probed(context: Context, vector: Callable[[], Vectors | None], depth: int, *
         probe.names.add(names, depth)
         guess = _BELOW_THE_LIST * probe.texts.ceiling
         both = texts | {item: score + texts.get(item, guess) for item, score in names.items()}
-        probe.by_words.update(map(node_of, sorted(both, key=both.__getitem__, reverse=True)[: depth // 2]), context.named)
+        probe.by_words.update(
+            map(node_of, sorted(both, key=both.__getitem__, reverse=True)[: depth // 2]), context.named
+        )
     for near, found in zip(nears, nearest, strict=True):
         related = {item: cosine for item, cosine in found.items() if cosine > UNRELATED_COSINE}
         (probe.node_meaning if near.table == "nodes" else probe.passage_meaning).update(related)
@@ -165,8 +175,8 @@ def nodes_of(context: Context, ids: set[int]) -> dict[int, Node]:
 
 def _name_signal(context: Context, names: Best, place: Place) -> float:
     """For a node that is not among the best, its path tells nearly as much as another search."""
-    if place.id in names.scores or not names.ceiling:
-        return names.scores.get(place.id, 0)
+    if (item := first_item(place.id)) in names.scores or not names.ceiling:
+        return names.scores.get(item, 0)
     in_folder = sum([term.weight for term in context.terms_in(parent_of(place.path))])
     in_name = sum([term.weight for term in context.terms_in_name(place)])
     return min(weights.LABELS["folder"] * in_folder + weights.LABELS["name"] * in_name, names.ceiling)
@@ -175,7 +185,7 @@ def _name_signal(context: Context, names: Best, place: Place) -> float:
 def text_signals(probe: Probe, ids: set[int]) -> dict[int, float]:
     """Relative to the best of these nodes. For one that is not among the best of all, it is a guess."""
     guess = _BELOW_THE_LIST * probe.texts.ceiling
-    scores = {node: probe.texts.scores.get(node, guess) for node in ids}
+    scores = {node: probe.texts.scores.get(first_item(node), guess) for node in ids}
     best = max(scores.values(), default=0) or 1
     return {node: score / best for node, score in scores.items()}
 
@@ -202,9 +212,13 @@ def node_signals(context: Context, probe: Probe, places: Sequence[Place], cosine
     return signals
 
 
-def best_by_node(scores: dict[int, float]) -> dict[int, float]:
+def _best_by_node(scores: Scores) -> dict[int, float]:
     return {node_of(item): scores[item] for item in sorted(scores, key=scores.__getitem__)}
 
 
 def total(signals: Signals, table: dict[str, float]) -> float:
-    return sum([value * table[name] for name, value in signals.items() if name in table])
+    summed = 0.0
+    for name, value in signals.items():
+        if name in table:
+            summed += value * table[name]
+    return summed

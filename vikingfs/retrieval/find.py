@@ -5,10 +5,13 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from ..browse.upper_layers import layer_of
 from ..errors import UnreadableError
 from ..hashing import content_hash
+from ..index.backend import Index
 from ..index.records import Node, node_of
 from ..results import Found, Hit
 from ..sync.engine import Engine
@@ -30,6 +33,15 @@ _ROUNDS = 3
 _DEEP_SECONDS = 0.6
 _DEEP_PASSAGES = 60
 _DEEP_STEP = 4
+
+
+class _Ready(NamedTuple):
+    stamp: int
+    paths: list[str]
+    pending: int
+
+
+_READY: WeakKeyDictionary[Index, _Ready] = WeakKeyDictionary()
 
 
 @dataclass
@@ -54,13 +66,11 @@ def checked_search(engine: Engine, request: Request, choose: Chooser | None = No
     if not request.query:
         return Checked(Outcome([], {}, 0.0, []), 0, [])
     top = posixpath.commonpath(paths)
-    request = replace(request, filters=replace(request.filters, path=top, subtrees=() if top in paths else (*paths,)))
+    if any(paths):
+        filters = replace(request.filters, path=top, subtrees=() if top in paths else (*paths,))
+        request = replace(request, filters=filters)
     engine.catch_up()
-    if unindexed := [path for path in paths if engine.index.reader.node(path) is None]:
-        engine.reconcile(unindexed)
-    models = Models(engine)
-    for path in paths:
-        models.embed_pending(engine.index.reader.node(path))
+    models = _made_ready(engine, paths)
     models.check_width(without_manner(request.query))
     if request.mode == "deep":
         _embed_best(engine, models, request)
@@ -76,7 +86,32 @@ def checked_search(engine: Engine, request: Request, choose: Chooser | None = No
     outcome.passages = [scored for scored in outcome.passages if node_of(scored.item) not in stale]
     warnings = [*models.warnings, *engine.unlistable_warnings()]
     warnings += [f"{to_uri(node.path)} is being changed or cannot be read, and is left out" for node in changed]
-    return Checked(outcome, sum(engine.index.reader.backlog()) if engine.models.enabled else 0, warnings)
+    return Checked(outcome, _pending(engine), warnings)
+
+
+def _made_ready(engine: Engine, paths: list[str]) -> Models:
+    """Indexes and embeds what the search should not go without. Until the next commit, nothing more can come of that."""
+    index = engine.index
+    stamp, ready = index.stamp(), _READY.get(index)
+    if ready and stamp is not None and (ready.stamp, ready.paths) == (stamp, paths):
+        return Models(engine, is_chosen=True)
+    nodes = index.reader.nodes_at(paths)
+    if unindexed := sorted(set(paths) - {node.path for node in nodes}):
+        engine.reconcile(unindexed)
+        nodes = index.reader.nodes_at(paths)
+    models = Models(engine)
+    for node in nodes or [None]:
+        models.embed_pending(node)
+    if stamp is not None and not (unindexed or models.warnings):
+        _READY[index] = _Ready(stamp, paths, sum(index.reader.backlog()))
+    return models
+
+
+def _pending(engine: Engine) -> int:
+    if not engine.models.enabled:
+        return 0
+    ready = _READY.get(index := engine.index)
+    return ready.pending if ready and ready.stamp == index.stamp() else sum(index.reader.backlog())
 
 
 def _embed_best(engine: Engine, models: Models, request: Request) -> None:

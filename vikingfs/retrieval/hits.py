@@ -26,14 +26,11 @@ class Group:
 def grouped(ranked: list[Scored], limit: int) -> list[Group]:
     groups: list[Group] = []
     by_item: dict[int, tuple[Scored, Group]] = {}
-    by_text: dict[str, tuple[Scored, Group]] = {}
-    rank, openings = 0, set[tuple[str, ...]]()
+    by_text = _ByText()
+    rank = 0
     for scored in ranked:
-        # To even out all of its white space takes long, and its first words show that most are no copy.
-        opening = tuple(scored.passage.text.split(maxsplit=_OPENING_WORDS)[:_OPENING_WORDS])
-        text = _evened(scored) if opening in openings else None
-        if text is not None and text in by_text and _is_copy(scored, by_text[text][0]):
-            copies = by_text[text][1].copies
+        if (original := by_text.get(scored.passage.text)) and _is_copy(scored, original):
+            copies = by_item[original.item][1].copies
             copies += [scored][: _MOST_COPIES - len(copies)]
             continue
         rank += 1
@@ -48,20 +45,36 @@ def grouped(ranked: list[Scored], limit: int) -> list[Group]:
             groups.append(Group(rank, []))
         group = joined[0] if joined else groups[-1]
         group.passages.append(scored)
-        newcomers = [scored]
+        by_item[scored.item] = scored, group
+        by_text.add(scored)
         for bridged in joined[1:]:
             groups.remove(bridged)
             group.passages += bridged.passages
             group.copies += bridged.copies
-            newcomers += bridged.passages
-        for member in newcomers:
-            by_item[member.item] = by_text[_evened(member)] = member, group
-        openings.add(opening)
+            by_item |= {member.item: (member, group) for member in bridged.passages}
     return groups
 
 
-def _evened(scored: Scored) -> str:
-    return " ".join(scored.passage.text.split())
+class _ByText:
+    """White space does not count. To even it out takes long, so that is done only for texts that begin alike."""
+
+    def __init__(self) -> None:
+        self._by_opening: dict[tuple[str, ...], list[Scored]] = {}
+        self._evened: dict[str, Scored] = {}
+
+    def add(self, scored: Scored) -> None:
+        self._by_opening.setdefault(_opening(scored.passage.text), []).append(scored)
+
+    def get(self, text: str) -> Scored | None:
+        if (waiting := self._by_opening.get(_opening(text))) is None:
+            return None
+        self._evened |= {" ".join(scored.passage.text.split()): scored for scored in waiting}
+        waiting.clear()
+        return self._evened.get(" ".join(text.split()))
+
+
+def _opening(text: str) -> tuple[str, ...]:
+    return tuple(text.split(None, _OPENING_WORDS)[:_OPENING_WORDS])
 
 
 def _is_copy(scored: Scored, original: Scored) -> bool:
@@ -79,15 +92,14 @@ def _touch(one: Scored, other: Scored) -> bool:
 
 
 def hit_of(nodes: dict[int, Node], group: Group) -> Hit:
-    best, run = group.passages[0], [each.passage for each in sorted(group.passages, key=lambda each: each.item)]
+    best = group.passages[0]
+    hit = passage_hit(nodes[node_of(best.item)], best)
+    if not (group.passages[1:] or group.copies):
+        return hit
+    run = [each.passage for each in sorted(group.passages, key=lambda each: each.item)]
     holders = dict.fromkeys(node_of(copy.item) for copy in group.copies if node_of(copy.item) != node_of(best.item))
-    return replace(
-        passage_hit(nodes[node_of(best.item)], best),
-        start_line=run[0].start,
-        end_line=run[-1].end,
-        text=text_of_run(run),
-        copies=[to_uri(nodes[node].path) for node in holders],
-    )
+    copies = [to_uri(nodes[node].path) for node in holders]
+    return replace(hit, start_line=run[0].start, end_line=run[-1].end, text=text_of_run(run), copies=copies)
 
 
 def passage_hit(node: Node, scored: Scored) -> Hit:

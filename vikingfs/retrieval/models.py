@@ -13,7 +13,8 @@ from .query.spelling import IsWord
 
 
 class Models:
-    def __init__(self, engine: Engine):
+    def __init__(self, engine: Engine, *, is_chosen: bool = False):
+        """Unless it `is_chosen`, the notes' language may yet choose another embedder."""
         self._engine = engine
         self._embedder: Embedder | None = None
         self._queries: dict[str, Callable[[], Embedding | None]] = {}
@@ -21,7 +22,7 @@ class Models:
         self.warnings: list[str] = []
         if engine.models.enabled:
             with self._or_keywords_only():
-                self._embedder = engine.embedder(self.warnings.append)
+                self._embedder = engine.models.embedder() if is_chosen else engine.embedder(self.warnings.append)
 
     @contextmanager
     def _or_keywords_only(self) -> Iterator[None]:

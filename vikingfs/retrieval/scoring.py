@@ -47,7 +47,7 @@ _TELLS_WHEN = re.compile(
 )
 
 
-@dataclass
+@dataclass(slots=True)
 class Scored:
     item: int
     score: float
@@ -81,7 +81,9 @@ class Sheet:
         """`in_folder` is 1 for each term (rows) that a passage's folder path holds."""
         self._context, self.items, self._in_folder = context, items, in_folder
         self._neighbours: dict[int, Floats] = {}
-        self._nodes = node_of(items)
+        nodes = node_of(items)
+        self._starts = np.concatenate(([0], (nodes[1:] != nodes[:-1]).nonzero()[0] + 1))
+        self._nodes: list[int] = nodes[self._starts].tolist()
         question = context.question
         self._shares = np.array([term.weight for term in question.terms], np.float32)
         phrases, pairs, words, headings = self._held()
@@ -115,12 +117,10 @@ class Sheet:
         # A very long note has more matches than are read. Its rarest words then decide which.
         rarity = [-1] * len(question.phrases) + [0] * len(question.pairs) + [term.matches for term in question.terms]
         order = [*sorted(range(len(rarity)), key=rarity.__getitem__), *range(len(rarity), len(groups))]
-        nodes = np.unique(self._nodes).tolist()
-        found = self._context.view.holding([groups[row] for row in order], nodes, _MATCHES_READ)
+        found = self._context.view.holding([groups[row] for row in order], self._nodes, _MATCHES_READ)
         positions, present = self._positions(found.items)
-        rows, columns = np.nonzero(found.groups & present)
         held = np.zeros((len(groups), len(self.items)), np.float32)
-        held[np.array(order, np.intp)[rows], positions[columns]] = 1
+        held[np.array(order, np.intp)[:, None], positions[present]] = found.groups[:, present]
         return [held[start:end] for start, end in pairwise(accumulate(map(len, kinds), initial=0))]
 
     def _frequencies(self, words: Floats, probe: Probe) -> Floats:
@@ -220,10 +220,9 @@ class Sheet:
         return covered
 
     def words_by_node(self) -> dict[int, list[str]]:
-        nodes, starts = np.unique(self._nodes, return_index=True)
         words = [term.word for term in self._context.question.terms]
-        held = (np.maximum.reduceat(self._keywords, starts, axis=1) > 0).T.tolist()
-        return {node: [*compress(words, flags)] for node, flags in zip(nodes.tolist(), held, strict=True)}
+        held = (np.maximum.reduceat(self._keywords, self._starts, axis=1) > 0).T.tolist()
+        return {node: [*compress(words, flags)] for node, flags in zip(self._nodes, held, strict=True)}
 
     def _words_nearby(self) -> Floats:
         if self._nearby is None:
@@ -278,9 +277,8 @@ def rank_files(context: Context, files: list[Visit], probe: Probe, shortlist: in
     if not files:
         return Ranking([])
     counts = [visit.place.passages for visit in files]
-    items = np.concatenate(
-        [np.arange(span.start, span.stop) for span in (passage_items(visit.place) for visit in files)]
-    )
+    firsts = np.array([passage_items(visit.place).start for visit in files]) - np.cumsum([0, *counts[:-1]])
+    items = np.repeat(firsts, counts) + np.arange(sum(counts))
     inherited = np.repeat([total(visit.signals, weights.NODE) for visit in files], counts).astype(np.float32)
     folders = [{term.forms for term in context.terms_in(parent_of(visit.place.path))} for visit in files]
     held = np.array([[term.forms in folder for folder in folders] for term in context.question.terms], np.float32)
@@ -303,8 +301,7 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
         rough = _taking_turns(sheet.items, sheet.score(weights.SHORTLIST) + inherited)
         chosen = np.sort(np.argpartition(-rough, shortlist)[:shortlist])
         if context.named:
-            of_named = np.isin(node_of(sheet.items), list(context.named)) & (number_of(sheet.items) <= _OPENING)
-            chosen = np.union1d(chosen, np.flatnonzero(of_named))
+            chosen = np.union1d(chosen, np.flatnonzero(_opens_a_named_note(context, sheet.items)))
     items = sheet.items[chosen]
     passages, codes, nodes = context.view.contents(items.tolist(), with_codes=context.embedding is not None)
     context.nodes |= {node.id: node for node in nodes}
@@ -314,9 +311,8 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
     words = sheet.signals["words nearby" if in_context else "words"][chosen]
     # A file that matched as a whole, by its name or by a link, is represented by its opening.
     has_evidence = (words > 0.02) | (sheet.signals["meaning"][chosen] > 0) | (in_context & (number_of(items) == 1))
-    has_evidence |= np.isin(node_of(items), list(context.named)) & (number_of(items) <= _OPENING)
-    roles = np.array([passages[item].role for item in items.tolist()])
-    has_evidence &= (roles == "") | ((roles == ASIDE) & sheet.matches_exactly[chosen])
+    if context.named:
+        has_evidence |= _opens_a_named_note(context, items)
     on_the_day = np.zeros(len(items), np.float32)
     if in_context and context.question.names_a_time:
         of_file, on_the_day = np.array([_date_matches(context, item, passages[item]) for item in items.tolist()]).T
@@ -333,12 +329,20 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
         on_the_day > _ON_THE_DAY,
         sheet.matches_exactly[chosen],
     )
+    order = np.argsort(-scores, kind="stable")
+    order = order[has_evidence[order]]
     ranked = [
-        Scored(item, score, passages[item], *rest)
-        for item, score, *rest in zip(*(column[has_evidence].tolist() for column in columns), strict=True)
+        Scored(item, score, passage, coverage, cosine, own_words, is_of_the_day, has_a_word)
+        for item, score, coverage, cosine, own_words, is_of_the_day, has_a_word in zip(
+            *(column[order].tolist() for column in columns), strict=True
+        )
+        if not (passage := passages[item]).role or (passage.role == ASIDE and has_a_word)
     ]
-    ranked.sort(key=lambda scored: -scored.score)
     return Ranking(ranked, float(covered.max()), sheet.best_cosine, sheet.words_by_node)
+
+
+def _opens_a_named_note(context: Context, items: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return np.isin(node_of(items), list(context.named)) & (number_of(items) <= _OPENING)
 
 
 def in_place(context: Context, ranked: list[Scored]) -> list[Scored]:

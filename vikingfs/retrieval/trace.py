@@ -8,13 +8,16 @@ from .evidence import Context
 from .scoring import Scored
 from .walk import UNOPENED_FILE, Visit, Walk
 
-_REASONS = {
-    "meaning": "abstract close in meaning",
-    "passage meaning": "a passage close in meaning",
+_REASONS_WITHOUT_MEANING = {
     "date": "its date",
     "recent": "being recent",
     "project": "its project",
     "directory": "its directory",
+}
+# With no model, these two are guesses from the keywords.
+_REASONS = _REASONS_WITHOUT_MEANING | {
+    "meaning": "abstract close in meaning",
+    "passage meaning": "a passage close in meaning",
 }
 _WORDS = ("text", "name", "passage words")
 _WORTH_NAMING = 0.6
@@ -39,38 +42,40 @@ def with_second_round(steps: list[Step], context: Context, hits: list[Scored], l
 def _step(context: Context, visit: Visit, action: str, in_text: list[str]) -> Step:
     place, source = visit.place, visit.linked_from and to_uri(visit.linked_from)
     in_name = [term.word for term in context.terms_in_name(place)]
-    in_text = [word for word in in_text if word not in in_name]
-    why = [] if action in ("opened", "followed") else [action]
+    in_text = [word for word in in_text if word not in in_name] if in_name else in_text
+    is_passed = action not in ("opened", "followed")
+    why = [action] if is_passed else []
     if action != "followed":
-        why += [f"{_quoted(words)} in its {part}" for part, words in (("name", in_name), ("text", in_text)) if words]
-        why += _other_reasons(context, visit, has_words=bool(in_name or in_text))
-    why += [f"linked from {source}"] if source else []
-    return Step(
-        to_uri(place.path),
-        round(visit.score / weights.SCALE, 4),
-        action if action in ("opened", "followed") else "passed",
-        "; ".join(why) or "a faint match",
-        bool(place.is_dir),
-        in_name + in_text,
-        source,
-    )
+        if in_name:
+            why.append(f"{_quoted(in_name)} in its name")
+        if in_text:
+            why.append(f"{_quoted(in_text)} in its text")
+        if place.is_dir and visit.best_below:
+            why.append(f"best below is {visit.best_below[len(place.path) :].lstrip('/')}")
+        if not (place.is_dir or in_name or in_text) and _has_some_words(visit):
+            why.append("some of the words")
+        why += _other_reasons(context, visit)
+    if source:
+        why.append(f"linked from {source}")
+    score, reason = round(visit.score / weights.SCALE, 4), "; ".join(why) or "a faint match"
+    words = in_name + in_text
+    return Step(to_uri(place.path), score, "passed" if is_passed else action, reason, bool(place.is_dir), words, source)
 
 
 def _quoted(words: list[str]) -> str:
-    return ", ".join(f"“{word}”" for word in words[:6]) + ("…" if words[6:] else "")
+    return f"“{'”, “'.join(words[:6])}”{'…' if words[6:] else ''}"
 
 
-def _other_reasons(context: Context, visit: Visit, *, has_words: bool) -> list[str]:
+def _has_some_words(visit: Visit) -> bool:
+    return any(visit.signals.get(name, 0) * UNOPENED_FILE[name] > 0.1 for name in _WORDS)
+
+
+def _other_reasons(context: Context, visit: Visit) -> list[str]:
     table = weights.DIRECTORY if visit.place.is_dir else UNOPENED_FILE
-    parts = {name: value * table.get(name, 0) for name, value in visit.signals.items()}
-    if context.embedding is None:  # these are then guesses from the keywords
-        parts["meaning"] = parts["passage meaning"] = 0
-    named = sorted(
-        (name for name in parts.keys() & _REASONS if parts[name] > _WORTH_NAMING), key=lambda name: (-parts[name], name)
-    )
-    reasons = [_REASONS[name] for name in named[:2]]
-    if visit.place.is_dir:
-        return [f"best below is {visit.best_below[len(visit.place.path) :].lstrip('/')}"] * bool(
-            visit.best_below
-        ) + reasons
-    return ["some of the words"] * (not has_words and any(parts.get(name, 0) > 0.1 for name in _WORDS)) + reasons
+    reasons = _REASONS if context.embedding else _REASONS_WITHOUT_MEANING
+    named = [
+        (-part, name)
+        for name, value in visit.signals.items()
+        if name in reasons and name in table and (part := value * table[name]) > _WORTH_NAMING
+    ]
+    return [reasons[name] for _, name in sorted(named)[:2]] if named else []

@@ -12,7 +12,7 @@ from ..index.records import Place, first_item, node_of
 from ..index.view import MOST_LINKS
 from ..uri import parent_of
 from . import weights
-from .evidence import UNRELATED_COSINE, Context, Probe, Signals, best_by_node, node_signals, text_signals, total
+from .evidence import UNRELATED_COSINE, Context, Probe, Signals, node_signals, text_signals, total
 
 _WORTH_OPENING = 0.3  # of the best score
 UNOPENED_FILE = weights.NODE | weights.PROBE
@@ -46,7 +46,7 @@ class Walker:
         self._children: dict[str, list[Visit]] = defaultdict(list)
         self._best_below: dict[str, tuple[float, str]] = {}
         self._walk = Walk()
-        self._words, self._meaning = best_by_node(probe.passage_words), best_by_node(probe.passage_meaning)
+        self._words, self._meaning = probe.words_by_node, probe.meaning_by_node
         self._best_words = max(self._words.values(), default=1)
         ids = probe.node_ids
         places, cosines, self._linked = context.view.surroundings(
@@ -70,12 +70,12 @@ class Walker:
         usual_name, usual_cosine = probe.names.ceiling / 2, 0.8 * min(cosines.values(), default=0)
         scores, marks = {}, {}
         for node in ids:
-            words, meaning = self._passage_signals(node)
+            item, (words, meaning) = first_item(node), self._passage_signals(node)
             marks[node] = texts[node], words, meaning
             scores[node] = (
                 table["text"] * texts[node]
-                + table["name"] * names.get(node, usual_name)
-                + table["meaning"] * cosines.get(first_item(node), usual_cosine)
+                + table["name"] * names.get(item, usual_name)
+                + table["meaning"] * cosines.get(item, usual_cosine)
                 + table["passage words"] * words
                 + table["passage meaning"] * meaning
             )
@@ -91,7 +91,9 @@ class Walker:
         words, meaning, full = self._probe.passage_words, self._probe.passage_meaning, max(self._best_words, 0.6)
         strengths = {item: score / full for item, score in words.items() if score > _STRONG * full}
         strengths |= {
-            item: max(cosine / 0.6, strengths.get(item, 0)) for item, cosine in meaning.items() if cosine > _STRONG * 0.6
+            item: max(cosine / 0.6, strengths.get(item, 0))
+            for item, cosine in meaning.items()
+            if cosine > _STRONG * 0.6
         }
         return sorted(strengths, key=strengths.__getitem__, reverse=True)[:_STRONG_PASSAGES]
 

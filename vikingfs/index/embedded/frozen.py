@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, repeat
+from operator import itemgetter
 from typing import cast
 
 import tantivy
@@ -82,18 +84,19 @@ class FrozenTable:
         """Each group scores another power of two, so one search tells which of them an item matches."""
         import numpy as np
 
-        items, blocks = list[int](), []
         asked = [number for number, clauses in enumerate(groups) if clauses] if self.size else []
+        searched = []
         for start in range(0, len(asked), _SCORE_BITS):
-            rows = asked[start : start + _SCORE_BITS]
-            bits = [1 << place for place in reversed(range(len(rows)))]
+            bits = {row: 1 << place for place, row in enumerate(reversed(asked[start : start + _SCORE_BITS]))}
             with translated():
-                each = (Query.const_score_query(self._any(groups[row]), bit) for row, bit in zip(rows, bits, strict=True))
-                found = self._items(self._restricted(_union(each), among), limit)
-            items += found
-            blocks.append(block := np.zeros((len(groups), len(found)), bool))
-            block[rows] = np.array(list(found.values()), np.int32) & np.array(bits, np.int32)[:, None]
-        return Holding(np.array(items, np.int64), np.hstack(blocks) if blocks else np.zeros((len(groups), 0), bool))
+                query = _union([Query.const_score_query(self._any(groups[row]), bit) for row, bit in bits.items()])
+                searched.append((bits, self._items(self._restricted(query, among), limit)))
+        items = list(dict.fromkeys(chain.from_iterable(found for _, found in searched)))
+        held = np.zeros((len(groups), len(items)), bool)
+        for bits, found in searched:
+            scores = np.fromiter(map(found.get, items, repeat(0)), np.float32, len(items)).astype(np.int32)
+            held[list(bits)] = scores & np.array(list(bits.values()), np.int32)[:, None]
+        return Holding(np.array(items, np.int64), held)
 
     def containing(self, literals: Sequence[str], among: Among) -> list[int] | None:
         """Items that may hold all the literals, or None if they are too short to tell."""
@@ -114,11 +117,8 @@ class FrozenTable:
 
     def _items(self, query: Query, limit: int) -> dict[int, float]:
         hits = self._searcher.search(query, max(min(limit, self.size), 1), count=False).hits
-        if not hits:
-            return {}
-        scores, addresses = zip(*hits, strict=True)
-        items = cast(list[int], self._searcher.fast_field_values("item", list(addresses)))
-        return dict(zip(items, scores, strict=True))
+        items = cast(list[int], self._searcher.fast_field_values("item", list(map(itemgetter(1), hits))))
+        return dict(zip(items, map(itemgetter(0), hits), strict=True))
 
     def _match(self, clause: Clause, option: str = "basic") -> Query:
         if len(clause.terms) > 1:

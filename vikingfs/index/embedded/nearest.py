@@ -21,12 +21,8 @@ _SINCE = (
     "SELECT sequence, item, code FROM embedded CROSS JOIN vectors USING (key) "
     f"WHERE sequence > ? AND (item & {NUMBER_MASK} = 0) = ? ORDER BY sequence LIMIT {_BATCH}"
 )
-_STATE = (
-    "SELECT (SELECT value FROM meta WHERE key = 'model_changes'), "
-    "ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'embedded'), 0)"
-)
 # To read every vector takes long. Their signs are an eighth of the size, and choose which to read.
-_LEAST_READ, _READ_FOR_EACH = 150, 4
+_LEAST_READ, _READ_FOR_EACH = 100, 4
 _WORTH_CHOOSING = 20  # times as many as would be read
 
 
@@ -47,10 +43,9 @@ class NearestIndex:
         self._sequence = 0
         self._mask: tuple[Ids, NDArray[np.uint8], int] | None = None
 
-    def search(self, database: Database, query: NDArray[np.float32], nodes: Ids, limit: int) -> Scores:
+    def search(self, query: NDArray[np.float32], nodes: Ids, limit: int) -> Scores:
         """Cosines of the nearest items of the given nodes."""
         with self._lock, _on_one_thread():
-            self._follow(database)
             if self._faiss is None or self._faiss.d != len(query):
                 return {}
             if self._mask is None or self._mask[0] is not nodes:
@@ -70,9 +65,8 @@ class NearestIndex:
                 best = np.flatnonzero(rows >= 0)  # short results are padded with -1
             return dict(zip(self._items[rows[best]].tolist(), cosines[best].tolist(), strict=True))
 
-    def cosines(self, database: Database, query: NDArray[np.float32], items: Sequence[int]) -> Scores:
-        with self._lock, _on_one_thread():
-            self._follow(database)
+    def cosines(self, query: NDArray[np.float32], items: Sequence[int]) -> Scores:
+        with self._lock:
             if self._faiss is None or self._faiss.d != len(query):
                 return {}
             if self._by_item is None:
@@ -101,12 +95,15 @@ class NearestIndex:
             self._signs.merge_from(_signs_of(self._codes()[start : start + _BATCH]))
         return self._signs
 
-    def _follow(self, database: Database) -> None:
-        [(edition, last)] = database.rows(_STATE)
-        if edition != self._edition:
-            self._clear(edition)
-        if last <= self._sequence:
-            return
+    def follow(self, database: Database, edition: object, last: int) -> None:
+        """`edition` changes with the model, and `last` is the sequence number of the newest vector."""
+        with self._lock:
+            if edition != self._edition:
+                self._clear(edition)
+            if last > self._sequence:
+                self._append(database, last)
+
+    def _append(self, database: Database, last: int) -> None:
         is_due = len(self._items) > 1000 and last // 1000 != self._sequence // 1000
         if is_due and len(self._items) > 2 * database.value("SELECT count(*) FROM embedded"):
             self._clear(self._edition)

@@ -11,7 +11,7 @@ from ..ordering import amount, compares, ordered
 from ..queries import Clause, Condition, Near, Scope, Search, Table
 from ..records import NUMBER_BITS, TAG, Code, LinkRow, fold_value, node_of
 from ..view import Holding, Scores, View
-from .catalog import WITHIN, Catalog
+from .catalog import WITHIN, Catalog, last_sequence
 from .database import ANY_OF, Database, as_list, below
 from .frozen import Among, FrozenTable
 
@@ -138,25 +138,31 @@ class GenerationView(Catalog, View):
         return self._tables["passages"].counts(clauses, self._among(scope))
 
     def match(self, searches: Sequence[Search]) -> list[Scores]:
-        return [self._tables[table].search(clauses, self._among(scope), limit) for table, clauses, scope, limit in searches]
+        return [
+            self._tables[table].search(clauses, self._among(scope), limit) for table, clauses, scope, limit in searches
+        ]
 
     def holding(self, groups: Sequence[Sequence[Clause]], nodes: Sequence[int], limit: int) -> Holding:
         return self._tables["passages"].holding(groups, Among(nodes=tuple(nodes)), limit)
 
     def nearest(self, vector: "Vectors", searches: Sequence[Near]) -> list[Scores]:
         return [
-            self._vectors_of(table).search(self._db, vector, self._array_of(scope), limit)
-            for table, scope, limit in searches
+            self._vectors_of(table).search(vector, self._array_of(scope), limit) for table, scope, limit in searches
         ]
 
     def cosines(self, vector: "Vectors", abstracts: Sequence[int]) -> Scores:
-        return self._vectors_of("nodes").cosines(self._db, vector, abstracts)
+        return self._vectors_of("nodes").cosines(vector, abstracts)
+
+    @cached_property
+    def _vector_state(self) -> tuple[object, int]:
+        return self._db.meta("model_changes"), last_sequence(self._db)
 
     def _vectors_of(self, table: Table) -> "NearestIndex":
         if table not in self._nearest:
             from .nearest import NearestIndex  # faiss is slow to import, and keywords do without it
 
             self._nearest.setdefault(table, NearestIndex(layers=table == "nodes"))
+        self._nearest[table].follow(self._db, *self._vector_state)
         return self._nearest[table]
 
     def _array_of(self, scope: Scope) -> "Ids":

@@ -168,8 +168,12 @@ class Terms:
                 weights[forms] = idf(max(matches, 1), passages + 10) * (_IN_A_DATE if word in of_dates else share)
         whole, terms = sum(weights.values()), []
         for forms, weight in weights.items():
-            field, present = ("targets", forms[:1]) if forms in linked else ("body", (*compress(forms, by_form[forms]),))
-            terms.append(Term(wanted[forms].word, forms, field, weight / whole, linked.get(forms, counts[forms]), present))
+            field, present = (
+                ("targets", forms[:1]) if forms in linked else ("body", (*compress(forms, by_form[forms]),))
+            )
+            terms.append(
+                Term(wanted[forms].word, forms, field, weight / whole, linked.get(forms, counts[forms]), present)
+            )
         return passages, terms
 
     def pairs(self) -> list[Forms]:
