@@ -1,7 +1,12 @@
+import inspect
 import shutil
 
 import pytest
 from conftest import found, paths, put
+
+from vikingfs.index.embedded.catalog import Catalog
+from vikingfs.index.embedded.store import Store
+from vikingfs.index.embedded.view import GenerationView
 
 HOUSE = {
     "home/upkeep.md": "# Upkeep\n\n## Yearly\n\nThe heating is serviced each October.\n",
@@ -106,3 +111,28 @@ def test_deleting_the_index_brings_back_the_same_answers(make, root):
 
 def test_a_word_in_a_link_target_is_found(make):
     assert found(make({"a.md": "See [the board](https://example.com/grafana).", "b.md": "x"}), "grafana") == ["a.md"]
+
+
+@pytest.mark.parametrize("under", ["", "house"])
+def test_a_search_makes_six_calls_to_the_index(make, monkeypatch, under):
+    ws = make({"house/boiler.md": "The boiler is serviced by [[plumber]].", "house/plumber.md": "Call Ann."})
+    monkeypatch.setattr(Store, "stamp", lambda store: 1)  # else it is not trusted so soon after a write
+    ws.find("kitchen", under)
+    calls, within = [], []
+
+    def counted(name, method):
+        def call(*arguments, **keywords):
+            calls.extend([] if within else [name])
+            within.append(name)
+            result = method(*arguments, **keywords)
+            within.pop()
+            return result
+
+        return call
+
+    for kind in GenerationView, Catalog:
+        for name, method in inspect.getmembers(kind, inspect.isfunction):
+            if not name.startswith("_"):
+                monkeypatch.setattr(kind, name, counted(name, method))
+    assert "house/plumber.md" in paths(ws.find("who serviced the boiler", under).hits)
+    assert calls == ["outline", "term_counts", "probe", "surroundings", "holding", "contents"]

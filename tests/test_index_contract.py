@@ -12,7 +12,18 @@ from vikingfs.errors import IndexDamagedError
 from vikingfs.index.codes import to_code
 from vikingfs.index.embedded.backend import EmbeddedBackend
 from vikingfs.index.queries import Clause, Near, Scope, Search
-from vikingfs.index.records import TAG, Known, LinkRow, Node, Record, first_item, node_of, number_of, passage_items
+from vikingfs.index.records import (
+    NAME,
+    TAG,
+    Known,
+    LinkRow,
+    Node,
+    Record,
+    first_item,
+    node_of,
+    number_of,
+    passage_items,
+)
 from vikingfs.models.embedders import Embedding
 from vikingfs.notes.passages import Passage
 from vikingfs.tree.home import Home
@@ -76,7 +87,7 @@ def axis(number):
 def embed(index, vector_of):
     with index.write() as writer:
         for kind in "layers", "passages":
-            texts = writer.unembedded(kind, 1000)
+            texts = writer.unembedded(kind, 10_000)
             codes = {text.key: to_code(Embedding(vector_of(text.text), {}), with_words=False) for text in texts}
             writer.put_vectors(texts, codes)
 
@@ -240,6 +251,48 @@ def test_scores_are_bm25_with_the_callers_weights(index):
 def test_a_phrase_needs_its_order(index):
     store(index, note("a.md", "red fox"), note("b.md", "fox red"), note("c.md", "red", "fox"))
     assert holding(index, "red", "fox") == ["a.md"]
+
+
+def test_holding_tells_each_group_apart(index):
+    words = [f"w{number}" for number in range(30)]
+    store(index, note("a.md", " ".join(words[::2]), "w29 w1 w1 w1", "none"), note("other.md", "w1"))
+    groups = [[Clause("body", (word,))] for word in words]
+    groups += [[], [Clause("body", ("w29", "w1"))], [Clause("body", ("w1",)), Clause("body", ("w29",))]]
+    with index.read() as view:
+        node = view.node("a.md")
+        items, held = view.holding(groups, [node.id], 100)
+        rows = {
+            number_of(int(item)): np.flatnonzero(column).tolist() for item, column in zip(items, held.T, strict=True)
+        }
+        assert rows == {1: list(range(0, 30, 2)), 2: [1, 29, 31, 32]}
+        assert number_of(view.holding([groups[1], groups[0], groups[2]], [node.id], 1).items).tolist() == [2]
+
+
+def test_surroundings_keep_to_the_scope(index):
+    links = [LinkRow(name, name, "", line, True) for name, line in [("near", 1), ("far", 1), ("later", 2)]]
+    targets = [
+        note(f"{path}.md", "text", fields=[(NAME, path.split("/")[-1])]) for path in ("a/near", "far", "a/later")
+    ]
+    store(index, folder(""), folder("a"), folder("a/b"), note("a/b/c.md", "one", "two", links=links), *targets)
+    embed(index, lambda text: axis(0) + axis(1) + axis(2) + axis(3) + axis(4) * ("folder" in text))
+    with index.read() as view:
+        source = view.node("a/b/c.md")
+        first = passage_items(source)[0]
+        places, cosines, linked = view.surroundings([source.id], Scope("a"), axis(4), [first])
+    by_path = {place.path: cosines[first_item(place.id)] for place in places}
+    assert by_path == pytest.approx({"a": 5**-0.5, "a/b": 5**-0.5, "a/b/c.md": 0}, abs=0.02)
+    assert [(item, place.path) for item, place in linked] == [(first, "a/near.md")]
+
+
+def test_the_nearest_of_very_many_is_found_as_they_grow(index):
+    vectors = np.random.default_rng(0).standard_normal((2500, 130)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    for path, numbers in ("a.md", range(2400)), ("b.md", range(2400, 2500)):
+        store(index, note(path, *map(str, numbers)))
+        embed(index, lambda text: vectors[int(text.split()[-1])])
+        with index.read() as view:
+            [found] = view.nearest(vectors[numbers[-1]], [Near("passages", Scope(), 1)])
+            assert found == {passage_items(view.node(path))[-1]: pytest.approx(1, abs=0.01)}
 
 
 def test_no_file_with_a_literal_is_missed(index):

@@ -39,6 +39,7 @@ class Seen:
         for entry in [exclude] if isinstance(exclude, str) else exclude:
             if isinstance(entry, Hit) and entry.layer != "full":
                 self.abstracts.add(entry.uri)
+                self.texts.append(entry.text)
             elif isinstance(entry, Hit):
                 self._lines.setdefault(entry.uri, []).append((entry.start_line, entry.end_line))
                 self.texts.append(entry.text)

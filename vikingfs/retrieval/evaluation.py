@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from statistics import fmean, median
@@ -14,7 +14,7 @@ from typing import Any
 from ..browse.texts import text_of
 from ..errors import InputError, UnreadableError, VikingError
 from ..notes.text import decode, split_lines
-from ..results import Evaluation, Hit
+from ..results import Evaluation, Found, Hit
 from ..sync.engine import Engine
 from ..tree.home import Home, location_of
 from ..tree.paths import existing, require_file
@@ -36,6 +36,10 @@ class _Case:
 
 
 def evaluate(engine: Engine, questions: str | os.PathLike[str], mode: str) -> Evaluation:
+    return judged(engine, questions, lambda question, under, limit: find(engine, Request(question, under, limit, mode)))
+
+
+def judged(engine: Engine, questions: str | os.PathLike[str], search: Callable[[str, str, int], Found]) -> Evaluation:
     @cache
     def lines_of(path: str) -> list[str]:
         return split_lines(text_of(engine, existing(engine.home, path)))
@@ -45,20 +49,20 @@ def evaluate(engine: Engine, questions: str | os.PathLike[str], mode: str) -> Ev
     missed, seconds, pending = [], [], 0
     for done, case in enumerate(cases, 1):
         started = perf_counter()
-        found = find(engine, Request(case.question, case.under, _HITS, mode))
+        found = search(case.question, case.under, _HITS)
         seconds.append(perf_counter() - started)
         pending = found.pending
         files = list(dict.fromkeys(to_path(hit.uri) for hit in found.hits))[:10]
         rank = next((n for n, path in enumerate(files, 1) if any(path == wanted for wanted, _ in case.evidence)), 0)
-        judged = {"mrr@10": 1 / rank if rank else 0.0, "hit@1": rank == 1, "hit@5": 0 < rank <= 5}
+        own = {"mrr@10": 1 / rank if rank else 0.0, "hit@1": rank == 1, "hit@5": 0 < rank <= 5}
         if lines := [(path, line) for path, line in case.evidence if line]:
             read = _lines_read(found.hits, {path: lines_of(path) for path in {to_path(hit.uri) for hit in found.hits}})
-            judged["recall"] = fmean(line in read for line in lines)
+            own["recall"] = fmean(line in read for line in lines)
             if case.kind:
-                judged[f"recall {case.kind}"] = judged["recall"]
-        for name, value in judged.items():
+                own[f"recall {case.kind}"] = own["recall"]
+        for name, value in own.items():
             scores[name].append(value)
-        if not judged.get("recall", rank):
+        if not own.get("recall", rank):
             missed.append(case.question)
         engine.progress("Asking", done, len(cases))
     means = {name: round(fmean(values), 3) for name, values in sorted(scores.items())}

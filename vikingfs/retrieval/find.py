@@ -100,8 +100,9 @@ def _made_ready(engine: Engine, paths: list[str]) -> Models:
         engine.reconcile(unindexed)
         nodes = index.reader.nodes_at(paths)
     models = Models(engine)
-    for node in nodes or [None]:
-        models.embed_pending(node)
+    by_path = {node.path: node for node in nodes}
+    for path in paths:
+        models.embed_pending(by_path.get(path))
     if stamp is not None and not (unindexed or models.warnings):
         _READY[index] = _Ready(stamp, paths, sum(index.reader.backlog()))
     return models

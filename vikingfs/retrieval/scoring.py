@@ -90,7 +90,7 @@ class Sheet:
         self._keywords = words * self._frequencies(words, probe)
         self._words: Floats = _EXACT_MATCH * words
         self._nearby: Floats | None = None
-        self.matches_exactly: NDArray[np.bool_] = words.any(axis=0)
+        self.matches_exactly: NDArray[np.bool_] = words.sum(axis=0) > 0
         self.signals: dict[str, Floats] = {
             # Within `lambda/`, to repeat "Lambda" shows nothing, and to leave it out costs nothing.
             "keywords": self._weighted(self._keywords * (1 - in_folder)),
