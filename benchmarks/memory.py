@@ -131,8 +131,15 @@ def _verbs_by_history(data: Path, both: list[Workspace]) -> None:
                 for each in both
             ]
 
+    def recaps() -> Iterator[list[Callable[[], object]]]:
+        for pair in commits(as_command=False):
+            for commit in pair:
+                commit()
+            yield [each.recap for each in both]
+
     compare("session commit with 500 conversations", "with 50", commits(as_command=False))
-    compare("recap", "with 50", [[each.recap for each in both]] * _TURNS)
+    compare("recap after each new conversation", "with 50", recaps())
+    compare("recap again", "with 50", [[each.recap for each in both]] * _TURNS)
     compare("session commit as a command", "with 50", commits(as_command=True))
     compare("recap as a command", "with 50", [[_command(each, "recap") for each in both]] * _TURNS)
 
@@ -148,14 +155,14 @@ def _hooks_by_history(data: Path, both: list[Workspace], work: Path) -> None:
     for name, times in pairs.items():
         large, small = map(median, zip(*times, strict=True))
         report(f"{name} hook with 500 conversations", large, "with 50", small)
-    prompts = (
-        [
-            _Client(both[0], f"asking-{number}", work).hook("UserPromptSubmit", prompt=question),
-            partial(both[0].recall, question, budget=800, project=_PROJECTS[0]),
-        ]
-        for number, question in zip(range(4 * _TURNS), cycle(_QUESTIONS))
-    )
-    compare("prompt hook", "its recall", prompts)
+
+    def prompts() -> Iterator[list[Callable[[], object]]]:
+        for number, question in zip(range(4 * _TURNS), cycle(_QUESTIONS)):
+            recall = partial(both[0].recall, question, budget=800, project=_PROJECTS[0])
+            recall()  # or the first of the two would warm the second
+            yield [_Client(both[0], f"asking-{number}", work).hook("UserPromptSubmit", prompt=question), recall]
+
+    compare("prompt hook", "its recall", prompts())
 
 
 def _many_conversations(data: Path, work: Path) -> None:

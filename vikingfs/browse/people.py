@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
 from ..editing.batch import Batch, entries_in
 from ..layout import PEERS, UNKNOWN_PEER, card_of, profile_of_peer
@@ -12,6 +12,8 @@ from ..notes.frontmatter import Frontmatter, split_note
 from ..sync.engine import Engine
 from ..uri import name_of, parent_of
 from .fact_files import facts_in
+
+_parsed = lru_cache(maxsize=1024)(parse)
 
 
 def slug_of(name: str) -> str:
@@ -41,7 +43,6 @@ class Roster:
         self._written: set[str] = set()
         self._merged: dict[str, str] = {}
         self._resolved: dict[str, str | None] = {}
-        self._parsed = cache(parse)
         self._amended: dict[str, dict[str, str]] = {}
 
     @cached_property
@@ -93,7 +94,7 @@ class Roster:
     def note_at(self, path: str) -> FactNote:
         """As its file has it, or will after this batch."""
         known = None if path in self._written else self._on_disk.get(parent_of(path), {}).get(path)
-        return known or self._parsed(path, self._batch.peek(path))
+        return known or _parsed(path, self._batch.peek(path))
 
     def notes_in(self, folder: str) -> dict[str, FactNote]:
         """The same, by path, for all that can be read in a folder. A batch's facts must be changed by `put_fact`."""

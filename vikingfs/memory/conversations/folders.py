@@ -3,12 +3,14 @@
 import os
 import re
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from ...editing.batch import entries_in
 from ...hashing import content_hash
 from ...layout import LADDER, SESSIONS
-from ...tree.files import stamp_at, trusted_stamp_at
+from ...tree.files import UNTRUSTED, trusted_stamp_at
 from ...tree.home import Home
+from ...tree.paths import resolve
 from ...uri import is_unicode, name_of, parent_of
 
 _ENDS_IN_KEY = re.compile(r"-[0-9a-f]{12}")
@@ -29,9 +31,11 @@ def key_in(path: str) -> str:
 
 
 def names_in(home: Home, directory: str) -> tuple[list[str], list[str]]:
-    """Those of its subdirectories and files, in order. It is `entries_in` made quick, for a way known to hold no link."""
+    """Those of its subdirectories and files, in order. It is `entries_in` made quick, for a walk from the top."""
     if (location := home.locate(directory)) == home.directory:
         return [], []
+    if "/" not in directory:
+        resolve(home, directory)  # refuses a link
     try:
         with os.scandir(location) as scan:
             entries = [
@@ -45,27 +49,37 @@ def names_in(home: Home, directory: str) -> tuple[list[str], list[str]]:
     return sorted(entry.name for entry in others if entry.is_dir(follow_symlinks=False)), sorted(files)
 
 
+class _Listing(NamedTuple):
+    stamp: int
+    directories: list[tuple[str, str]]
+    """(key, path)"""
+    others: list[str]
+    """Those with no key."""
+
+
 class _Walk:
-    def __init__(self, home: Home):
-        self.folders: dict[str, list[str]] = {}
-        self._home, self._stamps = home, {home.locate(SESSIONS): trusted_stamp_at(home.locate(SESSIONS))}
-        self._take(entries_in(home, SESSIONS)[0])
+    """A directory that has not changed since an `earlier` one is not listed again."""
 
-    def _take(self, folders: list[str]) -> None:
-        for folder in folders:
-            if key := key_of_folder(folder):
-                self.folders.setdefault(key, []).append(folder)
-            elif folder != LADDER:
-                self._take(self._below(folder))
+    def __init__(self, home: Home, earlier: "_Walk | None" = None):
+        self._home, self._listings = home, dict[str, _Listing]()
+        self._list(SESSIONS, earlier._listings if earlier else {})
+        self.folders: dict[str, list[str]] = earlier.folders if earlier and earlier._listings == self._listings else {}
+        if not self.folders:
+            self._gather(SESSIONS)
 
-    def _below(self, directory: str) -> list[str]:
-        location = self._home.locate(directory)
-        self._stamps[location] = trusted_stamp_at(location)
-        return [f"{directory}/{name}" for name in names_in(self._home, directory)[0]]
+    def _list(self, directory: str, earlier: dict[str, _Listing]) -> None:
+        stamp, listing = trusted_stamp_at(self._home.locate(directory)), earlier.get(directory)
+        if listing is None or not listing.stamp == stamp != UNTRUSTED:
+            paths = (f"{directory}/{name}" for name in names_in(self._home, directory)[0])
+            keyed = [(key_of_folder(path), path) for path in paths if path != LADDER]
+            listing = _Listing(stamp, keyed, [path for key, path in keyed if not key])
+        self._listings[directory] = listing
+        for below in listing.others:
+            self._list(below, earlier)
 
-    @property
-    def holds(self) -> bool:
-        return all(stamp_at(location) == stamp for location, stamp in self._stamps.items())
+    def _gather(self, directory: str) -> None:
+        for key, path in self._listings[directory].directories:
+            self.folders.setdefault(key, []).append(path) if key else self._gather(path)
 
 
 @lru_cache(maxsize=16)
@@ -87,7 +101,10 @@ class Folders:
 
     @cached_property
     def _recent(self) -> dict[str, list[str]]:
-        return next((walk.folders for walk in _last_walk(self._home.root) if walk.holds), None) or self.by_key
+        if not (last := _last_walk(self._home.root)):
+            return self.by_key
+        last[:] = [walk := _Walk(self._home, last[0])]
+        return walk.folders
 
     def of(self, key: str) -> list[str]:
         """An earlier walk is trusted only for what is there, as some drives keep no time for a directory."""

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...editing.batch import entries_in
 from ...layout import LADDER, SESSIONS
 from ...tree.files import UNTRUSTED, stamp_at, stamp_of, trusted_stamp_at
 from ...tree.home import Home
@@ -54,8 +53,6 @@ class Inventory:
 
     def _list(self, directory: str) -> Listing:
         stamp = trusted_stamp_at(self._home.locate(directory))
-        if "/" not in directory:
-            entries_in(self._home, directory)  # refuses a link
         location, (directories, names) = self._home.locate(directory), names_in(self._home, directory)
         stamps = {}
         for name in () if is_within(directory, LADDER) else names:
