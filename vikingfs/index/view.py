@@ -122,7 +122,7 @@ class View(Reader):
 
     @abstractmethod
     def holding(self, groups: Sequence[Sequence[Clause]], nodes: Sequence[int], limit: int) -> Holding:
-        """Which passages of the nodes match a clause of each group. Past `limit` passages, the first groups decide."""
+        """Which passages of the nodes match a clause of each group. Past `limit`, those of later groups may be left out."""
 
     @abstractmethod
     def nearest(self, vector: "Vectors", searches: Sequence[Near]) -> list[Scores]:

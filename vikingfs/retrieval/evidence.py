@@ -20,7 +20,6 @@ Signals = dict[str, float]
 
 UNRELATED_COSINE = 0.15
 """Texts on different subjects reach about this."""
-_VERY_COMMON = 40_000
 _TEXTS_SCORED = 2  # times the depth of the probe
 _BELOW_THE_LIST = 0.8  # of its last score
 _NEWEST_DAYS = 30
@@ -114,29 +113,25 @@ def probed_scopes(context: Context) -> list[Scope]:
     return scopes
 
 
-def _label_clauses(question: Question) -> list[Clause]:
-    return [
-        Clause(name, clause.terms, clause.weight * weight)
-        for name, weight in weights.LABELS.items()
-        for clause in question.clauses(name)
-    ]
-
-
-def probed_terms(question: Question) -> list[Term]:
-    """Very common words cost the most to look up and decide the least. They count again once files are open."""
-    telling = [term for term in question.terms if 0 < term.matches < _VERY_COMMON]
-    return telling if len(telling) > 1 else [term for term in question.terms if term.matches]
-
-
 def probed(context: Context, vector: Callable[[], Vectors | None], depth: int, *, nodes: bool) -> Probe:
     probe, question = Probe(), context.question
     scopes = probed_scopes(context) if nodes else [context.scope]
-    in_passages = [clause for term in probed_terms(question) for clause in term.clauses(term.weight)]
+    terms = question.telling
+    in_passages = [clause for term in terms if term.matches for clause in term.clauses(term.weight)]
+    in_texts, in_labels = (
+        [
+            Clause(field, form, term.weight * share)
+            for field, share in fields.items()
+            for term in terms
+            for form in term.words_in(field)
+        ]
+        for fields in ({"body": 1.0}, weights.LABELS)
+    )
     of_passages = [Search("passages", in_passages, scope, depth) for scope in scopes]
     if question.phrases:
         of_passages.append(Search("passages", in_passages + any_of(question.phrases), scopes[0], depth // 2))
-    of_texts = [Search("nodes", question.clauses("body"), scope, _TEXTS_SCORED * depth) for scope in scopes if nodes]
-    of_names = [Search("nodes", _label_clauses(question), scope, depth) for scope in scopes if nodes]
+    of_texts = [Search("nodes", in_texts, scope, _TEXTS_SCORED * depth) for scope in scopes if nodes]
+    of_names = [Search("nodes", in_labels, scope, depth) for scope in scopes if nodes]
     nears = [Near("passages", scope, depth) for scope in scopes]
     nears += [Near("nodes", scope, depth // 3) for scope in scopes if nodes]
     matched, nearest = context.view.probe([*of_passages, *of_texts, *of_names], nears, vector)
@@ -173,12 +168,12 @@ def nodes_of(context: Context, ids: set[int]) -> dict[int, Node]:
     return {node: known[node] for node in sorted(ids) if node in known}
 
 
-def _name_signal(context: Context, names: Best, place: Place) -> float:
+def _name_signal(context: Context, names: Best, place: Place, asked: set[str]) -> float:
     """For a node that is not among the best, its path tells nearly as much as another search."""
     if (item := first_item(place.id)) in names.scores or not names.ceiling:
         return names.scores.get(item, 0)
-    in_folder = sum([term.weight for term in context.terms_in(parent_of(place.path))])
-    in_name = sum([term.weight for term in context.terms_in_name(place)])
+    in_folder = sum([term.weight for term in context.terms_in(parent_of(place.path)) if term.word in asked])
+    in_name = sum([term.weight for term in context.terms_in_name(place) if term.word in asked])
     return min(weights.LABELS["folder"] * in_folder + weights.LABELS["name"] * in_name, names.ceiling)
 
 
@@ -193,10 +188,11 @@ def text_signals(probe: Probe, ids: set[int]) -> dict[int, float]:
 def node_signals(context: Context, probe: Probe, places: Sequence[Place], cosines: Scores) -> dict[int, Signals]:
     """How well each node itself matches, by node id."""
     texts, signals = text_signals(probe, {place.id for place in places if not place.is_dir}), dict[int, Signals]()
+    asked = {term.word for term in context.question.telling}
     files = [place for place in places if not place.is_dir]
     newest = max((place.date for place in files), default="")
     for place in places:
-        name, cosine = _name_signal(context, probe.names, place), cosines.get(first_item(place.id))
+        name, cosine = _name_signal(context, probe.names, place, asked), cosines.get(first_item(place.id))
         # Until it is embedded, its name is the best guess at its meaning.
         meaning = 0.3 * min(name, 1) if cosine is None else max(cosine - UNRELATED_COSINE, 0)
         own = signals[place.id] = {"text": texts.get(place.id, 0), "name": name, "meaning": meaning}

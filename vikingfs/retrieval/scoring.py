@@ -19,7 +19,7 @@ from ..layers.words import topic_key
 from ..notes.passages import ASIDE, Passage
 from ..uri import parent_of
 from . import weights
-from .evidence import UNRELATED_COSINE, Context, Probe, paths_of, probed_terms, total
+from .evidence import UNRELATED_COSINE, Context, Probe, paths_of, total
 from .query.question import QUOTED
 from .query.wording import heart_of
 from .walk import Visit
@@ -126,8 +126,8 @@ class Sheet:
     def _frequencies(self, words: Floats, probe: Probe) -> Floats:
         """How much a passage dwells on its words. The probe's scores tell that for the best, where it matters."""
         question, scores = self._context.question, self._column(probe.passage_words)
-        asked = probed_terms(question)
-        once = np.einsum("t,tp->p", self._shares * np.array([term in asked for term in question.terms]), words)
+        asked = {term.word for term in question.telling}
+        once = np.einsum("t,tp->p", self._shares * np.array([term.word in asked for term in question.terms]), words)
         return np.where(scores > 0, np.minimum(scores / np.maximum(once, 1e-9), _MOST_FREQUENCY), _USUAL_FREQUENCY)
 
     def _positions(self, items: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:

@@ -1,10 +1,11 @@
 """Searches one commit of a keyword table."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain, repeat
+from functools import cache, lru_cache
+from itertools import chain
 from operator import itemgetter
 from typing import cast
 
@@ -14,7 +15,7 @@ from tantivy import Occur, Query
 from ...errors import IndexDamagedError, StorageError
 from ..analysis import fold_case
 from ..queries import Clause, idf
-from ..view import Holding
+from ..view import Holding, Scores
 
 _MOST_TRIGRAMS = 24
 _TERMS_REMEMBERED = 2000
@@ -72,7 +73,7 @@ class FrozenTable:
         query = self._restricted(self._match(clause) if clause else Query.all_query(), among)
         return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
 
-    def search(self, clauses: Sequence[Clause], among: Among, limit: int) -> dict[int, float]:
+    def search(self, clauses: Sequence[Clause], among: Among, limit: int) -> Scores:
         """The best items, each with the sum over its clauses of weight times BM25's frequency part."""
         if not clauses or not self.size:
             return {}
@@ -81,22 +82,35 @@ class FrozenTable:
             return self._items(self._restricted(_union(weighted), among), limit) if weighted else {}
 
     def holding(self, groups: Sequence[Sequence[Clause]], among: Among, limit: int) -> Holding:
-        """Each group scores another power of two, so one search tells which of them an item matches."""
+        """Phrases take as long as all the words, so another core looks for them if it can."""
         import numpy as np
 
-        asked = [number for number, clauses in enumerate(groups) if clauses] if self.size else []
-        searched = []
-        for start in range(0, len(asked), _SCORE_BITS):
-            bits = {row: 1 << place for place, row in enumerate(reversed(asked[start : start + _SCORE_BITS]))}
+        words = {row: group for row, group in enumerate(groups) if group and not group[0].terms[1:]}
+        phrases = {row: group for row, group in enumerate(groups) if group and row not in words}
+        beside = _helper().submit(self._as_bits, phrases, among, limit) if words and phrases else None
+        searched = self._as_bits(words, among, limit)
+        searched += beside.result() if beside and not beside.cancel() else self._as_bits(phrases, among, limit)
+        items = np.fromiter(chain.from_iterable(found for _, found in searched), np.int64)
+        distinct, columns = np.unique(items, return_inverse=True)
+        held, start = np.zeros((len(groups), len(distinct)), bool), 0
+        for rows, found in searched:
+            bits = np.fromiter(found.values(), np.float32, len(found)).astype(np.int32)
+            cells = np.array(rows)[:, None], columns[start : start + len(found)]
+            held[cells] = bits >> np.arange(len(rows), dtype=np.int32)[::-1, None] & 1
+            start += len(found)
+        return Holding(distinct, held)
+
+    def _as_bits(self, groups: dict[int, Sequence[Clause]], among: Among, limit: int) -> list[tuple[list[int], Scores]]:
+        """Each group scores another power of two, so one search tells which of them an item matches."""
+        searched, every = [], list(groups) if self.size else []
+        for start in range(0, len(every), _SCORE_BITS):
+            rows = every[start : start + _SCORE_BITS]
             with translated():
-                query = _union([Query.const_score_query(self._any(groups[row]), bit) for row, bit in bits.items()])
-                searched.append((bits, self._items(self._restricted(query, among), limit)))
-        items = list(dict.fromkeys(chain.from_iterable(found for _, found in searched)))
-        held = np.zeros((len(groups), len(items)), bool)
-        for bits, found in searched:
-            scores = np.fromiter(map(found.get, items, repeat(0)), np.float32, len(items)).astype(np.int32)
-            held[list(bits)] = scores & np.array(list(bits.values()), np.int32)[:, None]
-        return Holding(np.array(items, np.int64), held)
+                scored = (
+                    Query.const_score_query(self._any(groups[row]), 1 << bit) for bit, row in enumerate(rows[::-1])
+                )
+                searched.append((rows, self._items(self._restricted(_union(scored), among), limit)))
+        return searched
 
     def containing(self, literals: Sequence[str], among: Among) -> list[int] | None:
         """Items that may hold all the literals, or None if they are too short to tell."""
@@ -115,7 +129,7 @@ class FrozenTable:
         with translated():
             return list(self._items(Query.all_query(), self.size))
 
-    def _items(self, query: Query, limit: int) -> dict[int, float]:
+    def _items(self, query: Query, limit: int) -> Scores:
         hits = self._searcher.search(query, max(min(limit, self.size), 1), count=False).hits
         items = cast(list[int], self._searcher.fast_field_values("item", list(map(itemgetter(1), hits))))
         return dict(zip(items, map(itemgetter(0), hits), strict=True))
@@ -159,3 +173,8 @@ class FrozenTable:
 
 def _union(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+@cache
+def _helper() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, "vikingfs-phrases")

@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 
 from ...index.analysis import prepare
 from ...index.queries import Clause
@@ -15,6 +16,7 @@ from .wording import STOP_WORDS
 
 QUOTED = re.compile(r'"[^"]{1,300}"|[“„][^“”„]{1,300}[”“]|«[^«»]{1,300}»|「[^「」]{1,300}」')
 _MOST_PHRASES = 4
+_VERY_COMMON = 40_000
 _ANY_DOING = re.compile(
     r"(?:work|talk|discuss|ask|happen|chat|chang|add|finish|start|cover|look|us|mention|decid|writ|wrot|sa[yi]d?|tell|told"
     r"|get|got|go|went|mak|made|thing|stuff|summar[iy][sz]?|recap|show|list|note|day|night|morning|evening|afternoon|busy"
@@ -39,6 +41,12 @@ class Question:
     """How many the scope holds."""
     periods: list[Period]
     """Counted from today."""
+
+    @cached_property
+    def telling(self) -> list[Term]:
+        """Very common words cost the most to look up and decide the least. They count again once files are open."""
+        rest = [term for term in self.terms if term.matches < _VERY_COMMON]
+        return rest if sum(term.matches > 0 for term in rest) > 1 else self.terms
 
     @property
     def names_a_time(self) -> bool:
