@@ -125,6 +125,7 @@ def test_a_search_makes_six_calls_to_the_index(make, monkeypatch, under):
             calls.extend([] if within else [name])
             within.append(name)
             result = method(*arguments, **keywords)
+            result = iter(list(result)) if inspect.isgenerator(result) else result
             within.pop()
             return result
 

@@ -1,7 +1,7 @@
 """The searches that every back end provides."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..notes.passages import Passage
@@ -61,10 +61,10 @@ class View(Reader):
 
     def probe(
         self, searches: Sequence[Search], nears: Sequence[Near], vector: Callable[[], "Vectors | None"]
-    ) -> tuple[list[Scores], list[Scores]]:
-        """`vector` waits for the model, so it is called as late as may be. Without one, nothing is near."""
-        matched = self.match(searches)
-        return matched, [{} for _ in nears] if (query := vector()) is None else self.nearest(query, nears)
+    ) -> Iterator[Scores]:
+        """The results of both, in order. `vector` waits for the model, so it is called last. With none, nothing is near."""
+        yield from self.match(searches)
+        yield from [{} for _ in nears] if (query := vector()) is None else self.nearest(query, nears)
 
     def surroundings(
         self, ids: Iterable[int], scope: Scope, vector: "Vectors | None", linking: Sequence[int]

@@ -80,13 +80,18 @@ class Packer:
             header = split_header(hit.text, hit.start_line, hit.end_line)[0] if joins else ""
             joins |= part.origin.is_conversation and any(hit.uri == other.hit.uri for other in self._passages.values())
             shown = _attributed(part, self._trust)
-            cost = self._count(shown.text.removeprefix(header) if joins else render_hits([shown], self._trust)) + 2
+            cost = self._count(shown.text.removeprefix(header)) + 2 if joins else self._cost_alone(shown, room)
             if self._spent + cost > room:
                 if (misses := misses + 1) > _MISSES_BEFORE_FULL or not self._passages:
                     return
             elif self._is_new(hit.text):
                 self._passages[item] = part
                 self._spent += cost
+
+    def _cost_alone(self, hit: Hit, room: int) -> int:
+        """With its header. Each word is a token at least, which spares counting what cannot fit."""
+        least = len(hit.text.split())
+        return least if self._spent + least > room else self._count(render_hits([hit], self._trust)) + 2
 
     def _add_opening(self, part: Part) -> None:
         """As much of the best passage as a very small budget allows."""
@@ -106,7 +111,7 @@ class Packer:
                 shown.add(hit.uri)
                 text = origin.node.abstract
                 abstract = replace(hit, text=for_prompt(text), layer="abstract", headings=[])
-                cost = self._count(render_hits([abstract], self._trust)) + 2
+                cost = self._cost_alone(abstract, self._budget)
                 if self._spent + cost <= self._budget and not self._repeats(hit.text) and self._is_new(text):
                     self._abstracts.append(abstract)
                     self._spent += cost

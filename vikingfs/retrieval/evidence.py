@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
+from itertools import islice
 
 from ..index.analysis import Analysis
 from ..index.queries import Clause, Near, Scope, Search
@@ -84,20 +85,12 @@ class Probe:
     node_meaning: Scores = field(default_factory=dict)
     texts: Best = field(default_factory=Best)
     names: Best = field(default_factory=Best)
-    by_words: set[int] = field(default_factory=set)
-    """The nodes whose text and name together match best."""
-
-    @cached_property
-    def words_by_node(self) -> dict[int, float]:
-        return _best_by_node(self.passage_words)
-
-    @cached_property
-    def meaning_by_node(self) -> dict[int, float]:
-        return _best_by_node(self.passage_meaning)
-
-    @property
-    def node_ids(self) -> set[int]:
-        return self.by_words.union(map(node_of, self.node_meaning), self.words_by_node, self.meaning_by_node)
+    words_by_node: dict[int, float] = field(default_factory=dict)
+    meaning_by_node: dict[int, float] = field(default_factory=dict)
+    """Of each node's best passage."""
+    node_ids: set[int] = field(default_factory=set)
+    """The candidates for the walk."""
+    has_passage_vectors: bool = False
 
 
 def probed_scopes(context: Context) -> list[Scope]:
@@ -130,25 +123,31 @@ def probed(context: Context, vector: Callable[[], Vectors | None], depth: int, *
     of_passages = [Search("passages", in_passages, scope, depth) for scope in scopes]
     if question.phrases:
         of_passages.append(Search("passages", in_passages + any_of(question.phrases), scopes[0], depth // 2))
-    of_texts = [Search("nodes", in_texts, scope, _TEXTS_SCORED * depth) for scope in scopes if nodes]
-    of_names = [Search("nodes", in_labels, scope, depth) for scope in scopes if nodes]
+    of_nodes = [
+        Search("nodes", clauses, scope, limit)
+        for scope in scopes
+        if nodes
+        for clauses, limit in [(in_texts, _TEXTS_SCORED * depth), (in_labels, depth)]
+    ]
     nears = [Near("passages", scope, depth) for scope in scopes]
     nears += [Near("nodes", scope, depth // 3) for scope in scopes if nodes]
-    matched, nearest = context.view.probe([*of_passages, *of_texts, *of_names], nears, vector)
-    for found in matched[: len(of_passages)]:
+    results = context.view.probe(of_passages + of_nodes, nears, vector)
+    for found in islice(results, len(of_passages)):
         probe.passage_words |= found
-    of_nodes = matched[len(of_passages) :]
-    for texts, names in zip(of_nodes[: len(of_texts)], of_nodes[len(of_texts) :], strict=True):
-        probe.texts.add(texts, _TEXTS_SCORED * depth)
-        probe.names.add(names, depth)
+    probe.words_by_node = _best_by_node(probe.passage_words)
+    for _ in scopes if nodes else ():
+        probe.texts.add(texts := next(results), _TEXTS_SCORED * depth)
+        probe.names.add(names := next(results), depth)
         guess = _BELOW_THE_LIST * probe.texts.ceiling
         both = texts | {item: score + texts.get(item, guess) for item, score in names.items()}
-        probe.by_words.update(
-            map(node_of, sorted(both, key=both.__getitem__, reverse=True)[: depth // 2]), context.named
-        )
-    for near, found in zip(nears, nearest, strict=True):
+        best = sorted(both, key=both.__getitem__, reverse=True)[: depth // 2]
+        probe.node_ids.update(map(node_of, best), context.named)
+    for near, found in zip(nears, results, strict=True):  # only these wait for the model
         related = {item: cosine for item, cosine in found.items() if cosine > UNRELATED_COSINE}
         (probe.node_meaning if near.table == "nodes" else probe.passage_meaning).update(related)
+        probe.has_passage_vectors |= near.table == "passages" and bool(found)
+    probe.meaning_by_node = _best_by_node(probe.passage_meaning)
+    probe.node_ids.update(map(node_of, probe.node_meaning), probe.words_by_node, probe.meaning_by_node)
     return probe
 
 

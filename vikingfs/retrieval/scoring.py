@@ -89,7 +89,7 @@ class Sheet:
         phrases, pairs, words, headings = self._held()
         self._keywords = words * self._frequencies(words, probe)
         self._words: Floats = _EXACT_MATCH * words
-        self._nearby: Floats | None = None
+        self._nearby = self._words
         self.matches_exactly: NDArray[np.bool_] = words.sum(axis=0) > 0
         self.signals: dict[str, Floats] = {
             # Within `lambda/`, to repeat "Lambda" shows nothing, and to leave it out costs nothing.
@@ -102,7 +102,7 @@ class Sheet:
         guess = 0.35 * (self._weighted(self._words)) / _EXACT_MATCH
         probed = self._column(probe.passage_meaning)
         self.signals["meaning"] = np.where(probed > 0, probed - UNRELATED_COSINE, guess)
-        self.best_cosine = 0.0
+        self.best_cosine, self.has_vectors = 0.0, probe.has_passage_vectors
 
     def _held(self) -> list[Floats]:
         """For phrases, pairs, words, and words in headings: a row for each, with 1 where a passage holds it."""
@@ -127,7 +127,8 @@ class Sheet:
         """How much a passage dwells on its words. The probe's scores tell that for the best, where it matters."""
         question, scores = self._context.question, self._column(probe.passage_words)
         asked = {term.word for term in question.telling}
-        once = np.einsum("t,tp->p", self._shares * np.array([term.word in asked for term in question.terms]), words)
+        shares = np.array([term.weight * (term.word in asked) for term in question.terms], np.float32)
+        once = np.einsum("t,tp->p", shares, words)
         return np.where(scores > 0, np.minimum(scores / np.maximum(once, 1e-9), _MOST_FREQUENCY), _USUAL_FREQUENCY)
 
     def _positions(self, items: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
@@ -167,7 +168,7 @@ class Sheet:
             is_numbered = [[terms[n].matches > 0 and any(map(str.isdigit, terms[n].word))] for n in known]
             likeness = np.where(is_numbered, self._keywords[cells] > 0, likeness)
             self._words[cells] = np.maximum(self._words[cells], np.minimum(likeness, 1))
-            self._nearby = None
+            self.signals.pop("words", None)
 
     def read_texts(self, passages: dict[int, Passage]) -> None:
         question = self._context.question
@@ -195,25 +196,28 @@ class Sheet:
 
     def score(self, table: dict[str, float]) -> Floats:
         signals = self.signals
-        signals["words"] = self._weighted(np.maximum(self._words, _EXACT_MATCH * self._in_folder))
-        if "words nearby" in table:
-            signals["words nearby"] = self._weighted(self._words_nearby())
+        if "words" not in signals:
+            signals["words"] = self._weighted(np.maximum(self._words, _EXACT_MATCH * self._in_folder))
+            if "words nearby" in table:
+                self._nearby = self._spread(self._words, _NEARBY)
+                signals["words nearby"] = self._weighted(self._nearby)
         if "words around" in table:
             signals["keywords nearby"] = _relative(self._weighted(self._spread(self._keywords, _KEYWORDS_NEARBY)))
             signals["words around"] = self._weighted(self._widest(self._words))
             signals["meaning before"] = self._from(signals["meaning"], 1, signals["meaning"] / 2)
             signals["meaning after"] = self._from(signals["meaning"], -1, signals["meaning"] / 2)
             signals["answers"] = self._from(signals["words"] * signals["asks"], 1, np.zeros_like(signals["words"]))
-        return sum(
-            (table[name] * signals[name] for name in table if name in signals), np.zeros(len(self.items), np.float32)
-        )
+        names = [name for name in table if name in signals]
+        shares = np.array([table[name] for name in names], np.float32)
+        scores: Floats = np.einsum("s,sp->p", shares, np.array([signals[name] for name in names], np.float32))
+        return scores
 
     def coverage(self, *, nearby: bool) -> Floats:
         """Like `words`. But an everyday word counts for less, however rare it is here, and so does talk around a question."""
         terms, heart = self._context.question.terms, heart_of(self._context.question.text).lower()
         shares = self._shares * np.array([1 if topic_key(term.word) else _EVERYDAY_WORD for term in terms])
         at_heart = shares * np.array([1 if term.word in heart else _AROUND_THE_QUESTION for term in terms])
-        words = self._words_nearby() if nearby else self._words
+        words = self._nearby if nearby else self._words
         covered: Floats = np.maximum(
             *(np.einsum("t,tp->p", each / max(each.sum(), 1e-9), words) for each in (shares, at_heart))
         )
@@ -223,11 +227,6 @@ class Sheet:
         words = [term.word for term in self._context.question.terms]
         held = (np.maximum.reduceat(self._keywords, self._starts, axis=1) > 0).T.tolist()
         return {node: [*compress(words, flags)] for node, flags in zip(self._nodes, held, strict=True)}
-
-    def _words_nearby(self) -> Floats:
-        if self._nearby is None:
-            self._nearby = self._spread(self._words, _NEARBY)
-        return self._nearby
 
     def _lie_apart(self, distance: int) -> Floats:
         """For each passage but the first `distance`, 1 if the one that far before it is in its file."""
@@ -303,7 +302,7 @@ def _rank(context: Context, sheet: Sheet, inherited: Floats, table: dict[str, fl
         if context.named:
             chosen = np.union1d(chosen, np.flatnonzero(_opens_a_named_note(context, sheet.items)))
     items = sheet.items[chosen]
-    passages, codes, nodes = context.view.contents(items.tolist(), with_codes=context.embedding is not None)
+    passages, codes, nodes = context.view.contents(items.tolist(), with_codes=sheet.has_vectors)
     context.nodes |= {node.id: node for node in nodes}
     sheet.compare_vectors(codes)
     sheet.read_texts(passages)

@@ -38,7 +38,7 @@ _LEAST_SHORTLIST, _SHORTLIST_FOR_A_HIT = 60, 6
 _IN_SIGHT = 1.6  # nodes, for each file that is opened
 _NAMED = 0.9  # the confidence that a note's own name gives
 _LISTING = Effort(60, 16, 60)
-_EFFORT = {"tree": Effort(60, 12, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
+_EFFORT = {"tree": Effort(50, 10, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
 
 
 @dataclass
