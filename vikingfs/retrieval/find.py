@@ -104,7 +104,7 @@ def _made_ready(engine: Engine, paths: list[str]) -> Models:
     for path in paths:
         models.embed_pending(by_path.get(path))
     if stamp is not None and not (unindexed or models.warnings):
-        _READY[index] = _Ready(stamp, paths, sum(index.reader.backlog()))
+        _READY[index] = _Ready(stamp, paths, _pending(engine))
     return models
 
 

@@ -81,10 +81,10 @@ class Walker:
             )
         chosen, distinct = list(self._context.named), set[tuple[float, ...]]()
         for node in sorted(scores, key=scores.__getitem__, reverse=True):
-            chosen.append(node)
             distinct.add(marks[node])
-            if len(distinct) == count:
+            if len(distinct) > count:
                 break
+            chosen.append(node)
         return chosen
 
     def _strong_passages(self) -> list[int]:
