@@ -34,11 +34,11 @@ class Effort(NamedTuple):
     shortlist: int
 
 
-_LEAST_SHORTLIST, _SHORTLIST_FOR_A_HIT = 60, 6
+_FOR_A_HIT, _FEWEST_HITS = Effort(5, 1, 6), 10
 _IN_SIGHT = 1.6  # nodes, for each file that is opened
 _NAMED = 0.9  # the confidence that a note's own name gives
 _LISTING = Effort(60, 16, 60)
-_EFFORT = {"tree": Effort(50, 10, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
+_EFFORT = {"tree": Effort(100, 20, 300), "flat": Effort(200, 0, 0), "deep": Effort(600, 64, 1500)}
 
 
 @dataclass
@@ -110,9 +110,10 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
 def _effort(request: Request) -> Effort:
     usual = _LISTING if request.is_listing else _EFFORT[request.mode]
     files = request.limit // 6 if request.layer == "full" else request.limit
+    if usual is _EFFORT["tree"] and request.layer == "full":  # a short list needs less
+        hits = max(request.limit, _FEWEST_HITS)
+        usual = Effort(*(min(most, each * hits) for most, each in zip(usual, _FOR_A_HIT, strict=True)))
     shortlist = max(usual.shortlist, 2 * request.limit)
-    if usual is _EFFORT["tree"] and request.layer == "full":
-        shortlist = min(shortlist, max(_LEAST_SHORTLIST, _SHORTLIST_FOR_A_HIT * request.limit))
     return Effort(max(usual.probe, request.limit, 2 * files), max(usual.files, files), shortlist)
 
 
