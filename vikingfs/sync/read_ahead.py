@@ -15,12 +15,12 @@ from ..errors import UnreadableError
 from ..index.records import Record
 from ..tree.files import read_file
 from ..tree.home import Home
+from ..tree.long_files import LONG_BYTES
 from .reading import read_record
 
 _WORTH_A_PROCESS = 1000
 _MOST_PROCESSES = 3  # storing is a third of the work, and cannot be shared
-_NOTES_AHEAD = 600
-_LARGEST_NOTE = 1 << 17  # bounds the memory that those take
+_PIECE_BYTES, _PIECES_AHEAD = 16 << 10, 2500  # enough to go on through a commit
 
 
 class ReadAhead:
@@ -67,16 +67,18 @@ class ReadAhead:
 
 
 def _serve(notes: list[tuple[str, str]], output: IO[bytes]) -> None:
-    ready: queue.Queue[bytes] = queue.Queue(_NOTES_AHEAD)
+    ready: queue.Queue[bytes] = queue.Queue(_PIECES_AHEAD)
 
     def parse() -> None:
         try:
             for path, location in notes:
                 record = None
                 with suppress(OSError, UnreadableError):
-                    if os.path.getsize(location) <= _LARGEST_NOTE:
+                    if os.path.getsize(location) <= LONG_BYTES:
                         record = read_record(path, read_file(location))
-                ready.put(pickle.dumps(record))
+                data = pickle.dumps(record)
+                for start in range(0, len(data), _PIECE_BYTES):
+                    ready.put(data[start : start + _PIECE_BYTES])
         finally:
             ready.put(b"")
 
