@@ -58,7 +58,10 @@ class Changes(Catalog, Writer):
         if new and self._is_little(new):
             recent = [each for each in json.loads(self._db.meta("recent") or "[]") if each not in new]
             carried = self._db.column(f"SELECT id FROM nodes WHERE id {ANY_OF}", as_list(recent))
-            carried = carried if self._is_little(carried) else []
+            is_rewrite = len(recent) - len(carried) >= len(
+                new
+            )  # as of a transcript, whose next turn drops this segment
+            carried = [] if is_rewrite or not self._is_little(carried) else carried
             for node_id in carried:
                 self._keywords.remove(node_id)
             self._db.run_many("INSERT INTO dirty VALUES (?)", [(node_id,) for node_id in carried])
