@@ -1,4 +1,4 @@
-"""16 clients search and one writes for a minute, through the server and then within one process. Linux only."""
+"""A server's searches a second, for one client alone and for 16 beside two writes a second, in turns. Linux only."""
 
 import os
 import shutil
@@ -6,9 +6,9 @@ import subprocess
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 
 import urllib3
 from data import read_questions
@@ -16,46 +16,49 @@ from speed import COMMAND, seconds
 
 from vikingfs import Workspace
 
-_CLIENTS, _SECONDS = 16, 60
+_CLIENTS, _WRITE_EVERY, _SECONDS, _TURNS = 16, 0.5, 10, 5
 
 
 def _megabytes(process: int) -> int:
-    """Without mapped files, which the system can take back."""
-    return int(Path(f"/proc/{process}/status").read_text().partition("RssAnon:")[2].split()[0]) >> 10
+    """With its children. Without mapped files, which the system can take back."""
+    children = (int(each) for at in Path(f"/proc/{process}/task").glob("*/children") for each in at.read_text().split())
+    own = int(Path(f"/proc/{process}/status").read_text().partition("RssAnon:")[2].split()[0]) >> 10
+    return own + sum(map(_megabytes, children))
 
 
-def _load(
-    name: str, process: int, questions: list[str], find: Callable[[str], object], append: Callable[[str, str], object]
-) -> None:
+def _repeat(call: Callable[[str], object], texts: list[str], every: float = 0) -> list[float]:
+    started, asked, times = time.monotonic(), cycle(texts), []
+    while time.monotonic() < started + _SECONDS:
+        times.append(seconds(lambda: call(next(asked))))
+        time.sleep(max(started + every * len(times) - time.monotonic(), 0))
+    return times
+
+
+def _load(process: int, questions: list[str], find: Callable[[str], object], write: Callable[[str], object]) -> None:
     """An error in any client ends the run."""
-    alone = [seconds(lambda question=question: find(question)) for question in questions * 2][len(questions) :]
-    deadline, memory = time.monotonic() + _SECONDS, []
-
-    def repeat(call: Callable[[str], object], first: int) -> list[float]:
-        asked, times = cycle(questions[first:] + questions[:first]), []
-        while time.monotonic() < deadline:
-            times.append(seconds(lambda: call(next(asked))))
-        return times
-
-    with ThreadPoolExecutor(_CLIENTS + 1) as pool:
-        searches = [pool.submit(repeat, find, 3 * client) for client in range(_CLIENTS)]
-        writes = pool.submit(repeat, lambda text: append(f"load/{len(text) % 10}.md", f"{text[::-1]}\n\n"), 0)
-        for _ in range(6):
-            time.sleep(_SECONDS / 6)
-            memory.append(_megabytes(process))
-        times = [taken for search in searches for taken in search.result()]
-    print(
-        f"{name}: one client, p95 {quantiles(alone, n=20)[-1] * 1000:.0f} ms; {_CLIENTS} clients, {len(times) / _SECONDS:.1f} "
-        f"searches a second, p95 {quantiles(times, n=20)[-1] * 1000:.0f} ms, beside {len(writes.result())} writes; "
-        f"MB every 10 s: {memory}"
-    )
+    alone, together, writes, ratios, memory = [], [], [], [], []
+    _repeat(find, questions)
+    for _ in range(_TURNS):
+        one = _repeat(find, questions)
+        with ThreadPoolExecutor(_CLIENTS + 1) as pool:
+            clients = [pool.submit(_repeat, find, questions[3 * n :] + questions[: 3 * n]) for n in range(_CLIENTS)]
+            writes += pool.submit(_repeat, write, questions, _WRITE_EVERY).result()
+        each = [client.result() for client in clients]
+        ratios.append(sum(len(times) / sum(times) for times in each) / (len(one) / sum(one)))
+        alone, together = alone + one, together + [taken for times in each for taken in times]
+        memory.append(_megabytes(process))
+    for name, times in ("one client", alone), (f"{_CLIENTS} clients", together), ("writes", writes):
+        rate, slow = len(times) / _SECONDS / _TURNS, quantiles(times, n=20)[-1]
+        print(f"{name}: {rate:.1f} a second, median {median(times) * 1000:.0f} ms, p95 {slow * 1000:.0f} ms")
+    print(f"{_CLIENTS} clients against one: {median(ratios):.2f}x, from {min(ratios):.2f} to {max(ratios):.2f}")
+    print(f"MB after each turn: {memory}")
 
 
 def run(aws: Path) -> None:
     root, questions = aws / "workspace", [question["question"] for question in read_questions(aws)]
     with Workspace(root) as workspace:
         workspace.sync("layers")
-    command = [COMMAND, "-C", root, "serve", "--port", "0", "--embed", "layers"]
+    command, numbers = [COMMAND, "-C", root, "serve", "--port", "0", "--embed", "layers"], count()
     with subprocess.Popen(
         command, env=os.environ | {"VIKINGFS_TOKEN": "load"}, stdout=subprocess.PIPE, text=True
     ) as server:
@@ -66,17 +69,11 @@ def run(aws: Path) -> None:
             if answer.status != 200:
                 raise RuntimeError(answer.data)
 
+        def append(text: str) -> None:
+            call("POST", "append", json={"uri": f"load/{next(numbers) % 10}.md", "text": f"{text[::-1]}\n\n"})
+
         try:
-            _load(
-                "over HTTP",
-                server.pid,
-                questions,
-                lambda query: call("GET", "find", fields={"query": query}),
-                lambda uri, text: call("POST", "append", json={"uri": uri, "text": text}),
-            )
+            _load(server.pid, questions, lambda query: call("GET", "find", fields={"query": query}), append)
         finally:
             server.terminate()
-    with Workspace(root) as workspace:
-        workspace.watch("layers")
-        _load("in one process", os.getpid(), questions, workspace.find, workspace.append)
     shutil.rmtree(root / "load")

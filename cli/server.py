@@ -41,6 +41,10 @@ def serve(
         typer.Option("--allow-host", metavar="NAME", help="A name by which it is reached. Repeatable."),
     ] = None,
     embed: Embed = "all",
+    workers: Annotated[
+        int | None,
+        typer.Option("--workers", min=0, help="Processes that search. Default: one for each core, up to 8."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Serve the API, MCP and the page, and watch the workspace. The token is VIKINGFS_TOKEN, or is printed."""
@@ -60,7 +64,9 @@ def serve(
     _tune_for_threads()
     stop_on_signals()
     with suppress(KeyboardInterrupt):
-        server.serve(workspace, host, port, allow_hosts=allow_hosts or (), embed=embed, on_ready=on_ready)
+        server.serve(
+            workspace, host, port, allow_hosts=allow_hosts or (), embed=embed, on_ready=on_ready, workers=workers
+        )
 
 
 def _tokens(context: typer.Context) -> "Tokens":

@@ -20,8 +20,8 @@ from ..checks import one_of
 from ..errors import ConfigError, ConflictError, UnreadableError
 from ..notes.text import decode
 from ..tree.files import StagedFile, hash_at, make_directories
-from ..tree.home import HOME_NAME, location_of
-from ..verbs.internals import home_of, run_as_verb, writes_sidecars
+from ..tree.home import location_of
+from ..verbs.internals import home_of, place_of, run_as_verb, writes_sidecars
 from ..workspace import Workspace
 
 _HOOK_SECONDS = {"SessionStart": 30, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 30, "SessionEnd": 5}
@@ -38,16 +38,11 @@ class Installed:
     dry_run: bool = False
 
 
-def _own_state(workspace: Workspace) -> str | None:
-    home = home_of(workspace)
-    return None if home.directory == os.path.join(home.root, HOME_NAME) else home.directory
-
-
 def _command_for(workspace: Workspace) -> list[str]:
     """By absolute paths, since a runtime's PATH is seldom the shell's."""
     script = shutil.which("vikingfs", path=os.path.dirname(sys.executable))
     command = [script] if script else [sys.executable, "-P", "-m", "vikingfs_cli"]
-    state = ["--state-dir", directory] if (directory := _own_state(workspace)) else []
+    state = ["--state-dir", directory] if (directory := place_of(workspace)["state_dir"]) else []
     return [*command, "-C", home_of(workspace).root, *state, *([] if writes_sidecars(workspace) else ["--no-sidecars"])]
 
 
@@ -128,12 +123,7 @@ def _install_hermes(workspace: Workspace, given: str | None, dry_run: bool, unin
         os.path.join(home, "skills", "vikingfs-maintenance"),
         os.path.dirname(__file__),
     )
-    settings = {
-        "python": sys.executable,
-        "root": home_of(workspace).root,
-        "state_dir": _own_state(workspace),
-        "sidecars": writes_sidecars(workspace),
-    }
+    settings = {"python": sys.executable, **place_of(workspace)}
     files = {
         os.path.join(plugin, "__init__.py"): _read(os.path.join(here, "hermes_shim.py")),
         os.path.join(

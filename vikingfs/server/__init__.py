@@ -16,8 +16,12 @@ def serve(
     allow_hosts: Sequence[str] = (),
     embed: str = "all",
     on_ready: Callable[[str], object] = print,
+    workers: int | None = None,
 ) -> None:
-    """Serves until interrupted. `on_ready` gets the link, which holds the token unless VIKINGFS_TOKEN is set."""
+    """Serves until interrupted. `on_ready` gets the link, which holds the token unless VIKINGFS_TOKEN is set.
+
+    `workers` is the number of processes that search; by default one for each core, up to eight. With 0, this one does.
+    """
     from .app import run
 
-    run(workspace, host, port, allow_hosts, embed, on_ready)
+    run(workspace, host, port, allow_hosts, embed, on_ready, workers)

@@ -3,13 +3,12 @@
 import mimetypes
 import os
 import socket
-from collections.abc import AsyncIterator, Callable, Collection
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
 
-import anyio
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -27,9 +26,9 @@ from ..workspace import Workspace
 from .guard import Guard
 from .responses import error_response, json_response, refusal
 from .routing import router_for
+from .searchers import searching_in_processes, worker_count
 
 TOKEN_VARIABLE = "VIKINGFS_TOKEN"
-_THREADS = 8  # each keeps a connection to the catalog, with its cache
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}  # Windows's registry gets these wrong
 
 
@@ -54,13 +53,6 @@ def _on_error(_: Request, error: Exception) -> Response:
     return refusal(500, "InternalError", "the server failed; its log has the cause")
 
 
-@asynccontextmanager
-async def _running(sessions: StreamableHTTPSessionManager) -> AsyncIterator[None]:
-    anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
-    async with sessions.run():
-        yield
-
-
 def make_app(workspace: Workspace, secret: str, hosts: Collection[str]) -> ASGIApp:
     sessions = StreamableHTTPSessionManager(
         mcp_server(partial(_tools_for, workspace)),
@@ -74,7 +66,7 @@ def make_app(workspace: Workspace, secret: str, hosts: Collection[str]) -> ASGIA
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        lifespan=lambda _: _running(sessions),
+        lifespan=lambda _: sessions.run(),
     )
     app.include_router(router_for(workspace))
     app.router.add_route("/mcp", StreamableHTTPASGIApp(sessions), ["POST"], include_in_schema=False)  # type: ignore[arg-type]
@@ -96,7 +88,9 @@ def run(
     allow_hosts: Collection[str],
     embed: str,
     on_ready: Callable[[str], object],
+    workers: int | None,
 ) -> None:
+    count = worker_count(workers)
     given = os.environ.get(TOKEN_VARIABLE, "").strip()
     if not (given.isascii() and given.isprintable()):
         raise ConfigError(f"{TOKEN_VARIABLE} must be printable ASCII")
@@ -107,12 +101,13 @@ def run(
         raise ConfigError(
             f"cannot listen on {host} port {port} ({reason_of(error)}); choose another with --port"
         ) from None
-    with listener:
+    with listener, ExitStack() as stack:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
         workspace.watch(embed)
+        front = stack.enter_context(searching_in_processes(workspace, count))
         shown = "localhost" if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         config = uvicorn.Config(
-            make_app(workspace, secret, [host, *allow_hosts]),
+            make_app(front, secret, [host, *allow_hosts]),
             log_level="warning",
             ws="none",
             proxy_headers=False,

@@ -1,10 +1,11 @@
 """The little that the faces need of a workspace beyond its verbs. They never hold its engine."""
 
+import os
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..config import Config
-from ..tree.home import Home
+from ..tree.home import HOME_NAME, Home
 from ..workspace import Workspace
 
 T = TypeVar("T")
@@ -12,6 +13,17 @@ T = TypeVar("T")
 
 def home_of(workspace: Workspace) -> Home:
     return workspace._engine.home
+
+
+def place_of(workspace: Workspace) -> dict[str, Any]:
+    """The arguments with which another process opens the same workspace."""
+    home = home_of(workspace)
+    is_usual = home.directory == os.path.join(home.root, HOME_NAME)
+    return {
+        "root": home.root,
+        "state_dir": None if is_usual else home.directory,
+        "sidecars": writes_sidecars(workspace),
+    }
 
 
 def current_config(workspace: Workspace) -> Config:

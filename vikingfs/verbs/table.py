@@ -65,7 +65,9 @@ class Verb(NamedTuple):
     in_command: Mapping[str, str] = {}
     """The arguments that a command takes in another form, each with that parameter's name."""
     handed_off: bool = False
-    """A command asks a running watcher, which has the model loaded."""
+    """A command asks a process that has the model loaded, and a server one of its searching processes."""
+    searches_with: str = ""
+    """The argument without which it is a mere lookup."""
 
     @property
     def always_writes(self) -> bool:
@@ -88,11 +90,11 @@ _TABLE = [
         in_command={"chat": "no_chat"},
     ),
     Verb("ls", reads="uri"),
-    Verb("tree", reads="uri", not_in_tools="attachments budget", handed_off=True),
+    Verb("tree", reads="uri", not_in_tools="attachments budget", handed_off=True, searches_with="about"),
     Verb("glob", reads="under"),
     Verb("stat", reads="uri"),
     Verb("abstract", reads="uri"),
-    Verb("overview", reads="uri", not_in_tools="budget", handed_off=True),
+    Verb("overview", reads="uri", not_in_tools="budget", handed_off=True, searches_with="about"),
     Verb("read", reads="uri"),
     Verb("links", reads="uri"),
     Verb(
