@@ -95,3 +95,9 @@ def read_questions(folder: Path, name: str = "questions.jsonl") -> list[dict[str
 def write_questions(location: Path, questions: list[dict[str, Any]]) -> Path:
     location.write_text("".join(json.dumps(question) + "\n" for question in questions), encoding="utf-8")
     return location
+
+
+def emptied(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder

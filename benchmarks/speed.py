@@ -56,7 +56,7 @@ def _ask_baseline(question: str) -> None:
     _baseline[0].get_scores(_words(question)).argsort()
 
 
-def _quietly(*command: object) -> None:
+def quietly(*command: object) -> None:
     # Into a pipe: GNU grep stops at the first match when its output is /dev/null.
     result = subprocess.run(list(map(str, command)), capture_output=True, check=False)
     if result.returncode > (command[0] == "grep"):
@@ -107,7 +107,7 @@ def keywords_only(root: Path) -> Path:
 def _grep(name: str, root: Path, literals: list[str]) -> None:
     with closing(Workspace(root)) as workspace:
         workspace.grep("warm up")
-        tool = partial(_quietly, "grep", "-rF", "--exclude-dir=.vikingfs")
+        tool = partial(quietly, "grep", "-rF", "--exclude-dir=.vikingfs")
         pairs = [(partial(workspace.grep, text, fixed=True), partial(tool, "--", text, root)) for text in literals]
         compare(f"warm grep, {name}", "grep -rF", pairs)
 
@@ -160,8 +160,8 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
             compare(f"warm {layer}", "reading the sidecar", pairs * 20)
     _grep("AWS docs", root, _answers(root, 30))
     _grep("LoCoMo", locomo / "workspace", _answers(locomo / "workspace", 60))
-    bare = partial(_quietly, sys.executable, "-c", "import typer")
-    compare("cold ls", "import typer", [(partial(_quietly, COMMAND, "-C", root, "ls"), bare)] * 9)
+    bare = partial(quietly, sys.executable, "-c", "import typer")
+    compare("cold ls", "import typer", [(partial(quietly, COMMAND, "-C", root, "ls"), bare)] * 9)
     with subprocess.Popen(
         [COMMAND, "-C", root, "watch", "--embed", "layers"], stderr=subprocess.PIPE, text=True
     ) as watcher:
@@ -169,7 +169,7 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
         compare(
             "find through a watcher",
             "import typer",
-            [(partial(_quietly, COMMAND, "-C", root, "find", q), bare) for q in questions[:11]],
+            [(partial(quietly, COMMAND, "-C", root, "find", q), bare) for q in questions[:11]],
         )
         watcher.terminate()
     on_all, on_tenth = (_save_until_found(keywords_only(folder)) for folder in (scratch, tenth))

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from vikingfs.errors import ConfigError, InputError
+from vikingfs.errors import ConfigError
 from vikingfs.uri import ROOT
 
-from .common import Json, command, file_text, home_of, open_workspace, require_extra, uri_option
+from .common import Json, command, file_text, open_workspace, require_extra, uri_option
 from .handoff import answering
 from .output import print_text, safe, say, show, warn
 from .upkeep import print_list
@@ -33,7 +33,7 @@ def mcp(
     workspace = open_workspace(context, quiet=True)
     tools = Tools(workspace, read_only=read_only, under=under)
     workspace.watch(wait=False)
-    context.with_resource(answering(home_of(context), workspace))
+    context.with_resource(answering(workspace))
     serve_stdio(tools)
 
 
@@ -44,20 +44,8 @@ def hook(
     """Handle one hook, given as JSON on standard input. Always exits 0."""
     from .hook import run_hook
 
-    try:
-        event = dict(loads(file_text("-")))
-    except (ValueError, TypeError) as error:
-        raise InputError(f"the hook's input is not a JSON object: {error}") from None
     place = context.obj
-    reply = run_hook({"root": place.find(), "state_dir": place.state_dir, "sidecars": place.sidecars}, event)
-    if reply.get("error"):
-        say(f"error: {reply['error']}")
-    if reply.get("text"):
-        print(
-            dumps(
-                {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": reply["text"]}}
-            )
-        )
+    run_hook(place.find(), place.state_dir, place.sidecars)
 
 
 @command("install", "install claude-code --dry-run", "install hermes", "install --print")

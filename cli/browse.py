@@ -66,10 +66,10 @@ Sort = Annotated[
 
 
 def ask(context: typer.Context, verb: str, /, **arguments: Any) -> Any:
-    """Ask a running watcher if there is one, as it has the model loaded. Otherwise open the workspace here."""
-    from .handoff import result_from_watcher
+    """Ask a process that has the model loaded, if there is one. Otherwise open the workspace here."""
+    from .handoff import handed_off
 
-    result = result_from_watcher(home_of(context), verb, arguments)
+    result = handed_off(home_of(context), context.obj.sidecars, verb, arguments)
     return getattr(open_workspace(context), verb)(**arguments) if result is None else result
 
 

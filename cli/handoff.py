@@ -1,73 +1,40 @@
-"""Lets `vikingfs find` ask a running `vikingfs watch`, which has the model loaded, over a socket only its owner can use."""
+"""Lets a command ask a watcher or the hooks' resident process, either of which has the model loaded."""
 
 import dataclasses
 import json
 import os
 import socket
-import stat
 import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
 from typing import Any, get_args, get_origin
 
-from vikingfs import VikingError, Workspace
-from vikingfs.hashing import content_hash
+from vikingfs import Workspace
 from vikingfs.results import Ranked
 from vikingfs.tree.home import Home
 from vikingfs.tree.presence import suspension
+from vikingfs.verbs.internals import home_of
 from vikingfs.verbs.table import VERBS
 
-_PROTOCOL = 5
-_GREETING_SECONDS = 0.5
+from .calling import call, residents_address, watchers_address
+
 _PATIENCE_SECONDS = 20
-_LARGEST_REQUEST = 1 << 20
+_REQUEST_SECONDS = 2
+_LARGEST_REQUEST = 1 << 26
+_THREADS = 8
 
 
-def _address(home: Home, *, create: bool) -> str | None:
-    """Outside the workspace, as a socket's path must be short. None unless its folder is ours alone."""
-    if not hasattr(socket, "AF_UNIX") or not hasattr(os, "getuid"):
-        return None
-    base = os.environ.get("XDG_RUNTIME_DIR") or os.environ.get("TMPDIR") or "/tmp"
-    folder = os.path.join(base, f"vikingfs-{os.getuid()}")
-    try:
-        if create:
-            os.makedirs(folder, 0o700, exist_ok=True)
-        info = os.lstat(folder)
-    except OSError:
-        return None
-    if not stat.S_ISDIR(info.st_mode) or info.st_uid != os.getuid() or info.st_mode & 0o077:
-        return None
-    return os.path.join(folder, content_hash(os.fsencode(f"{_PROTOCOL}\0{home.root}\0{home.directory}"))[:16])
-
-
-def ask_watcher(home: Home, verb: str, arguments: dict[str, Any]) -> Any:
-    """The result's fields, or None if the caller should do the work itself. That also covers every error."""
-    address = _address(home, create=False)
-    if address is None or not os.path.exists(address) or suspension(home):
-        return None
-    with suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(_GREETING_SECONDS)
-        connection.connect(address)
-        connection.recv(1)  # one that is stuck on another query is not waited for
-        connection.sendall(json.dumps([verb, arguments]).encode() + b"\n")
-        reply, deadline = b"", time.monotonic() + _PATIENCE_SECONDS
-        while time.monotonic() < deadline:
-            try:
-                if not (more := connection.recv(1 << 20)):
-                    return json.loads(reply)
-                reply += more
-            except TimeoutError:
-                if suspension(home):
-                    break
+def handed_off(home: Home, sidecars: bool, verb: str, arguments: dict[str, Any]) -> Any:
+    """As the verb's method would return it, or None if the caller should do the work. That also covers every error."""
+    addresses = residents_address(home.root, home.directory, sidecars), watchers_address(home.root, home.directory)
+    for address in addresses:
+        if address and os.path.exists(address) and not suspension(home):
+            fields = call(address, [verb, arguments], _PATIENCE_SECONDS, partial(suspension, home))
+            if fields is not None:
+                kind = list[Ranked] if verb == "tree" else getattr(Workspace, verb).__annotations__["return"]
+                return _rebuilt(kind, fields)
     return None
-
-
-def result_from_watcher(home: Home, verb: str, arguments: dict[str, Any]) -> Any:
-    """As the verb's method would return it, or None."""
-    fields = ask_watcher(home, verb, arguments)
-    kind = list[Ranked] if verb == "tree" else getattr(Workspace, verb).__annotations__["return"]
-    return None if fields is None else _rebuilt(kind, fields)
 
 
 def _rebuilt(kind: Any, value: Any) -> Any:
@@ -79,48 +46,60 @@ def _rebuilt(kind: Any, value: Any) -> Any:
     return value
 
 
-def _on_hook(workspace: Workspace, event: dict[str, Any]) -> str:
-    from vikingfs.agents.claude_code import on_hook
-
-    return on_hook(workspace, event)
+def answer_verb(workspace: Workspace, verb: str, arguments: dict[str, Any]) -> object:
+    return getattr(workspace, verb)(**arguments) if verb in VERBS and VERBS[verb].handed_off else None
 
 
-@contextmanager
-def answering(home: Home, workspace: Workspace) -> Iterator[None]:
-    address, server = _address(home, create=True), None
-    if address is None:
-        yield
-        return
-    from socketserver import StreamRequestHandler, UnixStreamServer  # the second does not exist on Windows
+def answering(workspace: Workspace) -> "closing[Listener]":
+    """For a watcher."""
+    home = home_of(workspace)
+    return closing(Listener(watchers_address(home.root, home.directory), partial(answer_verb, workspace)))
 
-    class Handler(StreamRequestHandler):
-        timeout = 2
 
-        def handle(self) -> None:
-            with suppress(VikingError, OSError, ValueError, TypeError):
-                self.wfile.write(b"\n")
-                verb, arguments = json.loads(self.rfile.readline(_LARGEST_REQUEST))
-                if verb == "hook" or (verb in VERBS and VERBS[verb].handed_off):
-                    result = (
-                        _on_hook(workspace, **arguments) if verb == "hook" else getattr(workspace, verb)(**arguments)
-                    )
-                    self.wfile.write(json.dumps(result, default=dataclasses.asdict).encode())
+class Listener:
+    """Takes the address from whoever had it. Where there can be no socket, it does nothing."""
 
-    with suppress(OSError):
-        if os.path.lexists(address):
-            os.unlink(address)  # left by a watcher that was killed, or taken over from an older one
-        server = UnixStreamServer(address, Handler)
-        os.chmod(address, 0o600)
-    if server is None:
-        yield
-        return
-    inode = os.stat(address).st_ino
-    threading.Thread(target=server.serve_forever, args=(0.2,), daemon=True).start()
-    try:
-        yield
-    finally:
-        server.shutdown()
-        server.server_close()
+    def __init__(self, address: str | None, answer: Callable[[str, dict[str, Any]], object]):
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._address, self._answer, self._inode = address or "", answer, 0
+        self._threads = ThreadPoolExecutor(_THREADS, "vikingfs-answer")  # kept, with their connections to the index
+        if address:
+            with suppress(OSError):
+                self._listen(address)
+
+    def _listen(self, address: str) -> None:
+        server, own = socket.socket(socket.AF_UNIX), f"{address}-{os.getpid()}"
+        with suppress(FileNotFoundError):
+            os.unlink(own)
+        server.bind(own)
+        server.listen(socket.SOMAXCONN)
+        os.chmod(own, 0o600)
+        self._inode = os.stat(own).st_ino
+        os.replace(own, address)
+        threading.Thread(target=self._accept, args=[server], daemon=True).start()
+
+    @property
+    def has_address(self) -> bool:
         with suppress(OSError):
-            if os.stat(address).st_ino == inode:
-                os.unlink(address)
+            return os.stat(self._address).st_ino == self._inode
+        return False
+
+    def _accept(self, server: socket.socket) -> None:
+        with server, suppress(OSError, RuntimeError):
+            while True:
+                self._threads.submit(self._reply, server.accept()[0])
+
+    def _reply(self, connection: socket.socket) -> None:
+        """On any error, the caller gets no reply and does the work itself."""
+        connection.settimeout(_REQUEST_SECONDS)
+        with connection, connection.makefile("rb") as stream:
+            connection.sendall(b"\n")
+            result = self._answer(*json.loads(stream.readline(_LARGEST_REQUEST)))
+            connection.sendall(json.dumps(result, default=vars).encode())
+
+    def close(self) -> None:
+        if self.has_address:
+            with suppress(OSError):
+                os.unlink(self._address)
+        self._threads.shutdown()

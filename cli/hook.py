@@ -1,51 +1,70 @@
-"""Runs a hook in a process of its own, so that it can finish its work after the runtime has stopped waiting."""
+"""A hook's own process. It hands the event to the workspace's resident process, and starts one if need be."""
 
 import json
-import subprocess
+import os
 import sys
-from contextlib import suppress
-from typing import Any
 
-from vikingfs import VikingError, Workspace
-from vikingfs.tree.home import Home
+from .calling import call, residents_address
 
-from .handoff import ask_watcher
-
-_SECONDS = {"SessionEnd": 0.9, "SessionStart": 20, "PreCompact": 20}
-_USUAL_SECONDS = 10
+_RESIDENT_SECONDS = 4
+_START_SECONDS = {"SessionStart": 20}
+_USUAL_START_SECONDS = 10
 
 
-def run_hook(place: dict[str, Any], event: dict[str, Any]) -> dict[str, str]:
-    """`text` is the context to add, and `error` what went wrong."""
-    worker = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
+def run_hook(root: str, state_dir: str | None, sidecars: bool) -> None:
+    """It never raises: any exit code but 0 would block the user's prompt, or show as an error on each one."""
+    try:
+        problem = _run(root, state_dir, sidecars)
+    except Exception as error:  # noqa: BLE001
+        problem = repr(error)
+    if problem:
+        from .output import say
+
+        say(f"error: {problem}")
+
+
+def _run(root: str, state_dir: str | None, sidecars: bool) -> str:
+    data = sys.stdin.buffer.read()
+    try:
+        event = dict(json.loads(data.decode(json.detect_encoding(data), "replace")))
+    except (ValueError, TypeError) as error:
+        return f"the hook's input is not a JSON object: {error}"
+    for key in "cwd", "transcript_path":  # the resident is in another folder
+        if isinstance(path := event.get(key), str) and path and "\0" not in path:
+            event[key] = os.path.abspath(os.path.expanduser(path))
+    reply = call(residents_address(root, state_dir, sidecars), ["hook", event], _RESIDENT_SECONDS)
+    if not isinstance(reply, dict):
+        seconds = _START_SECONDS.get(str(event.get("hook_event_name")), _USUAL_START_SECONDS)
+        reply = _ask_a_new_one([root, state_dir, sidecars, event], seconds)
+    if text := reply.get("text"):
+        added = {"hookEventName": event["hook_event_name"], "additionalContext": text}
+        print(json.dumps({"hookSpecificOutput": added}), flush=True)
+    return str(reply.get("error", ""))
+
+
+def _ask_a_new_one(request: object, seconds: float) -> dict[str, str]:
+    """It takes the place of one that is stuck. If it is slow itself, it finishes after the runtime has stopped waiting."""
+    import subprocess
+    import threading
+
+    resident = subprocess.Popen(
+        [sys.executable, "-P", "-m", f"{__package__}.resident"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    seconds = _SECONDS.get(str(event.get("hook_event_name")), _USUAL_SECONDS)
-    try:
-        reply = worker.communicate(json.dumps([place, event]).encode(), seconds)[0]
-    except subprocess.TimeoutExpired:
-        return {}
-    return dict(json.loads(reply)) if reply else {"error": f"the hook's process ended with code {worker.returncode}"}
+    reply: dict[str, str] = {}
 
+    def exchange() -> None:
+        assert resident.stdin and resident.stdout
+        try:
+            with resident.stdin:
+                resident.stdin.write(json.dumps(request).encode())
+            reply.update(json.loads(resident.stdout.readline()))
+        except (OSError, ValueError):
+            reply["error"] = f"the hook's process ended with code {resident.wait()}"
 
-def _work(place: dict[str, Any], event: dict[str, Any]) -> dict[str, str]:
-    try:
-        if event.get("hook_event_name") == "UserPromptSubmit":
-            text = ask_watcher(Home(place["root"], place["state_dir"]), "hook", {"event": event})
-            if text is not None:
-                return {"text": text}
-        from vikingfs.agents.claude_code import on_hook
-
-        with Workspace(**place) as workspace:
-            return {"text": on_hook(workspace, event)}
-    except (VikingError, OSError) as error:
-        return {"error": str(error)}
-
-
-if __name__ == "__main__":
-    with suppress(BrokenPipeError):
-        print(json.dumps(_work(*json.load(sys.stdin))), flush=True)
+    (thread := threading.Thread(target=exchange, daemon=True)).start()
+    thread.join(seconds)
+    return reply

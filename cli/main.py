@@ -1,4 +1,4 @@
-"""The entry point: global options, and turning errors into one line and an exit code."""
+"""Global options, and turning errors into one line and an exit code."""
 
 import io
 import logging

@@ -8,7 +8,7 @@ import typer
 
 from vikingfs.uri import ROOT
 
-from .common import Group, Json, command, home_of, open_workspace, require_extra, uri_option
+from .common import Group, Json, command, open_workspace, require_extra, uri_option
 from .handoff import answering
 from .output import paint, safe, say, show
 from .upkeep import Embed, stop_on_signals
@@ -54,7 +54,7 @@ def serve(
     from vikingfs.server.guard import is_loopback
 
     def on_ready(link: str) -> None:
-        context.with_resource(answering(home_of(context), workspace))
+        context.with_resource(answering(workspace))
         show({"url": link}, lambda _: print(link, flush=True))
         say(f"serving {workspace.root}; press Ctrl-C to stop")
         if not is_loopback(host):

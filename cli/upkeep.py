@@ -14,7 +14,7 @@ import typer
 from vikingfs.layers.words import counted
 from vikingfs.results import Cleaned, Diagnosis, Status, SyncReport
 
-from .common import Json, command, home_of, open_workspace
+from .common import Json, command, open_workspace
 from .handoff import answering
 from .output import paint, safe, say, show, warn
 
@@ -129,7 +129,7 @@ def watch(
     stop_on_signals()
     with suppress(KeyboardInterrupt):
         workspace.watch(embed, poll=poll, on_sync=on_sync)
-        context.with_resource(answering(home_of(context), workspace))
+        context.with_resource(answering(workspace))
         say(f"watching {workspace.root}; press Ctrl-C to stop")
         while True:
             time.sleep(0.25)  # a signal that another thread receives does not end a sleep

@@ -53,6 +53,7 @@ def eventually(check, seconds=30):
 def _no_ambient_workspace(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "user-state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "user-config"))
+    monkeypatch.setenv("VIKINGFS_IDLE_SECONDS", "4")
     for name in "VIKINGFS_ROOT", "VIKINGFS_STATE_DIR":
         monkeypatch.delenv(name, raising=False)
 

@@ -2,8 +2,11 @@ import asyncio
 import http.client
 import json
 import os
+import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -209,3 +212,30 @@ def test_schemathesis_finds_no_server_error(make, served, tmp_path, sized):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-6000:]
     assert "Tested: 0" not in result.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds the server's processes in /proc")
+def test_each_searching_process_sees_each_write_and_one_that_dies_is_replaced(make, root, served):
+    make(NOTES)
+    api = served()
+    [mark] = root.glob(".vikingfs/locks/watcher-*.ready")
+
+    def searchers():
+        lists = Path("/proc", mark.name.split("-")[1], "task").glob("*/children")
+        return {int(child) for listed in lists for child in listed.read_text().split()}
+
+    def found(word):
+        return [hit["uri"] for hit in api.get("/api/v1/find", params={"query": word}).json()["hits"]]
+
+    first = searchers()
+    assert len(first) >= 2
+    with ThreadPoolExecutor(8) as clients:
+        for word in "otter", "walrus", "narwhal":
+            assert api.post("/api/v1/write", json={"uri": f"{word}.md", "text": word}).is_success
+            answers = clients.map(found, [word] * 16)
+            if word == "walrus":
+                os.kill(min(first), signal.SIGKILL)
+            assert list(answers) == [[f"viking://{word}.md"]] * 16
+    eventually(lambda: min(first) not in (now := searchers()) and len(now) == len(first))
+    missing = api.get("/api/v1/find", params={"query": "otter", "under": "nowhere"})
+    assert (missing.status_code, missing.json()["type"]) == (404, "NotFoundError")

@@ -11,7 +11,7 @@ import typer
 from conftest import COMMAND, eventually, needs, run_command
 
 from vikingfs.tree.home import Home
-from vikingfs_cli.handoff import ask_watcher
+from vikingfs_cli.handoff import handed_off
 from vikingfs_cli.main import app
 
 NOTES = {
@@ -161,7 +161,7 @@ def test_a_watcher_gives_the_same_output(sub, root):
     alone = [out(*words, cwd=sub) for words in lines]
     with subprocess.Popen([*COMMAND, "watch"], cwd=root, stdout=subprocess.DEVNULL) as watcher:
         try:
-            eventually(lambda: ask_watcher(Home(root), "grep", {"pattern": "otter", "under": ["x.md", "sub 1"]}))
+            eventually(lambda: handed_off(Home(root), True, "grep", {"pattern": "otter", "under": ["x.md", "sub 1"]}))
             assert all(alone) and [out(*words, cwd=sub) for words in lines] == alone
         finally:
             watcher.terminate()

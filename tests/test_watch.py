@@ -95,7 +95,7 @@ def test_pitfall_03_lost_events_are_made_up_at_start_and_on_a_timer(make, root, 
     put(root, {"b.md": "otter"})
     assert ws.status().unsynced == 1
     monkeypatch.setattr(watcher.Watcher, "on_any_event", lambda self, event: None)
-    monkeypatch.setattr(watcher, "_RESCAN_SECONDS", 0.1)
+    monkeypatch.setattr(watcher, "RESCAN_SECONDS", 0.1)
     ws.watch()
     assert found(ws, "otter") == ["b.md"]
     put(root, {"c.md": "narwhal"})

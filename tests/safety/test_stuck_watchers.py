@@ -94,7 +94,7 @@ def test_one_that_is_held_up_is_not_relied_on(make, root, monkeypatch):
     ("owner", "name"),
     [
         (watcher.Watcher, "_sync"),
-        (watcher.Watcher, "_note"),
+        (watcher.Touches, "_note"),
         (watcher.Watcher, "_embed_backlog"),
         (WhenIdle, "__call__"),
     ],

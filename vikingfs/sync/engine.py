@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from ..config import MULTILINGUAL_MODEL, EmbeddingConfig
+from ..editing.queued import Queue
 from ..editing.unfinished import Unfinished, tasks
 from ..errors import AccessError, ModelError, VikingError, from_os_error
 from ..index.backend import Index
@@ -47,6 +48,7 @@ class Engine:
         self._state_dir, self._allows_sidecars = None if state_dir is None else location_of(state_dir), sidecars
         self._configure(Home(root, self._state_dir))
         self._finish, self._retry_at = finish, dict[str, float]()
+        self.queue = Queue()
         self.progress: Progress = progress or silent
 
     def _configure(self, home: Home) -> None:
@@ -95,8 +97,9 @@ class Engine:
         return [task for task in tasks(self.home) if time.monotonic() >= self._retry_at.get(task.name, 0)]
 
     def finish_interrupted(self) -> list[Change]:
-        """Completes the changes to many files that a killed process had begun."""
+        """Completes the changes to many files that a killed process had begun, and the work of hooks that have returned."""
         self.reload_config()
+        self.queue.finish(self.home)
         if holds_a_lock() or not self._interrupted() or not Lock(self.home, "files").is_free:
             return []
         finished = []

@@ -1,7 +1,6 @@
 """Keeps a workspace current. An event only means "look here"; what happened is read from the disk."""
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -9,20 +8,13 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import BaseObserver
-
 from ..errors import ModelError, VikingError, reason_of
 from ..results import SyncReport
-from ..tree.files import TEMP_PREFIX
-from ..tree.obsidian import excluded_filters
-from ..tree.paths import RESERVED_NAMES
 from ..tree.presence import BEAT_SECONDS, BEHIND, CURRENT, STARTING, Beacon, Sighting, announced
-from ..uri import is_unicode, is_within, parent_of
 from .embedding import check_stage, embed_some
 from .engine import Engine
 from .progress import Progress
+from .touches import RESCAN_SECONDS, Touches, settings_of
 
 log = logging.getLogger("vikingfs")
 
@@ -30,18 +22,12 @@ _QUIET_SECONDS = 0.04  # an editor's save is several events
 _LONGEST_WAIT_SECONDS = 0.5
 _DESCRIBE_AFTER_SECONDS = 0.15
 _MOST_PUT_OFF = 3
-_RESCAN_SECONDS = 60.0  # for events that never came, as on a network drive
 _POLL_SECONDS = 2.0
 _IDLE_SECONDS = 1.0
 _EMBED_STEP = 8
 _STUCK_SECONDS = 3.0
 _FOLLOWING = "following the files"
 _STOP_SECONDS = 10.0
-_EVENTS: list[type[events.FileSystemEvent]] = [
-    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent, events.FileDeletedEvent),
-    *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
-    *(events.FileAttribEvent, events.DirAttribEvent, events.EventsLostEvent),
-]
 
 
 class _Stopped(Exception):
@@ -54,7 +40,7 @@ def _started(work: Callable[..., None], *arguments: object) -> threading.Thread:
     return thread
 
 
-class Watcher(events.FileSystemEventHandler):
+class Watcher:
     def __init__(
         self,
         engine: Engine,
@@ -66,19 +52,16 @@ class Watcher(events.FileSystemEventHandler):
         check_stage(embed)
         self._engine, self._embed, self._polls, self._on_sync = engine, embed, poll, on_sync
         self._when_idle = when_idle
-        self._lock = threading.Lock()
-        self._touched: dict[str, bool] = {}
-        """Each path, and whether it is a file whose stamp should not be believed."""
-        self._woken, self._stopping, self._may_embed = threading.Event(), threading.Event(), threading.Event()
+        self._touches = Touches(engine.home, partial(self._attempt, "reading an event"))
+        self._woken, self._stopping, self._may_embed = self._touches.arrived, threading.Event(), threading.Event()
         self._busy = threading.Lock()
         self._cleanup = ExitStack()
-        self._observer: BaseObserver | None = None
         self._starter: threading.Thread | None = None
         self._troubles: dict[str, str] = {}
         """By duty, the error that it met the last time."""
         self._put_off = 0
         self._has_caught_up, self._last_step, self._scan_cost = False, time.monotonic(), 0.0
-        self._last_scan, self._scanned_settings = time.monotonic(), self._settings()
+        self._last_scan, self._scanned_settings = time.monotonic(), settings_of(engine.home)
         self._beacon: Beacon | None = None
         self._beating = threading.Lock()
 
@@ -91,7 +74,7 @@ class Watcher(events.FileSystemEventHandler):
             cleanup.callback(setattr, self, "_beacon", None)
             cleanup.callback(_started(self._show_life, ended).join)
             cleanup.callback(ended.set)
-            cleanup.callback(self._stop_observing)
+            cleanup.callback(self._touches.stop)
             self._observe()
             self._report(self._engine.run(lambda: self._engine.reconcile(progress=self._while_catching_up)))
             self._check_stopping("", 0, 0)
@@ -156,41 +139,11 @@ class Watcher(events.FileSystemEventHandler):
         self._cleanup.close()
 
     def _observe(self) -> None:
-        if self._polls:
-            return
-        observer = Observer()
         try:
-            observer.schedule(self, self._engine.home.root, recursive=True, event_filter=_EVENTS)
-            observer.start()
-            self._observer = observer
+            if not self._polls:
+                self._touches.listen()
         except OSError as error:
             log.warning("cannot watch for events (%s), so polling every %.0f s", reason_of(error), _POLL_SECONDS)
-
-    def _stop_observing(self) -> None:
-        if self._observer:
-            self._observer.stop()
-            self._observer.join()
-
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        if not self._attempt("reading an event", partial(self._note, event)):
-            with self._lock:
-                self._touched[""] = False
-            self._woken.set()
-
-    def _note(self, event: events.FileSystemEvent) -> None:
-        home = self._engine.home
-        for location in filter(None, (event.src_path, event.dest_path)):
-            path = os.fsdecode(location)[len(home.root) :].replace(os.sep, "/").strip("/")
-            if not RESERVED_NAMES.isdisjoint(path.split("/")) or TEMP_PREFIX in path:
-                continue
-            if home.reserved_path and is_within(path, home.reserved_path):
-                continue
-            is_file = not event.is_directory
-            while not is_unicode(path):
-                path, is_file = parent_of(path), False
-            with self._lock:
-                self._touched[path] = is_file
-            self._woken.set()
 
     def _follow(self) -> None:
         while not self._stopping.is_set():
@@ -199,23 +152,18 @@ class Watcher(events.FileSystemEventHandler):
                 self._stopping.wait(max(_IDLE_SECONDS, 5 * self._scan_cost))
 
     def _follow_once(self) -> None:
-        touched, engine, observer = self._next_burst(), self._engine, self._observer
-        hears_events = observer is not None and all(thread.is_alive() for thread in (observer, *observer.emitters))
+        touched, engine = self._next_burst(), self._engine
         is_due = time.monotonic() - self._last_scan > max(
-            _RESCAN_SECONDS if hears_events else _POLL_SECONDS, 5 * self._scan_cost
+            RESCAN_SECONDS if self._touches.is_listening else _POLL_SECONDS, 5 * self._scan_cost
         )
         with self._busy:
             engine.run(partial(self._sync, touched))
             # After an error, the events that came with it are lost.
-            if is_due or _FOLLOWING in self._troubles or self._scanned_settings != self._settings():
-                started, self._scanned_settings = time.monotonic(), self._settings()
+            if is_due or _FOLLOWING in self._troubles or self._scanned_settings != settings_of(engine.home):
+                started, self._scanned_settings = time.monotonic(), settings_of(engine.home)
                 engine.run(partial(self._sync, {"": False}))
                 self._last_scan = time.monotonic()
                 self._scan_cost = min(self._last_scan - started, 10)
-
-    def _settings(self) -> object:
-        """A change in them may concern any file."""
-        return self._engine.home.config, excluded_filters(self._engine.home.root)
 
     def _next_burst(self) -> dict[str, bool]:
         if self._woken.wait(_IDLE_SECONDS):
@@ -223,9 +171,7 @@ class Watcher(events.FileSystemEventHandler):
             while self._woken.is_set() and time.monotonic() < deadline:
                 self._woken.clear()
                 self._stopping.wait(_QUIET_SECONDS)
-        with self._lock:
-            touched, self._touched = self._touched, {}
-        return touched
+        return self._touches.take()
 
     def _sync(self, touched: dict[str, bool]) -> None:
         if not touched and not self._put_off and self._engine.index.is_complete:
@@ -280,4 +226,4 @@ class Watcher(events.FileSystemEventHandler):
 
         pause = _IDLE_SECONDS
         while not self._stopping.wait(pause):
-            pause = _IDLE_SECONDS if self._attempt("tending summaries", tend) else min(4 * pause, _RESCAN_SECONDS)
+            pause = _IDLE_SECONDS if self._attempt("tending summaries", tend) else min(4 * pause, RESCAN_SECONDS)

@@ -10,6 +10,8 @@ from .files import file_lock, write_file
 from .home import Home
 
 STARTING, CURRENT, BEHIND, SUSPENDED = "starting", "current", "behind", "suspended"
+RESIDENT = "resident"
+"""The hooks' process. Nobody relies on it to watch, so it is seen only while it is suspended."""
 BEAT_SECONDS = 0.5
 
 _PREFIX = "watcher-"
@@ -29,15 +31,22 @@ class Beacon:
         if now != self._shown or not os.path.exists(self._location):
             write_file(self._location, "\n".join(now).encode(errors="replace"), durable=False)
             self._shown = now
+        self.touch()
+
+    @property
+    def is_there(self) -> bool:
+        return os.path.exists(self._location)
+
+    def touch(self) -> None:
         os.utime(self._location, (time.time(), time.time()))  # by our clock, not a file server's
 
 
 @contextmanager
-def announced(home: Home) -> Iterator[Beacon]:
+def announced(home: Home, state: str = STARTING) -> Iterator[Beacon]:
     location = os.path.join(home.make("locks"), f"{_PREFIX}{os.getpid()}-{os.urandom(4).hex()}")
     with file_lock(location + ".lock"):
         try:
-            (beacon := Beacon(location + ".ready")).beat(Sighting(STARTING))
+            (beacon := Beacon(location + ".ready")).beat(Sighting(state))
             yield beacon
         finally:
             _forget(location)
@@ -48,7 +57,8 @@ def watchers(home: Home) -> list[Sighting]:
         names = [name for name in os.listdir(home.own("locks")) if name.startswith(_PREFIX) and name.endswith(".ready")]
     except FileNotFoundError:
         return []
-    return list(filter(None, (_sight(home, name.removesuffix(".ready")) for name in names)))
+    sightings = (_sight(home, name.removesuffix(".ready")) for name in names)
+    return [found for found in sightings if found and found.state != RESIDENT]
 
 
 def is_watched(home: Home) -> bool:
@@ -70,7 +80,8 @@ def _sight(home: Home, name: str) -> Sighting | None:
     except FileNotFoundError:
         return None
     if silent > _SILENT_SECONDS or _is_stopped(process):
-        return Sighting(SUSPENDED, f"the watcher in process {process} is suspended or hangs; resume it or end it")
+        who = "the hooks' resident" if state == RESIDENT else "the watcher in"
+        return Sighting(SUSPENDED, f"{who} process {process} is suspended or hangs; resume it or end it")
     return Sighting(state, problem)
 
 

@@ -2,11 +2,15 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..config import Config
+from ..editing.queued import Queue
 from ..tree.home import HOME_NAME, Home
 from ..workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..background.on_demand import OnDemand
 
 T = TypeVar("T")
 
@@ -24,6 +28,16 @@ def place_of(workspace: Workspace) -> dict[str, Any]:
         "state_dir": None if is_usual else home.directory,
         "sidecars": writes_sidecars(workspace),
     }
+
+
+def queue_of(workspace: Workspace) -> Queue:
+    return workspace._engine.queue
+
+
+def on_demand(workspace: Workspace) -> "OnDemand":
+    from ..background.on_demand import OnDemand
+
+    return OnDemand(workspace._engine)
 
 
 def current_config(workspace: Workspace) -> Config:

@@ -1,0 +1,65 @@
+"""Calls a process that has a workspace open, over a socket only its owner can use. It imports nothing slow."""
+
+import json
+import os
+import socket
+import stat
+import time
+import zlib
+from collections.abc import Callable
+
+_GREETING_SECONDS = 1.0
+
+
+def watchers_address(root: str, state_dir: str | None) -> str | None:
+    return _address(root, state_dir, "watcher")
+
+
+def residents_address(root: str, state_dir: str | None, sidecars: bool) -> str | None:
+    return _address(root, state_dir, f"resident {sidecars}")
+
+
+def _address(root: str, state_dir: str | None, kind: str) -> str | None:
+    """Outside the workspace, as a socket's path must be short. None unless its folder is ours alone.
+
+    Another installation, an upgrade and another time zone each get another address.
+    """
+    if not hasattr(socket, "AF_UNIX") or not hasattr(os, "getuid"):
+        return None
+    base = os.environ.get("XDG_RUNTIME_DIR") or os.environ.get("TMPDIR") or "/tmp"
+    folder = os.path.join(base, f"vikingfs-{os.getuid()}")
+    try:
+        if not os.path.lexists(folder):
+            os.makedirs(folder, 0o700, exist_ok=True)
+        info, code = os.lstat(folder), os.stat(__file__)
+    except OSError:
+        return None
+    if not stat.S_ISDIR(info.st_mode) or info.st_uid != os.getuid() or info.st_mode & 0o077:
+        return None
+    places = [os.path.realpath(os.path.expanduser(place)) for place in (root, state_dir or f"{root}/.vikingfs")]
+    key = ascii((kind, places, code.st_ino, code.st_ctime_ns, os.environ.get("TZ"))).encode()
+    return os.path.join(folder, f"{zlib.crc32(key):08x}{zlib.adler32(key):08x}")
+
+
+def call(address: str | None, request: object, seconds: float, is_stuck: Callable[[], object] = bool) -> object:
+    """The reply, or None if nobody gives one in time."""
+    if address is None:
+        return None
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(_GREETING_SECONDS)
+            connection.connect(address)
+            connection.recv(1)  # one that is stuck gets no request, which it might act on long after
+            connection.sendall(json.dumps(request).encode() + b"\n")
+            reply, deadline = b"", time.monotonic() + seconds
+            while time.monotonic() < deadline:
+                try:
+                    if not (more := connection.recv(1 << 20)):
+                        return json.loads(reply)
+                    reply += more
+                except TimeoutError:
+                    if is_stuck():
+                        break
+    except (OSError, ValueError):
+        pass
+    return None
