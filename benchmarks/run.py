@@ -3,42 +3,47 @@
 import argparse
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import competitor
 import data
+import hooks
 import languages
 import memory
 import quality
 import server
 import speed
 
+_PARTS = ["quality", "deep", "languages", "speed", "competitor", "hooks", "memory", "server"]
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with the sets that docs/benchmarks.md lists")
     parser.add_argument("--work", type=Path, help="keep the workspaces here, so that a second run need not embed them")
-    parser.add_argument("--only", choices=["quality", "deep", "languages", "speed", "memory", "server"])
+    parser.add_argument("--only", choices=_PARTS)
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as temporary:
         work = arguments.work or Path(temporary)
-        try:
-            locomo, aws = data.locomo(arguments.data, work), data.laid_out("awsdocs", arguments.data, work)
-            xquad = data.laid_out("languages", arguments.data, work)
-        except FileNotFoundError as error:
-            parser.error(f"{error.filename} is missing; docs/benchmarks.md says where the data comes from")
-        if arguments.only in (None, "quality"):
-            quality.run(locomo, aws)
-        if arguments.only in (None, "deep"):
-            quality.run_deep(locomo, aws, work)
-        if arguments.only in (None, "languages"):
-            languages.run(xquad, locomo, work)
-        if arguments.only in (None, "speed"):
-            speed.run(locomo, aws, work)
-        if arguments.only in (None, "memory"):
-            memory.run(arguments.data, aws, work)
-        if arguments.only in (None, "server"):
-            server.run(aws)
+        source = arguments.data
+        locomo, aws = partial(data.locomo, source, work), partial(data.laid_out, "awsdocs", source, work)
+        runs = {
+            "quality": lambda: quality.run(locomo(), aws()),
+            "deep": lambda: quality.run_deep(locomo(), aws(), work),
+            "languages": lambda: languages.run(data.laid_out("languages", source, work), locomo(), work),
+            "speed": lambda: speed.run(locomo(), aws(), work),
+            "competitor": lambda: competitor.run(locomo(), aws(), work),
+            "hooks": lambda: hooks.run(source, locomo(), aws(), work),
+            "memory": lambda: memory.run(source, aws(), work),
+            "server": lambda: server.run(aws()),
+        }
+        for name in [arguments.only] if arguments.only else _PARTS:
+            try:
+                runs[name]()
+            except FileNotFoundError as error:
+                parser.error(f"{error.filename} is missing; docs/benchmarks.md says where the data comes from")
 
 
 if __name__ == "__main__":

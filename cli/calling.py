@@ -9,6 +9,8 @@ import zlib
 from collections.abc import Callable
 
 _GREETING_SECONDS = 1.0
+_SETTINGS = ("VIKINGFS_", "HF_", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+_NO_SETTINGS = ("VIKINGFS_ROOT", "VIKINGFS_STATE_DIR", "VIKINGFS_TOKEN", "VIKINGFS_IDLE_SECONDS")
 
 
 def watchers_address(root: str, state_dir: str | None) -> str | None:
@@ -16,7 +18,9 @@ def watchers_address(root: str, state_dir: str | None) -> str | None:
 
 
 def residents_address(root: str, state_dir: str | None, sidecars: bool) -> str | None:
-    return _address(root, state_dir, f"resident {sidecars}")
+    """It keeps the environment of the hook that started it, so a new key or cache folder needs a new one."""
+    settings = [each for each in os.environ.items() if each[0].startswith(_SETTINGS) and each[0] not in _NO_SETTINGS]
+    return _address(root, state_dir, ascii((sidecars, sorted(settings))))
 
 
 def _address(root: str, state_dir: str | None, kind: str) -> str | None:
