@@ -6,9 +6,9 @@ import socket
 import stat
 import time
 import zlib
-from collections.abc import Callable
 
 _GREETING_SECONDS = 1.0
+_SILENT_SECONDS = 3.0
 _SETTINGS = ("VIKINGFS_", "HF_", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
 _NO_SETTINGS = ("VIKINGFS_ROOT", "VIKINGFS_STATE_DIR", "VIKINGFS_TOKEN", "VIKINGFS_IDLE_SECONDS")
 
@@ -45,8 +45,8 @@ def _address(root: str, state_dir: str | None, kind: str) -> str | None:
     return os.path.join(folder, f"{zlib.crc32(key):08x}{zlib.adler32(key):08x}")
 
 
-def call(address: str | None, request: object, seconds: float, is_stuck: Callable[[], object] = bool) -> object:
-    """The reply, or None if nobody gives one in time."""
+def call(address: str | None, request: object, seconds: float, *, if_slow: object = None) -> object:
+    """The reply, or None if nobody is there or alive. One who is at work sends line ends meanwhile."""
     if address is None:
         return None
     try:
@@ -54,16 +54,13 @@ def call(address: str | None, request: object, seconds: float, is_stuck: Callabl
             connection.settimeout(_GREETING_SECONDS)
             connection.connect(address)
             connection.recv(1)  # one that is stuck gets no request, which it might act on long after
+            connection.settimeout(_SILENT_SECONDS)
             connection.sendall(json.dumps(request).encode() + b"\n")
             reply, deadline = b"", time.monotonic() + seconds
-            while time.monotonic() < deadline:
-                try:
-                    if not (more := connection.recv(1 << 20)):
-                        return json.loads(reply)
-                    reply += more
-                except TimeoutError:
-                    if is_stuck():
-                        break
+            while more := connection.recv(1 << 20):
+                reply = (reply + more).lstrip()
+                if not reply and time.monotonic() > deadline:
+                    return if_slow
+            return json.loads(reply)
     except (OSError, ValueError):
-        pass
-    return None
+        return None

@@ -5,8 +5,9 @@ import json
 import os
 import socket
 import threading
-from collections.abc import Callable
-from contextlib import closing, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any, get_args, get_origin
 
@@ -14,7 +15,7 @@ from vikingfs import Workspace
 from vikingfs.results import Ranked
 from vikingfs.tree.home import Home
 from vikingfs.tree.presence import suspension
-from vikingfs.verbs.internals import home_of
+from vikingfs.verbs.internals import home_of, unstored_turns
 from vikingfs.verbs.table import VERBS
 
 from .calling import call, residents_address, watchers_address
@@ -22,7 +23,10 @@ from .calling import call, residents_address, watchers_address
 _PATIENCE_SECONDS = 20
 _REQUEST_SECONDS = 2
 _LARGEST_REQUEST = 1 << 26
-_THREADS = 8
+_THREADS = 16
+_BEAT_SECONDS = 0.5
+
+Answer = Callable[[str, dict[str, Any]], object]
 
 
 def handed_off(home: Home, sidecars: bool, verb: str, arguments: dict[str, Any]) -> Any:
@@ -30,7 +34,7 @@ def handed_off(home: Home, sidecars: bool, verb: str, arguments: dict[str, Any])
     addresses = residents_address(home.root, home.directory, sidecars), watchers_address(home.root, home.directory)
     for address in addresses:
         if address and os.path.exists(address) and not suspension(home):
-            fields = call(address, [verb, arguments], _PATIENCE_SECONDS, partial(suspension, home))
+            fields = call(address, [verb, arguments], _PATIENCE_SECONDS)
             if fields is not None:
                 kind = list[Ranked] if verb == "tree" else getattr(Workspace, verb).__annotations__["return"]
                 return _rebuilt(kind, fields)
@@ -47,7 +51,10 @@ def _rebuilt(kind: Any, value: Any) -> Any:
 
 
 def answer_verb(workspace: Workspace, verb: str, arguments: dict[str, Any]) -> object:
-    return getattr(workspace, verb)(**arguments) if verb in VERBS and VERBS[verb].handed_off else None
+    """Not while turns cannot be stored: the command should try that itself, and say why it fails."""
+    if verb not in VERBS or not VERBS[verb].handed_off or unstored_turns(workspace):
+        return None
+    return getattr(workspace, verb)(**arguments)
 
 
 def answering(workspace: Workspace) -> "closing[Listener]":
@@ -59,11 +66,13 @@ def answering(workspace: Workspace) -> "closing[Listener]":
 class Listener:
     """Takes the address from whoever had it. Where there can be no socket, it does nothing."""
 
-    def __init__(self, address: str | None, answer: Callable[[str, dict[str, Any]], object]):
+    def __init__(self, address: str | None, answer: Answer, on_unheard: Answer = lambda *_: None):
         from concurrent.futures import ThreadPoolExecutor
 
         self._address, self._answer, self._inode = address or "", answer, 0
         self._threads = ThreadPoolExecutor(_THREADS, "vikingfs-answer")  # kept, with their connections to the index
+        self._on_unheard = on_unheard
+        self._begun: dict[socket.socket, float] = {}
         if address:
             with suppress(OSError):
                 self._listen(address)
@@ -85,6 +94,12 @@ class Listener:
             return os.stat(self._address).st_ino == self._inode
         return False
 
+    @property
+    def longest_wait(self) -> float:
+        """Among the requests that are being worked on."""
+        now = time.monotonic()
+        return now - min(self._begun.copy().values(), default=now)
+
     def _accept(self, server: socket.socket) -> None:
         with server, suppress(OSError, RuntimeError):
             while True:
@@ -95,8 +110,29 @@ class Listener:
         connection.settimeout(_REQUEST_SECONDS)
         with connection, connection.makefile("rb") as stream:
             connection.sendall(b"\n")
-            result = self._answer(*json.loads(stream.readline(_LARGEST_REQUEST)))
-            connection.sendall(json.dumps(result, default=vars).encode())
+            request = json.loads(stream.readline(_LARGEST_REQUEST))
+            with self._at_work(connection):
+                result = self._answer(*request)
+            try:
+                connection.sendall(json.dumps(result, default=vars).encode())
+            except OSError:
+                self._on_unheard(*request)
+
+    @contextmanager
+    def _at_work(self, connection: socket.socket) -> Iterator[None]:
+        def beat() -> None:
+            with suppress(OSError):
+                while not done.wait(_BEAT_SECONDS):
+                    connection.sendall(b"\n")
+
+        done, self._begun[connection] = threading.Event(), time.monotonic()
+        (beating := threading.Thread(target=beat, daemon=True)).start()
+        try:
+            yield
+        finally:
+            done.set()
+            beating.join()
+            del self._begun[connection]
 
     def close(self) -> None:
         if self.has_address:

@@ -6,9 +6,8 @@ import sys
 
 from .calling import call, residents_address
 
-_RESIDENT_SECONDS = 4
-_START_SECONDS = {"SessionStart": 20}
-_USUAL_START_SECONDS = 10
+_SECONDS = {"SessionStart": 20}
+_USUAL_SECONDS = 10
 
 
 def run_hook(root: str, state_dir: str | None, sidecars: bool) -> None:
@@ -32,9 +31,9 @@ def _run(root: str, state_dir: str | None, sidecars: bool) -> str:
     for key in "cwd", "transcript_path":  # the resident is in another folder
         if isinstance(path := event.get(key), str) and path and "\0" not in path:
             event[key] = os.path.abspath(os.path.expanduser(path))
-    reply = call(residents_address(root, state_dir, sidecars), ["hook", event], _RESIDENT_SECONDS)
+    seconds = _SECONDS.get(str(event.get("hook_event_name")), _USUAL_SECONDS)
+    reply = call(residents_address(root, state_dir, sidecars), ["hook", event], seconds, if_slow={})
     if not isinstance(reply, dict):
-        seconds = _START_SECONDS.get(str(event.get("hook_event_name")), _USUAL_START_SECONDS)
         reply = _ask_a_new_one([root, state_dir, sidecars, event], seconds)
     if text := reply.get("text"):
         added = {"hookEventName": event["hook_event_name"], "additionalContext": text}

@@ -3,19 +3,21 @@
 import faulthandler
 import json
 import os
+import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 import vikingfs
 from vikingfs import VikingError, Workspace, limits
-from vikingfs.agents.hook_queue import RECORDING, HookQueue
-from vikingfs.errors import ConfigError, InputError
+from vikingfs.agents.hook_event import RECORDING, read_event
+from vikingfs.agents.hook_queue import HookQueue
+from vikingfs.errors import ConfigError
 from vikingfs.tree.presence import BEAT_SECONDS, RESIDENT, Beacon, announced
-from vikingfs.verbs.internals import has_subject, home_of, on_demand
+from vikingfs.verbs.internals import has_subject, home_of, on_demand, unstored_turns
 
 from .calling import residents_address
 from .handoff import Listener, answer_verb
@@ -25,6 +27,7 @@ _IDLE_SECONDS = 1800
 _BEATS_BETWEEN_LOOKS = 4
 _PAUSE_SECONDS = 0.3
 _LEAVE_SECONDS = 10
+_STUCK_SECONDS = 60
 _WARM_UP = "load the model and the index"
 
 
@@ -58,43 +61,48 @@ class Resident:
     def answer(self, verb: str, arguments: dict[str, Any]) -> object:
         self._last_used = time.monotonic()
         if verb == "hook":
-            return _or_error(lambda: self._on_hook(arguments))
+            try:
+                return self._on_hook(arguments)
+            except (VikingError, OSError) as error:
+                return {"error": str(error)}
         self._files.catch_up()
         return answer_verb(self._workspace, verb, arguments)
 
-    def _on_hook(self, event: dict[str, Any]) -> str:
-        if not isinstance(session := event.get("session_id"), str) or not session:
-            raise InputError("the hook's JSON has no session_id")
+    def _on_hook(self, event: dict[str, Any]) -> dict[str, str]:
         if event.get("hook_event_name") in RECORDING:
-            self._queue.add(event)
-            return ""
+            self._queue.add(read_event(self._workspace, event))
+            return {}
         from vikingfs.agents.claude_code import on_hook
 
         self._files.catch_up()
-        return on_hook(self._workspace, event)
+        return {"text": on_hook(self._workspace, event), "error": "; ".join(unstored_turns(self._workspace))}
+
+    def on_unheard(self, verb: str, event: dict[str, Any]) -> None:
+        """What was recalled for a hook that had stopped waiting is not in the agent's context."""
+        from vikingfs.agents.live import LiveContext
+
+        if verb == "hook" and event.get("hook_event_name") == "UserPromptSubmit":
+            LiveContext(self._workspace, str(event.get("session_id"))).rewound()
 
     def stay(self, listener: Listener, beacon: Beacon, idle_seconds: int) -> None:
-        """Until it is idle, another has taken its place, the workspace is gone, or the package has changed."""
+        """Until it is idle or stuck, another has taken its place, the workspace is gone, or the package has changed."""
         self._has_news.set()
         self._last_used = time.monotonic()
         while time.monotonic() < self._last_used + idle_seconds and _code_stamps() == self._code:
             for _ in range(_BEATS_BETWEEN_LOOKS):
-                if not (listener.has_address and beacon.is_there):
+                is_wanted = listener.has_address and beacon.is_there and os.path.isdir(self._workspace.root)
+                if not is_wanted or listener.longest_wait > _STUCK_SECONDS:
                     return
                 time.sleep(BEAT_SECONDS)
 
     def _keep_ready(self) -> None:
         """Loads, describes and embeds between turns what the next prompt would have to wait for."""
-        while True:
-            has_news = self._has_news.wait(5)
-            if self._leaving.wait(_PAUSE_SECONDS):
-                return
+        while self._has_news.wait() and not self._leaving.wait(_PAUSE_SECONDS):
+            self._has_news.clear()
             with suppress(Exception):  # the next prompt meets it again, and tells
-                if has_news:
-                    self._has_news.clear()
-                    self._files.catch_up()
-                    has_subject(self._workspace, _WARM_UP)
-                    self._workspace.recall(_WARM_UP)
+                self._files.catch_up()
+                has_subject(self._workspace, _WARM_UP)
+                self._workspace.recall(_WARM_UP)
                 self._files.rescan_if_due()
 
     def close(self) -> None:
@@ -102,13 +110,6 @@ class Resident:
         self._has_news.set()
         self._queue.close()
         self._readying.join(_LEAVE_SECONDS)
-
-
-def _or_error(work: Callable[[], str]) -> dict[str, str]:
-    try:
-        return {"text": work()}
-    except (VikingError, OSError) as error:
-        return {"error": str(error)}
 
 
 @contextmanager
@@ -126,9 +127,12 @@ def _showing_life(workspace: Workspace) -> Iterator[Beacon]:
         yield beacon
 
 
-def _tell(reply: object) -> None:
-    with suppress(OSError):  # the hook has stopped waiting
+def _tell(reply: object) -> bool:
+    """False if the hook has stopped waiting."""
+    with suppress(OSError):
         print(json.dumps(reply), flush=True)
+        return True
+    return False
 
 
 def _main() -> None:
@@ -143,10 +147,13 @@ def _main() -> None:
             _tell({"error": str(error)})
             return
         resident = stack.enter_context(closing(Resident(workspace)))
-        listener = stack.enter_context(closing(Listener(address, resident.answer)))
+        listener = stack.enter_context(closing(Listener(address, resident.answer, resident.on_unheard)))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         os.chdir(os.sep)  # or the project's drive could not be ejected
-        _tell(resident.answer("hook", event))
-        resident.stay(listener, beacon, idle_seconds)
+        if not _tell(resident.answer("hook", event)):
+            resident.on_unheard("hook", event)
+        with suppress(KeyboardInterrupt):
+            resident.stay(listener, beacon, idle_seconds)
         faulthandler.dump_traceback_later(2 * limits.LOCK_SECONDS, exit=True)  # in case what is left to do hangs
     os._exit(0)  # a download of the model may still be running
 

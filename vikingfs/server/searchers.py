@@ -13,7 +13,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import wraps
@@ -22,6 +22,7 @@ from typing import Any
 from .. import limits
 from ..documents.converter import is_python, start_module
 from ..errors import InputError, VikingError
+from ..tree.presence import is_stopped
 from ..verbs.internals import place_of
 from ..verbs.table import VERBS
 from ..workspace import Workspace
@@ -82,12 +83,13 @@ class _Worker:
 
     def _work(self) -> None:
         try:
-            self._exchange(self._place)
+            self.is_broken = bool(problem := self._exchange(self._place))
         except (*_LOST, ValueError):
             self.is_broken = True
             return
-        self.is_broken = False
-        while self._process.poll() is None and not self._ended.is_set():
+        if problem:
+            log.warning("a search process cannot start: %s", problem)
+        while not problem and self._process.poll() is None and not self._ended.is_set():
             with suppress(queue.Empty):
                 self._run(self._searches.get(timeout=_LOOK_SECONDS))
 
@@ -114,9 +116,12 @@ class _Worker:
         finally:
             self._deadline = float("inf")
 
-    def kill(self, *, if_overdue: bool = False) -> None:
-        if not if_overdue or time.monotonic() > self._deadline:
-            self._process.kill()
+    @property
+    def is_stuck(self) -> bool:
+        return self._deadline < float("inf") and (time.monotonic() > self._deadline or is_stopped(self._process.pid))
+
+    def kill(self) -> None:
+        self._process.kill()
 
 
 @contextmanager
@@ -135,12 +140,11 @@ def searching_in_processes(workspace: Workspace, count: int) -> Iterator[Workspa
                 return method(*arguments, **options)
             searches.put(search := _Search(pickle.dumps((method.__name__, arguments, options))))
             while can_search():
-                for worker in workers:
-                    worker.kill(if_overdue=True)
-                with suppress(TimeoutError):
-                    search.result.exception(_LOOK_SECONDS)
-                if search.result.done():
+                if wait([search.result], _LOOK_SECONDS).done:
                     return search.result.result()
+                for worker in workers:
+                    if worker.is_stuck:
+                        worker.kill()
             return method(*arguments, **options)
 
         return call
@@ -161,10 +165,13 @@ def searching_in_processes(workspace: Workspace, count: int) -> Iterator[Workspa
 
 def _serve() -> None:
     output, sys.stdout = sys.stdout.buffer, sys.stderr
-    workspace = Workspace(**pickle.load(sys.stdin.buffer))
-    with suppress(VikingError):
-        workspace.recall("load the model")
     reply: object = None
+    try:
+        workspace = Workspace(**pickle.load(sys.stdin.buffer))
+        with suppress(VikingError):
+            workspace.recall("load the model")
+    except VikingError as error:
+        reply = str(error)
     while True:  # until the server is gone, which raises
         output.write(pickle.dumps(reply))
         output.flush()

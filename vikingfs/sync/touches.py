@@ -64,11 +64,15 @@ class Touches(events.FileSystemEventHandler):
             touched, self._touched = self._touched, {}
         return touched
 
+    @property
+    def can_flush(self) -> bool:
+        return self._home.own("locks").startswith(os.path.join(self._home.root, ""))
+
     def flush(self) -> bool:
         """Whether all that happened until now has arrived. Events come in order, so it waits for one of its own."""
-        marker = temp_name(self._home.own("locks"))
-        if not self.is_listening or not marker.startswith(os.path.join(self._home.root, "")):
+        if not self.is_listening:
             return False
+        marker = temp_name(self._home.own("locks"))
         self._marker, self._echo = marker, threading.Event()
         with suppress(OSError):
             os.close(os.open(marker, os.O_CREAT | os.O_WRONLY, 0o600))

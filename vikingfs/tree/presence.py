@@ -79,13 +79,13 @@ def _sight(home: Home, name: str) -> Sighting | None:
             silent, (state, _, problem) = time.time() - os.fstat(file.fileno()).st_mtime, file.read().partition("\n")
     except FileNotFoundError:
         return None
-    if silent > _SILENT_SECONDS or _is_stopped(process):
+    if silent > _SILENT_SECONDS or is_stopped(process):
         who = "the hooks' resident" if state == RESIDENT else "the watcher in"
         return Sighting(SUSPENDED, f"{who} process {process} is suspended or hangs; resume it or end it")
     return Sighting(state, problem)
 
 
-def _is_stopped(process: str) -> bool:
+def is_stopped(process: str | int) -> bool:
     """Linux tells at once."""
     with suppress(OSError), open(f"/proc/{process}/stat", "rb") as file:
         return file.read().rpartition(b") ")[2].startswith(b"T")

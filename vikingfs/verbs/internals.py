@@ -34,6 +34,11 @@ def queue_of(workspace: Workspace) -> Queue:
     return workspace._engine.queue
 
 
+def unstored_turns(workspace: Workspace) -> list[str]:
+    """Waits for what hooks have queued, and warns of what is left."""
+    return queue_of(workspace).finish(home_of(workspace))
+
+
 def on_demand(workspace: Workspace) -> "OnDemand":
     from ..background.on_demand import OnDemand
 
