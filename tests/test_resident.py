@@ -15,6 +15,7 @@ import vikingfs
 import vikingfs_cli
 from vikingfs.tree.locks import Lock
 from vikingfs.verbs.internals import home_of
+from vikingfs_cli.calling import call, residents_address
 
 
 def residents(root):
@@ -31,13 +32,15 @@ def hook(cli, root, tmp_path, monkeypatch):
     monkeypatch.setenv("VIKINGFS_IDLE_SECONDS", "120")
     transcript = tmp_path / "t.jsonl"
 
-    def run(event, text, **env):
+    def run(event, text, cwd="", **env):
         given = {"hook_event_name": event, "session_id": "s", "transcript_path": str(transcript), "prompt": text}
         if event == "Stop":
             turn = {"uuid": text[:9], "timestamp": "2026-03-01T20:00:00Z", "message": {"role": "user", "content": text}}
             with transcript.open("a") as file:
                 print(json.dumps(turn | {"type": "user"}), file=file)
-        result = cli("hook", "claude-code", stdin=json.dumps(given | {"last_assistant_message": text}), env=env)
+        result = cli(
+            "hook", "claude-code", stdin=json.dumps(given | {"last_assistant_message": text, "cwd": cwd}), env=env
+        )
         assert result.stderr == ""
         return result.stdout
 
@@ -81,20 +84,46 @@ def test_an_acknowledged_turn_outlasts_the_process_and_the_transcript(make, root
     )
 
 
-def test_a_turn_that_cannot_be_stored_waits_and_is_reported(make, root, hook, cli):
+def test_turns_that_cannot_be_stored_wait_and_are_reported(make, root, hook, cli, tmp_path):
     make()
     (root / "sessions").write_text("In the way.")
     hook("Stop", "My kayak is called Puffin.")
-    assert "cannot be stored yet" in cli("ls").stderr
+    hook("Stop", "Paddles are in the shed.")
+    assert "cannot be stored yet" in cli("grep", "kayak").stderr
+    assert "nothing was erased" in cli("forget", "--apply", "called Puffin", code=1).stderr
     (root / "sessions").unlink()
-    assert "Puffin" in cli("session", "show", "s").stdout
+    assert "Paddles" in cli("grep", "shed").stdout and holders(tmp_path.parent / "user-state", "Paddles") == []
+
+
+def test_a_worktree_is_excluded_though_it_is_gone_before_the_work(make, root, hook, tmp_path):
+    ws = make(config='capture.exclude_projects = ["client"]\n')
+    put(tmp_path, {"client/.git/worktrees/w/commondir": "../..", "w/.git": "gitdir: ../client/.git/worktrees/w"})
+    with Lock(home_of(ws), "files").held():
+        hook("Stop", "Something else.")
+        hook("Stop", "A secret merger.", cwd=str(tmp_path / "w"))
+        shutil.rmtree(tmp_path / "w")
+    assert [message["content"] for message in ws.session.show("s").messages] == ["Something else."]
+
+
+def test_what_was_recalled_for_a_hook_that_gave_up_is_given_again(make, root, hook):
+    ws = make({"boiler.md": "The boiler is serviced each May."})
+    hook("SessionStart", "")
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "when is the boiler serviced"}
+    with Lock(home_of(ws), "live").held():
+        assert call(residents_address(str(root), None, True), ["hook", event], 0.1, if_slow="slow") == "slow"
+    eventually(lambda: holders(root / ".vikingfs/state/live", "injected"))
+    eventually(lambda: "each May" in hook("UserPromptSubmit", event["prompt"]))
+    assert len(residents(root)) == 1
 
 
 def test_a_queued_event_that_came_through_git_is_not_acted_on(make, root, cli, tmp_path):
     make()
     put(tmp_path, {"private.jsonl": '{"type": "user", "message": {"role": "user", "content": "zanzibar"}}\n'})
-    event = {"hook_event_name": "Stop", "session_id": "s", "transcript_path": str(tmp_path / "private.jsonl")}
-    put(root, {".vikingfs/unfinished/.hooks/1": json.dumps({"event": event, "sidecars": True, "zone": None})})
+    event = ["Stop", "s", "", True, str(tmp_path / "private.jsonl"), 999]
+    put(
+        root,
+        {".vikingfs/unfinished/.hooks/1": json.dumps({"event": event, "sidecars": True, "zone": None, "spares": ""})},
+    )
     git(root, "init", "-q")
     git(root, "add", "-f", ".vikingfs/unfinished")
     assert "came through git" in cli("ls").stderr and holders(root, "zanzibar") == []

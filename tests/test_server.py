@@ -234,8 +234,10 @@ def test_each_searching_process_sees_each_write_and_one_that_dies_is_replaced(ma
             assert api.post("/api/v1/write", json={"uri": f"{word}.md", "text": word}).is_success
             answers = clients.map(found, [word] * 16)
             if word == "walrus":
-                os.kill(min(first), signal.SIGKILL)
+                os.kill(min(first), signal.SIGSTOP)
+            if word == "narwhal":
+                os.kill(max(first), signal.SIGKILL)
             assert list(answers) == [[f"viking://{word}.md"]] * 16
-    eventually(lambda: min(first) not in (now := searchers()) and len(now) == len(first))
+    eventually(lambda: not {min(first), max(first)} & (now := searchers()) and len(now) == len(first))
     missing = api.get("/api/v1/find", params={"query": "otter", "under": "nowhere"})
     assert (missing.status_code, missing.json()["type"]) == (404, "NotFoundError")

@@ -1,17 +1,14 @@
 """What each of Claude Code's hooks does."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
-from ..errors import InputError
 from ..importers.claude_code import is_notification
-from ..importers.projects import Projects, is_excluded
 from ..screening.findings import fenced
 from ..verbs.following import drop_bookmark, follow
-from ..verbs.internals import current_config, home_of
 from ..verbs.recording import commit_if_recorded, commit_left_open, leave_open, snapshot_within
 from ..workspace import Workspace
+from .hook_event import RECORDING, HookEvent, read_event
 from .live import LiveContext
 from .tool_table import INSTRUCTIONS
 
@@ -22,13 +19,8 @@ _RECALL_TOKENS = 800
 
 def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
     """Returns the context to add, if any."""
-    name, session = event.get("hook_event_name"), event.get("session_id")
-    if not isinstance(session, str) or not session:
-        raise InputError("the hook's JSON has no session_id")
-    cwd, live = str(event.get("cwd") or "").replace("\0", ""), LiveContext(workspace, session)
-    excluded = current_config(workspace).capture.exclude_projects
-    is_captured = not is_excluded(cwd, excluded)
-    project = Projects(home_of(workspace), remember=is_captured).name(cwd)
+    hook = read_event(workspace, event)
+    name, session, project, live = hook.name, hook.session, hook.project, LiveContext(workspace, hook.session)
     if name == "SessionStart":
         if event.get("source") == "compact":
             live.compacted()
@@ -39,12 +31,20 @@ def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
         text, hits = live.recall(prompt, _RECALL_TOKENS, project=project)
         live.injected(hits)
         return fenced(text[: CONTEXT_CHARS - 200]) if text else ""
-    if name in ("Stop", "PreCompact", "SessionEnd") and is_captured:
-        if os.path.isfile(transcript := os.path.expanduser(str(event.get("transcript_path")))):
-            follow(workspace, session, transcript, project, check_all=name != "Stop")
-        leave_open(workspace, session) if name == "Stop" else commit_if_recorded(workspace, session)
-    if name == "SessionEnd":
-        drop_bookmark(workspace, session)
-    if name == "PreCompact":
-        live.compacted()
+    if name in RECORDING:
+        record(workspace, hook)
     return ""
+
+
+def record(workspace: Workspace, hook: HookEvent) -> None:
+    """A Stop that is carried out late takes the turns that there were at its time. The others are a last chance."""
+    is_stop, session = hook.name == "Stop", hook.session
+    if hook.transcript:
+        end = hook.size if is_stop else None
+        follow(workspace, session, hook.transcript, hook.project, check_all=not is_stop, end=end)
+    if hook.is_captured:
+        leave_open(workspace, session) if is_stop else commit_if_recorded(workspace, session)
+    if hook.name == "SessionEnd":
+        drop_bookmark(workspace, session)
+    if hook.name == "PreCompact":
+        LiveContext(workspace, session).compacted()

@@ -77,6 +77,8 @@ def forget(engine: Engine, text: str, apply: bool) -> Forgotten:
     pattern = pattern_for(text)
     if not apply:
         return engine.run(lambda: _preview(engine, pattern))
+    if unstored := engine.queue.finish(engine.home):
+        raise StorageError(f"{unstored[0]}; they may hold the text, so nothing was erased")
     with engine.changing("generated", "files"):
         engine.backend.require_shared()
         held = engine.run(lambda: _held(engine, pattern))

@@ -51,22 +51,25 @@ def drop_bookmark(workspace: Workspace, session_id: str) -> None:
     workspace._engine.home.drop_state(_state_file(session_id))
 
 
-def follow(workspace: Workspace, session_id: str, source: str, project: str, *, check_all: bool) -> None:
+def follow(
+    workspace: Workspace, session_id: str, source: str, project: str, *, check_all: bool, end: int | None
+) -> None:
     """Without `check_all`, a long file is taken to have only grown if both ends of what was read are as they were."""
     try:
         file = open(source, "rb")  # noqa: SIM115 - an error in writing must not be passed over
     except OSError:
         return
     with file:
-        follower = _Follower(workspace, session_id, file, About(project=project))
+        follower = _Follower(workspace, session_id, file, About(project=project), end)
         if not ((mark := follower.bookmark(check_all)) and follower.go_on(mark)):
             follower.start_over()
 
 
 class _Follower:
-    def __init__(self, workspace: Workspace, session_id: str, file: BinaryIO, about: About):
+    def __init__(self, workspace: Workspace, session_id: str, file: BinaryIO, about: About, end: int | None):
         self._workspace, self._engine, self._id = workspace, workspace._engine, session_id
         self._file, self._about, self._settings = file, about, workspace._engine.home.config.capture
+        self._end = end
 
     def bookmark(self, check_all: bool) -> _Bookmark | None:
         with suppress(ValueError, TypeError, LookupError):
@@ -116,6 +119,8 @@ class _Follower:
     def _lines(self, mark: _Bookmark) -> Iterator[dict[str, Any]]:
         self._file.seek(mark.offset)
         for line in self._file:
+            if self._end is not None and mark.offset >= self._end:
+                return
             try:
                 value = json.loads(line.decode("utf-8" if mark.offset else "utf-8-sig", "replace"))
             except (ValueError, RecursionError):
