@@ -2,17 +2,18 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
 from data import conversations, emptied, read_questions, sessions_in
-from speed import COMMAND, compare, quietly, report, seconds
+from speed import COMMAND, quietly, report, seconds
 
 from vikingfs import Workspace
 
@@ -31,15 +32,32 @@ def _hook(root: Path, name: str, **event: object) -> None:
         raise RuntimeError(result.stderr.decode())
 
 
-def _prompts(name: str, folder: Path, embed: str) -> None:
-    root, bare = folder / "workspace", partial(quietly, sys.executable, "-c", "import typer")
-    with Workspace(root) as workspace:
+def _add_turn(transcript: Path, *texts: str) -> None:
+    with transcript.open("a", encoding="utf-8") as file:
+        for role, text in zip(cycle(["user", "assistant"]), texts):
+            message = {"role": role, "content": text}
+            print(json.dumps({"type": role, "uuid": os.urandom(16).hex(), "message": message}), file=file)
+
+
+def _prompts(name: str, folder: Path, embed: str, work: Path) -> None:
+    """In a project, and with each turn stored before the next, in a copy that keeps its index."""
+    with Workspace(folder / "workspace") as workspace:
         workspace.sync(embed)
-    prompt = partial(_hook, root, "UserPromptSubmit", session_id=os.urandom(8).hex())
-    first, *questions = [each["question"] for each in read_questions(folder)[:31]]
-    compare(f"the prompt hook that starts the process, {name}", "import typer", [(partial(prompt, prompt=first), bare)])
-    time.sleep(_READING_SECONDS)
-    compare(f"prompt hook, {name}", "import typer", [(partial(prompt, prompt=each), bare) for each in questions])
+    root = shutil.copytree(folder / "workspace", emptied(work / "talked") / name)
+    with Workspace(root) as workspace:
+        workspace.init(agent=True)
+        workspace.sync(embed)
+    transcript, bare = root.with_suffix(".jsonl"), partial(quietly, sys.executable, "-c", "import typer")
+    hook = partial(_hook, root, session_id="talk", cwd=emptied(root.parent / "shop"), transcript_path=transcript)
+    times = []
+    for question in (each["question"] for each in read_questions(folder)[:31]):
+        times.append((seconds(partial(hook, "UserPromptSubmit", prompt=question)), seconds(bare)))
+        _add_turn(transcript, question, "I will look into that.")
+        hook("Stop")
+        time.sleep(_READING_SECONDS)
+    ours, reference = (median(column) for column in zip(*times[1:], strict=True))
+    report(f"the prompt hook that starts the process, {name}", times[0][0], "import typer", reference)
+    report(f"prompt hook, {name}", ours, "import typer", reference)
 
 
 def _conversation(data: Path, root: Path, length: int) -> Callable[[], tuple[float, float]]:
@@ -50,10 +68,7 @@ def _conversation(data: Path, root: Path, length: int) -> Callable[[], tuple[flo
     workspace.init(agent=True)
 
     def add(turns: int = 1) -> tuple[float, float]:
-        with transcript.open("a", encoding="utf-8") as file:
-            for role in ["user", "assistant"] * turns:
-                message = {"role": role, "content": next(said)["content"]}
-                print(json.dumps({"type": role, "uuid": os.urandom(16).hex(), "message": message}), file=file)
+        _add_turn(transcript, *(turn["content"] for turn in islice(said, 2 * turns)))
         waited = seconds(partial(_hook, root, "Stop", session_id="talk", transcript_path=transcript))
         stored = waited + seconds(partial(workspace.read, "agent/SOUL.md"))  # every verb waits for queued turns
         time.sleep(_READING_SECONDS)
@@ -64,8 +79,8 @@ def _conversation(data: Path, root: Path, length: int) -> Callable[[], tuple[flo
 
 
 def run(data: Path, locomo: Path, aws: Path, work: Path) -> None:
-    _prompts("LoCoMo", locomo, "all")
-    _prompts("AWS docs", aws, "layers")
+    _prompts("LoCoMo", locomo, "all", work)
+    _prompts("AWS docs", aws, "layers", work)
     long, short = (_conversation(data, work / f"turns-{length}", length) for length in (2000, 200))
     times = [(long(), short()) for _ in range(15)]
     for column, name in enumerate(["Stop hook at 2,000 turns", "until that turn is stored"]):

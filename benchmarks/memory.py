@@ -1,7 +1,6 @@
 """The memory layer: recall through the session API, what screening masks, and how costs grow with history."""
 
 import json
-import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
@@ -11,7 +10,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from data import conversations, notes_in, questions_of, sessions_in, write_questions
+from data import conversations, emptied, notes_in, questions_of, sessions_in, write_questions
 from speed import COMMAND, compare, keywords_only, report, seconds
 
 from vikingfs import Workspace
@@ -27,17 +26,11 @@ _QUESTIONS = ("what am I allergic to", "which database did we choose", "why did 
 _Messages = list[dict[str, Any]]
 
 
-def _emptied(folder: Path) -> Path:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    return folder
-
-
 def _locomo_as_sessions(data: Path, work: Path) -> None:
     """A workspace for each conversation. Sessions are committed, so summaries, rollups and candidates are there too."""
     results = []
     for name, talk in conversations(data):
-        root, places = _emptied(work / "sessions" / name), {}
+        root, places = emptied(work / "sessions" / name), {}
         with Workspace(root) as workspace:
             for number, _, messages in sessions_in(talk):
                 workspace.session.commit(f"s{number}", messages)
@@ -80,7 +73,7 @@ def _dated(data: Path, first: int) -> Iterator[tuple[str, _Messages, str]]:
 
 def _with_conversations(data: Path, root: Path, stored: int) -> Workspace:
     """Both sizes end with the same conversations, and go on with the same."""
-    workspace = Workspace(_emptied(root))
+    workspace = Workspace(emptied(root))
     workspace.init(agent=True)
     workspace.peer.card(workspace.peer.add("user").id, ["Is allergic to walnuts.", "Keeps bees."])
     for name, messages, project in islice(_dated(data, 500 - stored), stored):
@@ -175,7 +168,7 @@ def _many_conversations(data: Path, work: Path) -> None:
 def _long_conversation(data: Path, work: Path) -> None:
     """Enough turns to fill a part, since a write costs more the fuller that is."""
     turns = _locomo_turns(data)
-    with Workspace(_emptied(work / "2000")) as long, Workspace(_emptied(work / "200")) as short:
+    with Workspace(emptied(work / "2000")) as long, Workspace(emptied(work / "200")) as short:
         clients = [_Client(long, "talk", work), _Client(short, "talk", work)]
         for client, length in zip(clients, (2000, 200), strict=True):
             client.say(turns[: 2 * length])
@@ -196,7 +189,7 @@ def _long_history(data: Path, work: Path) -> None:
         turn | {"id": number, "timestamp": (start + timedelta(minutes=5 * number)).isoformat()}
         for number, turn in enumerate(islice(cycle(turns), 100_000))
     ]
-    with Workspace(keywords_only(_emptied(work / "long"))) as workspace:
+    with Workspace(keywords_only(emptied(work / "long"))) as workspace:
         sessions = workspace.session
         for step in "add 100,000 messages", "add them again":
             print(f"{step}: {seconds(partial(sessions.add, 'long', messages)):.1f} s")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import typer
-
 from vikingfs_cli.main import app
 
 

@@ -9,13 +9,13 @@ import sys
 from pathlib import Path
 
 import pytest
+import vikingfs_cli
 from conftest import COMMAND, eventually, git, holders, put
+from vikingfs_cli.calling import call, residents_address
 
 import vikingfs
-import vikingfs_cli
 from vikingfs.tree.locks import Lock
 from vikingfs.verbs.internals import home_of
-from vikingfs_cli.calling import call, residents_address
 
 
 def residents(root):

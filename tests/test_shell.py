@@ -9,10 +9,10 @@ import sys
 import pytest
 import typer
 from conftest import COMMAND, eventually, needs, run_command
-
-from vikingfs.tree.home import Home
 from vikingfs_cli.handoff import handed_off
 from vikingfs_cli.main import app
+
+from vikingfs.tree.home import Home
 
 NOTES = {
     "x.md": "top otter\n",

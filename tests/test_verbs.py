@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import typer
 from conftest import chat_of
+from vikingfs_cli.main import app
 
 from vikingfs.agents import Tools
 from vikingfs.agents.tool_table import TOOLS
@@ -15,7 +16,6 @@ from vikingfs.errors import AccessError
 from vikingfs.server.routing import router_for
 from vikingfs.verbs.access import Access
 from vikingfs.verbs.table import VERBS
-from vikingfs_cli.main import app
 
 SOURCE = Path(__file__).parent.parent
 METHODS = [verb for verb in VERBS.values() if verb.name != "revision"]

@@ -114,7 +114,10 @@ class View(Reader):
 
     @abstractmethod
     def term_counts(self, clauses: Sequence[Clause | None], scope: Scope) -> list[int]:
-        """How many passages match each clause; None matches all. Removed ones may count for a while."""
+        """How many passages match each clause; None matches all.
+
+        Removed ones may count for a while, and those in `scope.without` where they are a small share.
+        """
 
     @abstractmethod
     def match(self, searches: Sequence[Search]) -> list[Scores]:

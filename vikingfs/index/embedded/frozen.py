@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import chain
 from operator import itemgetter
@@ -20,6 +20,7 @@ from ..view import Holding, Scores
 _MOST_TRIGRAMS = 24
 _TERMS_REMEMBERED = 2000
 _SCORE_BITS = 24  # a score is a 32-bit float, which holds whole numbers of this size exactly
+_NEGLIGIBLE = 0.05  # of a count, which only sets a weight by its logarithm
 _FEW_NODES = 200  # up to about here, a union of terms is several times faster than a term set
 
 
@@ -41,10 +42,11 @@ def translated() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Among:
-    """The part of a table to look at: at or below a path, and among some nodes."""
+    """The part of a table to look at: at or below a path, among some nodes, and outside some paths."""
 
     path: str = ""
     nodes: tuple[int, ...] | None = None
+    without: tuple[str, ...] = ()
 
 
 class FrozenTable:
@@ -64,11 +66,14 @@ class FrozenTable:
 
     def counts(self, clauses: Sequence[Clause | None], among: Among) -> list[int]:
         with translated():
+            among = replace(among, without=tuple(self._occupied(among.without)))
             return [self._count(clause, among) for clause in clauses]
 
     def _count(self, clause: Clause | None, among: Among) -> int:
         most = min([self._frequency(clause.field, term) for term in clause.terms]) if clause else self._stored
-        if not most or not (among.path or among.nodes is not None or (clause and clause.terms[1:])):
+        is_plain = not (among.path or among.nodes is not None or (clause and clause.terms[1:]))
+        left_out = sum(self._frequency("within", f"/{path}") for path in among.without)
+        if not most or (is_plain and left_out <= most * _NEGLIGIBLE):
             return most
         query = self._restricted(self._match(clause) if clause else Query.all_query(), among)
         return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
@@ -160,15 +165,19 @@ class FrozenTable:
             last = self._last_nodes = nodes, query
         return last[1]
 
+    def _occupied(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if self._frequency("within", f"/{path}")]
+
+    def _within(self, path: str) -> Query:
+        return Query.term_query(self._schema, "within", f"/{path}", "basic")
+
     def _restricted(self, query: Query, among: Among) -> Query:
-        filters = [Query.term_query(self._schema, "within", f"/{among.path}", "basic")] if among.path else []
+        filters = [self._within(among.path)] if among.path else []
         if among.nodes is not None:
             filters.append(self._any_node(among.nodes))
-        if not filters:
-            return query
-        return Query.boolean_query(
-            [(Occur.Must, query), *((Occur.Must, Query.const_score_query(f, 0)) for f in filters)]
-        )
+        conditions = [(Occur.Must, Query.const_score_query(each, 0)) for each in filters]
+        conditions += [(Occur.MustNot, self._within(path)) for path in self._occupied(among.without)]
+        return Query.boolean_query([(Occur.Must, query), *conditions]) if conditions else query
 
 
 def _union(queries: Iterable[Query]) -> Query:

@@ -41,17 +41,17 @@ class NearestIndex:
         self._items: Ids = np.empty(0, np.int64)
         self._by_item: Ids | None = None
         self._sequence = 0
-        self._mask: tuple[Ids, NDArray[np.uint8], int] | None = None
+        self._mask: tuple[Ids, NDArray[np.bool_]] | None = None
 
-    def search(self, query: NDArray[np.float32], nodes: Ids, limit: int) -> Scores:
+    def search(self, query: NDArray[np.float32], nodes: Ids, left_out: Sequence[int], limit: int) -> Scores:
         """Cosines of the nearest items of the given nodes."""
         with self._lock, _on_one_thread():
             if self._faiss is None or self._faiss.d != len(query):
                 return {}
             if self._mask is None or self._mask[0] is not nodes:
-                allowed = np.isin(self._items >> NUMBER_BITS, nodes)
-                self._mask = nodes, np.packbits(allowed, bitorder="little"), int(allowed.sum())
-            _, bitmap, count = self._mask
+                self._mask = nodes, self._rows_of(nodes)
+            allowed = self._mask[1] & ~self._rows_of(np.array(left_out)) if left_out else self._mask[1]
+            bitmap, count = np.packbits(allowed, bitorder="little"), np.count_nonzero(allowed)
             selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
             among = faiss.SearchParameters(sel=selector)
             if count > _WORTH_CHOOSING * (read := max(_LEAST_READ, _READ_FOR_EACH * limit)):
@@ -64,6 +64,9 @@ class NearestIndex:
                 (cosines,), (rows,) = self._faiss.search(query[None], limit, params=among)
                 best = np.flatnonzero(rows >= 0)  # short results are padded with -1
             return dict(zip(self._items[rows[best]].tolist(), cosines[best].tolist(), strict=True))
+
+    def _rows_of(self, nodes: Ids) -> NDArray[np.bool_]:
+        return np.isin(self._items >> NUMBER_BITS, nodes)
 
     def cosines(self, query: NDArray[np.float32], items: Sequence[int]) -> Scores:
         with self._lock:

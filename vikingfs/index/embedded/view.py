@@ -112,8 +112,8 @@ class GenerationView(Catalog, View):
 
     def _among(self, scope: Scope) -> Among:
         """Listing a scope takes longer the larger it is, so the keyword tables find a path by themselves."""
-        if scope == Scope(scope.path, nodes=scope.nodes):
-            return Among(scope.path, scope.nodes)
+        if scope == Scope(scope.path, nodes=scope.nodes, without=scope.without):
+            return Among(scope.path, scope.nodes, scope.without)
         if scope not in self._selected:
             self._selected[scope] = tuple(self.select(scope))
         return Among(scope.path, self._selected[scope])
@@ -147,7 +147,7 @@ class GenerationView(Catalog, View):
 
     def nearest(self, vector: "Vectors", searches: Sequence[Near]) -> list[Scores]:
         return [
-            self._vectors_of(table).search(vector, self._array_of(scope), limit) for table, scope, limit in searches
+            self._vectors_of(table).search(vector, *self._arrays_of(scope), limit) for table, scope, limit in searches
         ]
 
     def cosines(self, vector: "Vectors", abstracts: Sequence[int]) -> Scores:
@@ -165,17 +165,18 @@ class GenerationView(Catalog, View):
         self._nearest[table].follow(self._db, *self._vector_state)
         return self._nearest[table]
 
-    def _array_of(self, scope: Scope) -> "Ids":
+    def _arrays_of(self, scope: Scope) -> tuple["Ids", list[int]]:
+        """Some nodes, and those of them to leave out. The first stay the same from one search to the next."""
         import numpy as np
 
-        if scope != Scope(scope.path):
-            return np.array(self._among(scope).nodes if scope.nodes is None else self.select(scope), np.int64)
+        if scope != Scope(scope.path, without=scope.without):
+            return np.array(self._among(scope).nodes if scope.nodes is None else self.select(scope), np.int64), []
         known = self._generation.ids_within
         if (ids := known.get(scope.path)) is None:
             if len(known) > _PATHS_REMEMBERED:
                 known.clear()
-            ids = known[scope.path] = np.array(self.select(scope), np.int64)
-        return ids
+            ids = known[scope.path] = np.array(self.select(Scope(scope.path)), np.int64)
+        return ids, [node for path in scope.without for node in self._ids(WITHIN, path, *below(path))]
 
     def vectors(self, items: list[int]) -> dict[int, Code]:
         rows = self._db.rows(
