@@ -21,6 +21,7 @@ from ..notes.transcript import pieces_of
 from ..recalling.packing import render_hits
 from ..recalling.silence import is_worth_telling
 from ..results import Hit
+from ..tree.files import UNTRUSTED, trusted_stamp_at
 from ..tree.locks import Lock
 from ..tree.trust import Trust
 from ..uri import to_path, to_uri
@@ -93,15 +94,21 @@ class LiveContext:
     def injected(self, hits: Sequence[Hit]) -> None:
         if not hits:
             return
-        digest = _digests(Batch(self._home))
+        digest, stamps = _digests(Batch(self._home)), [self._stamp(hit.uri) for hit in hits]
         spans = [(hit.uri, hit.start_line, hit.end_line) if hit.layer == "full" else (hit.uri, 0, 0) for hit in hits]
+        new = [(*span, digest(*span), stamp) for span, stamp in zip(spans, stamps, strict=True)]
         with self._changing() as state:
-            state["injected"] = [*state.get("injected", ()), *((*span, digest(*span)) for span in spans)][-_REMEMBERED:]
+            state["injected"] = [*state.get("injected", ()), *new][-_REMEMBERED:]
+
+    def _stamp(self, uri: str) -> int:
+        return trusted_stamp_at(self._home.locate(to_path(uri)))
 
     def _still_true(self, batch: Batch, injected: Iterable[Any]) -> Iterator[str]:
         """Lines that have changed since they were injected are news again."""
         digest = _digests(batch)
-        return (f"{uri}#L{first}-L{last}" for uri, first, last, old in injected if old == digest(uri, first, last))
+        for uri, first, last, old, *stamp in injected:
+            if [UNTRUSTED] != stamp == [self._stamp(uri)] or old == digest(uri, first, last):
+                yield f"{uri}#L{first}-L{last}"
 
     def _live_turns(self, batch: Batch, state: dict[str, Any]) -> Iterator[str]:
         library, kept = Library(batch), set(state.get("kept", ()))

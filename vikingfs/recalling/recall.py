@@ -10,8 +10,9 @@ from ..index.records import node_of
 from ..layout import short_uri
 from ..models.tokens import token_counter
 from ..results import REFUSED_BELOW, Hit, Recalled
-from ..retrieval.find import checked_search, passage_hits
+from ..retrieval.find import Checked, checked_search, passage_hits
 from ..retrieval.request import Request
+from ..retrieval.scoring import Scored
 from ..retrieval.search import Outcome
 from ..sync.engine import Engine
 from ..tree.trust import Trust
@@ -21,7 +22,7 @@ from .masking import Masker
 from .packing import Packer, Part
 from .talk import Origin
 
-_TOKENS_PER_HIT = 12
+_TOKENS_PER_HIT, _MOST_HITS = 12, 2000
 _SPELLED_SPACE = re.compile(r"&#(?:9|10|13|32);")
 _LINES = re.compile(r"(.*)#L(\d{1,9})(?:-L?(\d{1,9}))?", re.DOTALL)
 
@@ -62,9 +63,7 @@ class Seen:
 
 
 def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: bool = False) -> Recalled:
-    limit = min(max(budget // _TOKENS_PER_HIT, 30) + 3 * seen.spans, 2000)
-    searched = replace(request, limit=limit, filters=replace(request.filters, without=seen.paths))
-    checked = checked_search(engine, searched, partial(choose, engine))
+    checked, unseen = _search_past(engine, request, max(budget // _TOKENS_PER_HIT, 30), seen)
     outcome = checked.outcome
     count = token_counter(engine.home.config.tokenizer).count
     packer = Packer(budget, count, seen.texts, fence, Trust(engine.home), request.project)
@@ -78,8 +77,7 @@ def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: boo
                 scored.item,
                 scored.passage.speaker,
             )
-            for hit, scored in zip(passage_hits(outcome), outcome.passages, strict=True)
-            if not seen.covers(hit)
+            for hit, scored in unseen
         ]
         packer.pack(worthy, seen.abstracts)
         if not packer.text:
@@ -101,6 +99,19 @@ def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: boo
         unmatched=outcome.unmatched,
         searched_for=outcome.searched_for,
     )
+
+
+def _search_past(engine: Engine, request: Request, wanted: int, seen: Seen) -> tuple[Checked, list[tuple[Hit, Scored]]]:
+    """Also the hits that are not seen. A long conversation has seen much, but seldom much of what one search finds."""
+    request, spare = replace(request, filters=replace(request.filters, without=seen.paths)), min(3 * seen.spans, 30)
+    while True:
+        limit = min(wanted + spare, _MOST_HITS)
+        checked = checked_search(engine, replace(request, limit=limit), partial(choose, engine))
+        found = list(zip(passage_hits(checked.outcome), checked.outcome.passages, strict=True))
+        unseen = [(hit, scored) for hit, scored in found if not seen.covers(hit)]
+        if len(found) - len(unseen) <= spare or limit == _MOST_HITS:
+            return checked, unseen
+        spare = 3 * (len(found) - len(unseen))
 
 
 def _readable(hit: Hit) -> Hit:

@@ -119,7 +119,7 @@ def _effort(request: Request) -> Effort:
 
 def _in_sight(context: Context, request: Request, effort: Effort) -> int | None:
     """No limit where a node's worth shows only in its date or path."""
-    is_plain = not (context.question.names_a_time or context.recent or context.project or context.template_folders)
+    is_plain = not (context.question.names_a_time or context.recent or context.favoured or context.template_folders)
     return max(int(_IN_SIGHT * effort.files), request.limit) if is_plain and request.layer == "full" else None
 
 

@@ -22,6 +22,7 @@ CREATE TABLE nodes (
 );
 CREATE INDEX nodes_by_parent ON nodes (parent, path, is_dir, stamp);
 CREATE INDEX nodes_by_date ON nodes (date);
+CREATE INDEX directories ON nodes (path) WHERE is_dir;
 CREATE TABLE overviews (node INTEGER PRIMARY KEY, text);
 CREATE TABLE passages (item INTEGER PRIMARY KEY, key, start, end, speaker, role, headings, text);
 CREATE TABLE findings (node, line, kind, digest, PRIMARY KEY (node, line, digest)) WITHOUT ROWID;

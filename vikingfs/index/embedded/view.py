@@ -82,7 +82,7 @@ class GenerationView(Catalog, View):
         if scope.days is not None:
             yield f"NOT is_dir AND date {ANY_OF}", as_list(scope.days)
         if scope.project:
-            directories = self._db.column("SELECT path FROM nodes WHERE is_dir")
+            directories = self._db.column("SELECT path FROM nodes INDEXED BY directories WHERE is_dir")
             named = (path for path in directories if f"/{fold_value(path)}".endswith(f"/{scope.project}"))
             inside = [node for path in named for node in self._ids(WITHIN, path, *below(path))]
             yield f"(id {ANY_OF} OR {has_field.format('value = ?')})", as_list(inside), "project", scope.project
