@@ -322,6 +322,45 @@ def test_a_vector_follows_its_text(index):
     assert (index.reader.vector_space(), index.reader.backlog()) == (("another model", 0), (1, 2))
 
 
+def test_vectors_of_removed_and_grown_passages_are_not_found_however_many(connect):
+    index, other = connect().open(), connect().open()
+
+    def near(view):
+        return list(view.nearest(axis(0), [Near("passages", Scope(), 10)])[0])
+
+    store(other, note("log.md", "first", "last"))
+    for passages in 3, 6000:
+        store(other, note("gone.md", *map(str, range(passages))))
+        embed(other, lambda text: axis(0) + axis(1) * (not text.isdigit()))
+        with index.read() as view:
+            assert "gone.md" in paths_of(view, near(view))
+        with other.write() as writer:
+            writer.remove("gone.md")
+        with index.read() as view:
+            assert sorted(near(view)) == list(passage_items(view.node("log.md")))
+    with other.write() as writer:
+        writer.extend(Record(log := writer.node("log.md"), [Passage(2, 2, "last, and more")]), 1)
+    with index.read() as view:
+        assert near(view) == [passage_items(log)[0]] and view.backlog() == (0, 1)
+
+
+def test_a_view_finds_no_vector_that_came_after_it(index):
+    def grow():
+        store(index, note("b.md", "later"))
+        embed(index, lambda text: axis(0))
+        with index.read() as later:
+            seen.extend(later.nearest(axis(0), [Near("passages", Scope(), 10)])[0])
+
+    store(index, note("a.md", "earlier"))
+    embed(index, lambda text: axis(0))
+    seen = []
+    with index.read() as view:
+        (thread := threading.Thread(target=grow)).start()
+        thread.join()
+        assert len(seen) == 2
+        assert paths_of(view, list(view.nearest(axis(0), [Near("passages", Scope(), 10)])[0])) == ["a.md"]
+
+
 def test_a_vector_made_for_a_replaced_text_is_not_given_to_the_new_one(index):
     store(index, note("a.md", "old text"))
     [job] = index.reader.unembedded("passages", 10)

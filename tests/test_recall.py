@@ -70,6 +70,12 @@ def test_repeats_are_dropped_but_not_a_different_figure_or_a_denial(make):
     assert sorted(hit.text for hit in ws.recall("walrus").hits) == sorted({ws.read(f"{name}.md") for name in "abcd"})
 
 
+def test_recall_looks_past_any_number_of_excluded_lines(make):
+    seen = {f"log-{n}.md": f"Boat sail {n}: the boat's sail." for n in range(150)}
+    ws = make(seen | {"new.md": "After the storm, we had the sail of the old boat mended at the yard in town."})
+    assert paths(ws.recall("boat sail", budget=100, exclude=[f"{name}#L1" for name in seen]).hits) == ["new.md"]
+
+
 def test_exclude_takes_nodes_lines_and_earlier_hits(make):
     ws = make(BOATS | {"dir/x.md": "A boat sail."})
     first = ws.recall("boat sail", budget=400)

@@ -39,7 +39,7 @@ def audit_vectors(index: Store) -> str:
             f"JOIN nodes ON id = item >> {NUMBER_BITS} WHERE item & {NUMBER_MASK} = 0 OR passages.key = embedded.key"
         )
         wanted = db.value("SELECT total(passages + (abstract != '')) FROM nodes")
-        pending = int(db.value("SELECT total(layers + passages) FROM backlog"))
+        pending = sum(index.reader.backlog())
         if sound != db.value("SELECT count(*) FROM embedded") or sound + pending != wanted:
             raise IndexDamagedError("some vectors are missing or belong to no text")
     return f"{sound:,} made, {pending:,} pending"

@@ -30,7 +30,6 @@ WITHIN = "(path = ? OR path > ? AND path < ?)"
 class Catalog(Reader):
     def __init__(self, database: Database):
         self._db = database
-        self._backlog: tuple[object, Backlog] | None = None
 
     def children(self, directory: str) -> list[Node]:
         return self._nodes("parent = ? ORDER BY path", directory)
@@ -149,13 +148,7 @@ class Catalog(Reader):
         return model or "", dimensions or 0
 
     def backlog(self) -> Backlog:
-        """Every search asks, so the sums are kept until something changes."""
-        state = self._db.meta("generation"), self._db.meta("model_changes"), last_sequence(self._db)
-        known = self._backlog
-        if known is None or known[0] != state:
-            sums = self._db.rows("SELECT total(layers), total(passages) FROM backlog")[0]
-            known = self._backlog = state, Backlog(*map(int, sums))
-        return known[1]
+        return Backlog(*self._db.rows("SELECT layers, passages FROM backlog_sums")[0])
 
     def unembedded(self, kind: str, limit: int) -> list[Unembedded]:
         ids = self._db.column(f"SELECT node FROM backlog WHERE {kind} > 0 ORDER BY node DESC LIMIT ?", limit)
@@ -174,11 +167,6 @@ class Catalog(Reader):
 
     def embedded_keys(self, keys: list[int]) -> set[int]:
         return set(self._db.column(f"SELECT key FROM vectors WHERE key {ANY_OF}", as_list(keys)))
-
-
-def last_sequence(database: Database) -> int:
-    """Grows with each vector that is given to an item."""
-    return int(database.value("SELECT seq FROM sqlite_sequence WHERE name = 'embedded'") or 0)
 
 
 def _passages(rows: list[Any]) -> dict[int, Passage]:

@@ -58,9 +58,8 @@ class Changes(Catalog, Writer):
         if new and self._is_little(new):
             recent = [each for each in json.loads(self._db.meta("recent") or "[]") if each not in new]
             carried = self._db.column(f"SELECT id FROM nodes WHERE id {ANY_OF}", as_list(recent))
-            is_rewrite = len(recent) - len(carried) >= len(
-                new
-            )  # as of a transcript, whose next turn drops this segment
+            # As of a transcript, whose next turn drops this segment.
+            is_rewrite = len(recent) - len(carried) >= len(new)
             carried = [] if is_rewrite or not self._is_little(carried) else carried
             for node_id in carried:
                 self._keywords.remove(node_id)
@@ -112,8 +111,7 @@ class Changes(Catalog, Writer):
         first, last = first_item(node.id) + kept + 1, item_range(node.id)[1]
         self._keywords.replace_end(node, record.passages, first, lambda items: list(self.passages(items).values()))
         replaced = self._db.run("DELETE FROM passages WHERE item BETWEEN ? AND ?", first, last)
-        if had_vectors := self._db.run("DELETE FROM embedded WHERE item BETWEEN ? AND ?", first, last):
-            self._db.count_up("model_changes")  # a copy in memory drops a vector only with its node, so it is read anew
+        had_vectors = self._db.run("DELETE FROM embedded WHERE item BETWEEN ? AND ?", first, last)
         self._db.run("UPDATE nodes SET passages = ? WHERE id = ?", node.passages, node.id)
         self.touch(node)
         self._insert_parts([record], kept)
@@ -242,7 +240,18 @@ class Changes(Catalog, Writer):
             self._db.run(f"DELETE FROM {table}")
         self._db.run("INSERT INTO backlog SELECT id, 1, passages FROM nodes WHERE abstract != ''")
         self._db.set_meta("model", model)
-        self._db.count_up("model_changes")
+        self._start_edition()
+
+    def _start_edition(self) -> None:
+        """Every copy of the vectors in memory is read anew."""
+        self._db.run("DELETE FROM dropped")
+        self._db.count_up("edition")
+
+    def limit_dropped(self) -> None:
+        """So that most of such a copy is in use."""
+        dropped = self._db.value("SELECT max(number) FROM dropped") or 0
+        if dropped > _SPARE_VECTORS and dropped > self._db.value("SELECT count(*) FROM embedded"):
+            self._start_edition()
 
     def trim_vectors(self, spare: int = _SPARE_VECTORS) -> None:
         unused = "key NOT IN (SELECT key FROM embedded)"

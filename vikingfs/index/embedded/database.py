@@ -39,11 +39,21 @@ CREATE TABLE pins (path TEXT, layer, body_hash, stale, PRIMARY KEY (path, layer)
 CREATE TABLE stale (path TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE dirty (node INTEGER PRIMARY KEY);
 CREATE TABLE backlog (node INTEGER PRIMARY KEY, layers, passages);
+CREATE TABLE backlog_sums AS SELECT 0 AS layers, 0 AS passages;
+CREATE TRIGGER backlog_grows AFTER INSERT ON backlog BEGIN
+    UPDATE backlog_sums SET layers = layers + new.layers, passages = passages + new.passages; END;
+CREATE TRIGGER backlog_changes AFTER UPDATE ON backlog BEGIN
+    UPDATE backlog_sums SET layers = layers + new.layers - old.layers, passages = passages + new.passages - old.passages; END;
+CREATE TRIGGER backlog_shrinks AFTER DELETE ON backlog BEGIN
+    UPDATE backlog_sums SET layers = layers - old.layers, passages = passages - old.passages; END;
 
 -- A vector belongs to a text, not to a place, so it survives moves and edits elsewhere in the file.
 CREATE TABLE vectors (key INTEGER PRIMARY KEY, code BLOB);
 CREATE TABLE word_vectors (key INTEGER PRIMARY KEY, signs BLOB);
 CREATE TABLE embedded (sequence INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER UNIQUE, key);
+-- With that, it lets a copy in memory follow at the cost of what has changed.
+CREATE TABLE dropped (number INTEGER PRIMARY KEY, sequence);
+CREATE TRIGGER embedded_shrinks AFTER DELETE ON embedded BEGIN INSERT INTO dropped VALUES (NULL, old.sequence); END;
 """
 
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import faiss
 import numpy as np
@@ -26,31 +27,55 @@ _LEAST_READ, _READ_FOR_EACH = 100, 4
 _WORTH_CHOOSING = 20  # times as many as would be read
 
 
+class Stage(NamedTuple):
+    """How far the catalog's vectors have come. Within an edition, both numbers only grow."""
+
+    edition: int
+    sequence: int
+    dropped: int
+
+
+def stage_of(database: Database) -> Stage:
+    [row] = database.rows(
+        "SELECT (SELECT value FROM meta WHERE key = 'edition'), "
+        "(SELECT seq FROM sqlite_sequence WHERE name = 'embedded'), (SELECT max(number) FROM dropped)"
+    )
+    return Stage(*(value or 0 for value in row))
+
+
 class NearestIndex:
-    """Only ever appended to. A removed node's vectors are masked, until they are the majority."""
+    """Only ever appended to. Vectors that the catalog drops are masked, until its next edition."""
 
     def __init__(self, *, layers: bool):
         self._layers = layers
         self._lock = threading.Lock()
-        self._clear(None)
+        self._clear(-1)
 
-    def _clear(self, edition: object) -> None:
-        self._edition = edition
+    def _clear(self, edition: int) -> None:
+        self._stage = Stage(edition, 0, 0)
         self._faiss: faiss.IndexScalarQuantizer | None = None
         self._signs: faiss.IndexPQFastScan | None = None
         self._items: Ids = np.empty(0, np.int64)
         self._by_item: Ids | None = None
-        self._sequence = 0
+        self._sequences: Ids = np.empty(0, np.int64)
+        self._is_kept: NDArray[np.bool_] = np.empty(0, bool)
         self._mask: tuple[Ids, NDArray[np.bool_]] | None = None
 
-    def search(self, query: NDArray[np.float32], nodes: Ids, left_out: Sequence[int], limit: int) -> Scores:
-        """Cosines of the nearest items of the given nodes."""
+    def search(
+        self, query: NDArray[np.float32], stage: Stage, nodes: Ids | None, left_out: Sequence[int], limit: int
+    ) -> Scores:
+        """Cosines of the nearest items of the given nodes. Another thread may have followed further than `stage`."""
         with self._lock, _on_one_thread():
             if self._faiss is None or self._faiss.d != len(query):
                 return {}
-            if self._mask is None or self._mask[0] is not nodes:
-                self._mask = nodes, self._rows_of(nodes)
-            allowed = self._mask[1] & ~self._rows_of(np.array(left_out)) if left_out else self._mask[1]
+            allowed = self._is_kept.copy()
+            allowed[self._sequences.searchsorted(stage.sequence, "right") :] = False
+            if nodes is not None:
+                if self._mask is None or self._mask[0] is not nodes:
+                    self._mask = nodes, self._rows_of(nodes)
+                allowed &= self._mask[1]
+            if left_out:
+                allowed &= ~self._rows_of(np.array(left_out))
             bitmap, count = np.packbits(allowed, bitorder="little"), np.count_nonzero(allowed)
             selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
             among = faiss.SearchParameters(sel=selector)
@@ -98,29 +123,37 @@ class NearestIndex:
             self._signs.merge_from(_signs_of(self._codes()[start : start + _BATCH]))
         return self._signs
 
-    def follow(self, database: Database, edition: object, last: int) -> None:
-        """`edition` changes with the model, and `last` is the sequence number of the newest vector."""
+    def follow(self, database: Database, stage: Stage) -> None:
         with self._lock:
-            if edition != self._edition:
-                self._clear(edition)
-            if last > self._sequence:
-                self._append(database, last)
+            if stage <= self._stage:
+                return
+            if stage.edition != self._stage.edition:
+                self._clear(stage.edition)
+            if stage.dropped > self._stage.dropped:
+                sql = "SELECT sequence FROM dropped WHERE number > ?"
+                self._is_kept &= ~np.isin(self._sequences, database.column(sql, self._stage.dropped))
+            if stage.sequence > self._stage.sequence:
+                self._append(database)
+            self._stage = stage
 
-    def _append(self, database: Database, last: int) -> None:
-        is_due = len(self._items) > 1000 and last // 1000 != self._sequence // 1000
-        if is_due and len(self._items) > 2 * database.value("SELECT count(*) FROM embedded"):
-            self._clear(self._edition)
-        items, position = [self._items], self._sequence
-        while batch := database.rows(_SINCE, position, self._layers):
-            position = batch[-1][0]
-            vectors = vectors_of([code for _, _, code in batch])
-            if self._faiss is None:
-                self._faiss = _new_index(vectors.shape[1])
-            self._faiss.add(vectors)
-            items.append(np.array([item for _, item, _ in batch], np.int64))
-        if items[1:]:
-            self._items, self._by_item, self._mask = np.concatenate(items), None, None
-        self._sequence = last
+    def _append(self, database: Database) -> None:
+        added, position = [], self._stage.sequence
+        try:
+            while batch := database.rows(_SINCE, position, self._layers):
+                position = batch[-1][0]
+                vectors = vectors_of([code for _, _, code in batch])
+                if self._faiss is None:
+                    self._faiss = _new_index(vectors.shape[1])
+                self._faiss.add(vectors)
+                added.append(np.array([row[:2] for row in batch], np.int64))
+        except BaseException:
+            self._clear(-1)  # faiss has rows that the arrays lack
+            raise
+        if added:
+            sequences, items = np.concatenate(added).T
+            self._sequences, self._items = np.append(self._sequences, sequences), np.append(self._items, items)
+            self._is_kept = np.append(self._is_kept, np.ones(len(items), bool))
+            self._by_item = self._mask = None
 
 
 @contextmanager

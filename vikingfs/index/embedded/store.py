@@ -110,6 +110,7 @@ class Store(Index):
                     yield changes
                     if changes.changed_keywords:
                         changes.carry_recent()
+                        changes.limit_dropped()
                         self.db.count_up("generation")
                 if keywords := changes.changed_keywords:
                     keywords.commit()

@@ -11,13 +11,13 @@ from ..ordering import amount, compares, ordered
 from ..queries import Clause, Condition, Near, Scope, Search, Table
 from ..records import NUMBER_BITS, TAG, Code, LinkRow, fold_value, node_of
 from ..view import Holding, Scores, View
-from .catalog import WITHIN, Catalog, last_sequence
+from .catalog import WITHIN, Catalog
 from .database import ANY_OF, Database, as_list, below
 from .frozen import Among, FrozenTable
 
 if TYPE_CHECKING:
     from ...models.embedders import Vectors
-    from .nearest import Ids, NearestIndex
+    from .nearest import Ids, NearestIndex, Stage
 
 _PATHS_REMEMBERED = 64
 
@@ -43,7 +43,7 @@ class GenerationView(Catalog, View):
         self._ranges: dict[tuple[Condition, ...], list[str]] = {}
 
     def _ids(self, condition: str, *values: object) -> list[int]:
-        """As one value: the first search after each change asks for all of them, and rows cost far more."""
+        """As one value, since rows cost far more."""
         ids: list[int] = json.loads(
             self._db.value(f"SELECT json_group_array(id) FROM nodes WHERE {condition}", *values)
         )
@@ -147,32 +147,35 @@ class GenerationView(Catalog, View):
 
     def nearest(self, vector: "Vectors", searches: Sequence[Near]) -> list[Scores]:
         return [
-            self._vectors_of(table).search(vector, *self._arrays_of(scope), limit) for table, scope, limit in searches
+            self._vectors_of(table).search(vector, self._stage, *self._arrays_of(scope), limit)
+            for table, scope, limit in searches
         ]
 
     def cosines(self, vector: "Vectors", abstracts: Sequence[int]) -> Scores:
         return self._vectors_of("nodes").cosines(vector, abstracts)
 
     @cached_property
-    def _vector_state(self) -> tuple[object, int]:
-        return self._db.meta("model_changes"), last_sequence(self._db)
+    def _stage(self) -> "Stage":
+        from .nearest import stage_of  # faiss is slow to import, and keywords do without it
+
+        return stage_of(self._db)
 
     def _vectors_of(self, table: Table) -> "NearestIndex":
-        if table not in self._nearest:
-            from .nearest import NearestIndex  # faiss is slow to import, and keywords do without it
+        from .nearest import NearestIndex
 
+        if table not in self._nearest:
             self._nearest.setdefault(table, NearestIndex(layers=table == "nodes"))
-        self._nearest[table].follow(self._db, *self._vector_state)
+        self._nearest[table].follow(self._db, self._stage)
         return self._nearest[table]
 
-    def _arrays_of(self, scope: Scope) -> tuple["Ids", list[int]]:
-        """Some nodes, and those of them to leave out. The first stay the same from one search to the next."""
+    def _arrays_of(self, scope: Scope) -> tuple["Ids | None", list[int]]:
+        """Some nodes or all, and those of them to leave out. The first stay the same from one search to the next."""
         import numpy as np
 
         if scope != Scope(scope.path, without=scope.without):
             return np.array(self._among(scope).nodes if scope.nodes is None else self.select(scope), np.int64), []
         known = self._generation.ids_within
-        if (ids := known.get(scope.path)) is None:
+        if (ids := known.get(scope.path)) is None and scope.path:
             if len(known) > _PATHS_REMEMBERED:
                 known.clear()
             ids = known[scope.path] = np.array(self.select(Scope(scope.path)), np.int64)
