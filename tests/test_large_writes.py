@@ -16,7 +16,7 @@ from vikingfs.sync import reading, reconcile
 from vikingfs.sync.describing import directories
 from vikingfs.sync.long_notes import stretches
 from vikingfs.tree import long_files
-from vikingfs.tree.files import read_file
+from vikingfs.tree.files import UNTRUSTED, read_file
 
 PIECES = [
     *["A line about the harbour and its boats, which goes on for a good while before it comes to an end."] * 12,
@@ -85,6 +85,7 @@ def test_an_append_does_not_read_a_long_note_again(make, root, monkeypatch):
     ws = make({"log.md": f"{PIECES[0]}\n" * 3000})
     os.link(root / "log.md", backup := root.parent / "backup.md")
     before = backup.read_bytes()
+    eventually(lambda: read_file(str(backup)).stamp != UNTRUSTED)
     ws.sync()
     ws.append("log.md", "First.")
     with monkeypatch.context() as patch:

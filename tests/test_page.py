@@ -87,6 +87,7 @@ def test_edits_here_and_elsewhere(make, root, visit):
     ws = make(NOTES)
     page = visit()
     row(page, "work/").click()
+    expect(page.locator("#crumbs")).to_contain_text("work")
     page.get_by_role("button", name="Edit abstract").click()
     page.fill("#draft", "My own words.")
     page.keyboard.press("Control+s")
@@ -94,6 +95,7 @@ def test_edits_here_and_elsewhere(make, root, visit):
     assert ws.stat("work").pinned == ["abstract"]
 
     row(page, "plan.md").click()
+    expect(page.locator("#crumbs")).to_contain_text("plan.md")
     put(root, {"work/plan.md": "Ship in June.\r\n", "work/new.md": "New."})
     expect(page.locator("#panel")).to_contain_text("June")
     expect(row(page, "new.md")).to_be_visible()

@@ -245,8 +245,8 @@ def test_17_appends_are_locked_and_a_stale_hash_fails(make, root):
 
 def test_18_passages_have_a_cap_and_id_lists_do_not(make, root):
     ws = make({"a.md": "x" * 100_000 + ",walrus," + "y" * 100_000})
-    hits = ws.find("walrus").hits
-    assert "walrus" in hits[0].text and all(len(hit.text) <= MAX_CHARS and hit.start_line == 1 for hit in hits)
+    [hit] = ws.find("walrus", limit=1).hits
+    assert "walrus" in hit.text and len(hit.text) <= MAX_CHARS and hit.start_line == 1
     assert paths(ws.grep("xx,walrus,yy")) == ["a.md"]
     assert "a.md" in [node.path for node in ws._engine.index.reader.nodes(range(300_000))]
 

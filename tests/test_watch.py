@@ -13,7 +13,7 @@ import pytest
 from conftest import COMMAND, eventually, found, git, needs, paths, put
 from watchdog.observers.api import BaseObserver
 
-from vikingfs.sync import watcher
+from vikingfs.sync import touches, watcher
 
 
 def test_an_edit_reaches_search_sidecars_and_ancestors(make, root):
@@ -94,7 +94,7 @@ def test_pitfall_03_lost_events_are_made_up_at_start_and_on_a_timer(make, root, 
     ws = make({"a.md": "walrus"})
     put(root, {"b.md": "otter"})
     assert ws.status().unsynced == 1
-    monkeypatch.setattr(watcher.Watcher, "on_any_event", lambda self, event: None)
+    monkeypatch.setattr(touches.Touches, "on_any_event", lambda self, event: None)
     monkeypatch.setattr(watcher, "RESCAN_SECONDS", 0.1)
     ws.watch()
     assert found(ws, "otter") == ["b.md"]
