@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import cluster
 import httpx2
 import pytest
 
@@ -50,12 +51,29 @@ def eventually(check, seconds=30):
 
 
 @pytest.fixture(autouse=True)
-def _no_ambient_workspace(monkeypatch, tmp_path_factory):
+def _no_ambient_workspace(monkeypatch, tmp_path_factory, request):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "user-state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "user-config"))
     monkeypatch.setenv("VIKINGFS_IDLE_SECONDS", "4")
-    for name in "VIKINGFS_ROOT", "VIKINGFS_STATE_DIR":
+    for name in "VIKINGFS_ROOT", "VIKINGFS_STATE_DIR", "VIKINGFS_INDEX":
         monkeypatch.delenv(name, raising=False)
+    if request.config.getoption("--postgres"):
+        if request.node.get_closest_marker("embedded"):
+            pytest.skip("it is about the embedded index")
+        request.getfixturevalue("on_postgres")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    needs(cluster.installed())
+    server = cluster.Server()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def on_postgres(postgres, monkeypatch):
+    monkeypatch.setenv("VIKINGFS_INDEX", postgres.url)
 
 
 @pytest.fixture
@@ -114,6 +132,7 @@ def cli(root):
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run the durability tests at full size")
+    parser.addoption("--postgres", action="store_true", help="keep every workspace's index in PostgreSQL")
 
 
 @pytest.fixture
@@ -160,7 +179,7 @@ def assert_equals_a_rebuild(ws, words=()):
     ours = everything_derived(ws, words)
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy")
-        shutil.copytree(ws.root, copy, ignore=shutil.ignore_patterns("index", "history", "locks", ".git"))
+        shutil.copytree(ws.root, copy, ignore=shutil.ignore_patterns("index", "history", "locks", "shared", ".git"))
         with Workspace(copy) as fresh:
             fresh.clean()
             fresh.sync()

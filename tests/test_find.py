@@ -4,9 +4,9 @@ import shutil
 import pytest
 from conftest import found, paths, put
 
-from vikingfs.index.embedded.catalog import Catalog
 from vikingfs.index.embedded.store import Store
 from vikingfs.index.embedded.view import GenerationView
+from vikingfs.index.sql.catalog import Catalog
 
 HOUSE = {
     "home/upkeep.md": "# Upkeep\n\n## Yearly\n\nThe heating is serviced each October.\n",

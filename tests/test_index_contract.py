@@ -10,7 +10,7 @@ from rank_bm25 import BM25Okapi
 
 from vikingfs.errors import IndexDamagedError
 from vikingfs.index.codes import to_code
-from vikingfs.index.embedded.backend import EmbeddedBackend
+from vikingfs.index.opening import backend_of
 from vikingfs.index.queries import Clause, Near, Scope, Search
 from vikingfs.index.records import (
     NAME,
@@ -28,16 +28,16 @@ from vikingfs.models.embedders import Embedding
 from vikingfs.notes.passages import Passage
 from vikingfs.tree.home import Home
 
-BACKENDS = {"embedded": EmbeddedBackend}
 
-
-@pytest.fixture(params=BACKENDS)
+@pytest.fixture(params=["embedded", "postgres"])
 def connect(request, root):
     """Each call stands for another process on the same workspace."""
     made = []
+    if request.param == "postgres":
+        request.getfixturevalue("on_postgres")
 
     def connect():
-        made.append(BACKENDS[request.param](Home(root)))
+        made.append(backend_of(Home(root)))
         return made[-1]
 
     yield connect

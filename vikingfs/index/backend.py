@@ -6,8 +6,8 @@ rebuilt, StorageError, or TooSlowError for a lock.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 
 from .reader import Reader
 from .view import View
@@ -25,8 +25,12 @@ class Index(ABC):
         return bool(self.reader.milestone("complete"))
 
     @abstractmethod
-    def read(self) -> AbstractContextManager[View]:
-        """Waits for no writer. Nothing may be changed within it."""
+    def read(self, fields: Iterable[tuple[str, str]] = ()) -> AbstractContextManager[View]:
+        """Waits for no writer. Nothing may be changed within it. The `outline` of `fields` may be fetched at once."""
+
+    def embedding(self) -> AbstractContextManager[None]:
+        """Keeps other machines from embedding the same texts meanwhile."""
+        return nullcontext()
 
     @abstractmethod
     def write(self) -> AbstractContextManager[Writer]:

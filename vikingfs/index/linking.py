@@ -1,6 +1,6 @@
 """Where links lead. Wikilinks resolve as in Obsidian: by path, then by name, then by alias."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -16,9 +16,11 @@ from .records import ALIAS, NAME, LinkRow, fold_value
 
 
 class LinkResolver:
-    def __init__(self, reader: Reader, expected: Iterable[LinkRow] = ()):
-        """The links that are `expected` are looked up together."""
-        self._reader, self._named = reader, dict[tuple[str, str], list[str]]()
+    def __init__(
+        self, reader: Reader, expected: Iterable[LinkRow] = (), known: Mapping[tuple[str, str], list[str]] | None = None
+    ):
+        """The links that are `expected` are looked up together. What is `known` of `holders` is not."""
+        self._reader, self._named = reader, dict(known or {})
         self._look_up([field for link in expected for field in ((NAME, link.key), (ALIAS, fold_value(link.target)))])
 
     def _look_up(self, fields: list[tuple[str, str]]) -> None:

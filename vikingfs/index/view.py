@@ -53,7 +53,7 @@ class View(Reader):
     """All calls see one moment, and can search it.
 
     A usual search makes six: `outline`, `term_counts`, `probe`, `surroundings`, `holding` and `contents`. Four of them
-    only bundle others, and a back end across a network overrides those to make each one round trip.
+    only bundle others, and a back end across a network makes each one round trip.
     """
 
     def outline(self, fields: Iterable[tuple[str, str]]) -> Outline:
@@ -86,11 +86,8 @@ class View(Reader):
         return found + self.places(paths=above - {place.path for place in found})
 
     def _linked(self, items: Sequence[int], scope: Scope) -> list[tuple[int, Place]]:
-        found = self.links_in(items)
-        links = [(item, *row) for item in items if len(rows := found.get(item, ())) <= MOST_LINKS for row in rows]
-        resolver = LinkResolver(self, (link for *_, link in links))
-        led = [(item, path) for item, source, link in links if (path := resolver.note(source, link)) and path != source]
-        if not led:
+        links = usable_links(items, self.links_in(items))
+        if not (led := led_to(links, LinkResolver(self, (link for *_, link in links)))):
             return []
         notes = {p.path: p for p in self.places(paths={path for _, path in led}) if not (p.is_dir or p.dormant)}
         allowed = self.select(scope.among(place.id for place in notes.values()))
@@ -142,3 +139,12 @@ class View(Reader):
     @abstractmethod
     def containing(self, literals: Sequence[str], path: str) -> list[str]:
         """In order, the files at or below a path that may hold all the literals, in any case. None that does is missed."""
+
+
+def usable_links(items: Sequence[int], found: dict[int, list[tuple[str, LinkRow]]]) -> list[tuple[int, str, LinkRow]]:
+    """Each with its passage and the path of its source."""
+    return [(item, *row) for item in items if len(rows := found.get(item, ())) <= MOST_LINKS for row in rows]
+
+
+def led_to(links: list[tuple[int, str, LinkRow]], resolver: LinkResolver) -> list[tuple[int, str]]:
+    return [(item, path) for item, source, link in links if (path := resolver.note(source, link)) and path != source]

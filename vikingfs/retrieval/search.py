@@ -66,8 +66,9 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
     effort, is_flat = _effort(request), request.mode == "flat"
     typed = without_manner(request.query)
     models.embedding(typed)  # it is made while the keywords are looked up
-    with engine.index.read() as view:
-        context, unmatched, dimensions = _read_query(engine, models, request, typed, view)
+    names = Names([request.query, typed])
+    with engine.index.read(names.fields) as view:
+        context, unmatched, dimensions = _read_query(engine, models, request, typed, names, view)
         question, embedding = context.question, models.embedding(context.question.text)
 
         def vector() -> Vectors | None:
@@ -124,10 +125,9 @@ def _in_sight(context: Context, request: Request, effort: Effort) -> int | None:
 
 
 def _read_query(
-    engine: Engine, models: Models, request: Request, text: str, view: View
+    engine: Engine, models: Models, request: Request, text: str, names: Names, view: View
 ) -> tuple[Context, list[str], int]:
     """Also the words, as they were typed, that occur nowhere in the scope, and the length of the stored vectors."""
-    names = Names([request.query, text])
     languages, dimensions, holders = view.outline(names.fields)
     vocabulary = Vocabulary(analysis_for(engine.home.config.language), view, request.filters, languages)
     question, scope = parse_question(text, vocabulary), narrowed(vocabulary, request.require, request.without)

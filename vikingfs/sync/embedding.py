@@ -83,7 +83,12 @@ def _tokens(jobs: list[Unembedded]) -> int:
 
 
 def embed_jobs(index: Index, embedder: "Embedder", jobs: list[Unembedded]) -> int:
-    """Returns how many texts the model was given. It runs outside any lock or transaction."""
+    """Returns how many texts the model was given. No writer waits for it."""
+    with index.embedding():
+        return _embed(index, embedder, jobs)
+
+
+def _embed(index: Index, embedder: "Embedder", jobs: list[Unembedded]) -> int:
     from ..index.codes import to_code
 
     known = index.reader.embedded_keys([job.key for job in jobs])

@@ -17,6 +17,7 @@ from ..index.opening import backend_of
 from ..layers.sidecars import SidecarSwitch
 from ..models.provider import ModelProvider, RerankerProvider
 from ..results import Change, Problem, SyncReport
+from ..tree import arrears
 from ..tree.files import stamp_at
 from ..tree.home import Home, location_of
 from ..tree.locks import Lock, holds_a_lock
@@ -142,7 +143,7 @@ class Engine:
         """With `may_put_off`, it does not wait for a large directory to be described."""
         from .reconcile import reconcile
 
-        index = self.index
+        index, owed = self.index, arrears.noted(self.home)
         report, unlistable = reconcile(
             self.home,
             index,
@@ -156,6 +157,7 @@ class Engine:
         )
         if unlistable is not None:
             self._caught_up, self.unlistable = index, unlistable
+            arrears.settle(self.home, owed)
         return report
 
     def _put_off(self) -> bool:
@@ -166,9 +168,9 @@ class Engine:
     def catch_up(self) -> None:
         """Before the first search, unless a watcher is doing it, and before each one while the watcher is stuck."""
         index, states = self.index, {watcher.state for watcher in watchers(self.home)}
-        if CURRENT in states and index.is_complete and SUSPENDED not in states:
-            return
-        if self._caught_up is not index or states & {BEHIND, SUSPENDED}:
+        is_followed = CURRENT in states and index.is_complete and SUSPENDED not in states
+        may_be_behind = self._caught_up is not index or states & {BEHIND, SUSPENDED}
+        if (may_be_behind and not is_followed) or arrears.noted(self.home):
             self.reconcile(may_put_off=not states)
 
     def sync(self, embed: str, distrust: bool) -> SyncReport:

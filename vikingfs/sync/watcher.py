@@ -10,6 +10,7 @@ from functools import partial
 
 from ..errors import ModelError, VikingError, reason_of
 from ..results import SyncReport
+from ..tree import arrears
 from ..tree.presence import BEAT_SECONDS, BEHIND, CURRENT, STARTING, Beacon, Sighting, announced
 from .embedding import check_stage, embed_some
 from .engine import Engine
@@ -159,7 +160,8 @@ class Watcher:
         with self._busy:
             engine.run(partial(self._sync, touched))
             # After an error, the events that came with it are lost.
-            if is_due or _FOLLOWING in self._troubles or self._scanned_settings != settings_of(engine.home):
+            is_behind = _FOLLOWING in self._troubles or arrears.noted(engine.home)
+            if is_due or is_behind or self._scanned_settings != settings_of(engine.home):
                 started, self._scanned_settings = time.monotonic(), settings_of(engine.home)
                 engine.run(partial(self._sync, {"": False}))
                 self._last_scan = time.monotonic()

@@ -11,6 +11,7 @@ from ..editing.edits import Editor
 from ..errors import VikingError
 from ..layout import SIDECAR_NAMES
 from ..results import Change
+from ..tree import arrears
 from ..tree.home import Home
 from ..tree.ignore import IGNORE_FILES, GitRules
 from ..tree.scan import Scanner
@@ -44,6 +45,8 @@ def indexed(engine: Engine, paths: list[str], *, describe: bool = True, progress
             lambda: engine.reconcile(paths, describe=describe, progress=progress, may_put_off=may_put_off)
         ).warnings
     except VikingError as error:
+        with suppress(VikingError, OSError):
+            arrears.note(engine.home)
         return [f"saved, but not yet indexed: {error}"]
 
 

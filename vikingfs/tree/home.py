@@ -28,6 +28,9 @@ from .permissions import NOBODY, restrict
 from .user_settings import chosen_program
 
 HOME_NAME = ".vikingfs"
+INDEX_VARIABLE = "VIKINGFS_INDEX"
+SHARED = "shared"
+"""With an index on a server, what all machines must see. It is in the tree's `.vikingfs`, wherever the state folder is."""
 NAMES_ARE_UTF8 = sys.getfilesystemencoding() == "utf-8"
 NOT_IN_THIS_LOCALE = "this locale cannot spell its name; set PYTHONUTF8=1"
 
@@ -49,6 +52,8 @@ class Home:
         ownership.check(self.directory, self.root, is_linked=state_dir is None and self.directory != own)
         self._local = _cache_folder(self.root) if _is_copied(self.directory) else self.directory
         self._is_claimed = False
+        self.index_address = os.environ.get(INDEX_VARIABLE, "").strip()
+        """The user's alone: a clone's settings could send its notes anywhere."""
         self.config_file = os.path.join(own, "config.toml")
         if not os.path.exists(self.config_file):
             self.config_file = os.path.join(self.directory, "config.toml")
@@ -97,6 +102,7 @@ class Home:
     def own(self, folder: str, path: str = "") -> str:
         """The one way to a place in the state folder. A link there could lead a write or a purge to the user's files."""
         location = self.directory if folder in ("history", "state") else self._local
+        location = os.path.join(self.root, HOME_NAME) if folder == SHARED else location
         for name in filter(None, (folder, *path.split("/"))):
             with suppress(FileNotFoundError, NotADirectoryError):
                 if is_link(os.lstat(location := os.path.join(location, name))):
@@ -109,7 +115,9 @@ class Home:
         """A directory in the state folder. It will hold copies of private notes, so it is closed to others."""
         if not os.path.isdir(location := self.own(folder, path)):
             self.create()
-            make_directories(location, 0o700)
+            make_directories(location, 0o777 if folder == SHARED else 0o700)
+            if folder == SHARED:  # it holds no text, and each machine may run as another user
+                create_file(self.own(SHARED, ".gitignore"), b"*\n")
         return location
 
     def read_state(self, path: str) -> bytes | None:

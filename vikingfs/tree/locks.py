@@ -1,21 +1,23 @@
 """Locks across threads and processes. The system releases them when their holder dies."""
 
+import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from .. import limits
 from ..errors import SuspendedError, TooSlowError
 from .files import file_lock
-from .home import Home
+from .home import SHARED, Home
 from .presence import suspension
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _LOOK_UP_SECONDS = 0.25
+_ON_THE_TREE = ("generated", "files")
 
 
 class _Held(threading.local):
@@ -39,13 +41,19 @@ class Lock:
     def __init__(self, home: Home, name: str, patience: float = 5.0):
         self._home, self._name, self._patience = home, name, patience
 
-    def _file(self, suffix: str) -> "BaseFileLock":
-        self._home.make("locks")
-        return file_lock(self._home.own("locks", self._name + suffix))
+    def _file(self, folder: str, suffix: str) -> "BaseFileLock":
+        self._home.make(folder)
+        return file_lock(self._home.own(folder, self._name + suffix))
+
+    @property
+    def _folders(self) -> list[str]:
+        """Machines that share an index also share the files, though each may have a state folder of its own."""
+        is_shared = self._name in _ON_THE_TREE and (self._home.index_address or os.path.isdir(self._home.own(SHARED)))
+        return ["locks", SHARED] if is_shared else ["locks"]
 
     @property
     def is_free(self) -> bool:
-        with suppress(TimeoutError), self._file(".lock").acquire(blocking=False):
+        with suppress(TimeoutError), self._file("locks", ".lock").acquire(blocking=False):
             return True
         return False
 
@@ -54,18 +62,17 @@ class Lock:
         if (key := (self._home.directory, self._name)) in _held.names:
             yield
             return
-        lock = self._file(".lock")
-        self._wait_for(lock)
-        _held.names.add(key)
-        try:
+        with ExitStack() as stack:
+            for folder in self._folders:
+                self._wait_for(lock := self._file(folder, ".lock"), self._file(folder, ".gate"))
+                stack.callback(lock.release)
+            _held.names.add(key)
+            stack.callback(_held.names.discard, key)
             yield
-        finally:
-            _held.names.discard(key)
-            lock.release()
 
-    def _wait_for(self, lock: "BaseFileLock") -> None:
+    def _wait_for(self, lock: "BaseFileLock", gate: "BaseFileLock") -> None:
         """The next in line waits inside the gate, so the last holder cannot overtake it."""
-        began, gate = time.monotonic(), self._file(".gate")
+        began = time.monotonic()
         try:
             while True:
                 with suppress(TimeoutError):

@@ -14,7 +14,7 @@ RESIDENT = "resident"
 """The hooks' process. Nobody relies on it to watch, so it is seen only while it is suspended."""
 BEAT_SECONDS = 0.5
 
-_PREFIX = "watcher-"
+_PREFIX, _ON_A_SERVER = "watcher-", "-shared"
 _SILENT_SECONDS = 3.0
 
 
@@ -43,7 +43,7 @@ class Beacon:
 
 @contextmanager
 def announced(home: Home, state: str = STARTING) -> Iterator[Beacon]:
-    location = os.path.join(home.make("locks"), f"{_PREFIX}{os.getpid()}-{os.urandom(4).hex()}")
+    location = os.path.join(home.make("locks"), f"{_PREFIX}{os.getpid()}-{os.urandom(4).hex()}{_index_mark(home)}")
     with file_lock(location + ".lock"):
         try:
             (beacon := Beacon(location + ".ready")).beat(Sighting(state))
@@ -82,7 +82,12 @@ def _sight(home: Home, name: str) -> Sighting | None:
     if silent > _SILENT_SECONDS or is_stopped(process):
         who = "the hooks' resident" if state == RESIDENT else "the watcher in"
         return Sighting(SUSPENDED, f"{who} process {process} is suspended or hangs; resume it or end it")
-    return Sighting(state, problem)
+    is_of_our_index = name.endswith(_ON_A_SERVER) == bool(_index_mark(home))
+    return Sighting(state, problem) if is_of_our_index else None
+
+
+def _index_mark(home: Home) -> str:
+    return _ON_A_SERVER if home.index_address else ""
 
 
 def is_stopped(process: str | int) -> bool:

@@ -1,7 +1,7 @@
 """Thorough checks of the index against itself. Each returns what it saw, or raises IndexDamagedError."""
 
 from ...errors import IndexDamagedError
-from ..records import NUMBER_BITS, NUMBER_MASK
+from ..sql.audit import check_keywords, check_passages, check_vectors
 from .store import Store
 
 
@@ -11,10 +11,7 @@ def audit_catalog(index: Store) -> str:
         index.check_version()
         if (verdict := db.value("PRAGMA integrity_check(1)")) != "ok":
             raise IndexDamagedError(f"the catalog is damaged: {' '.join(verdict.split())}")
-        files, _, passages = index.reader.totals()
-        if passages != db.value("SELECT count(*) FROM passages"):
-            raise IndexDamagedError("the catalog's passages do not match its files")
-    return f"{files:,} files and {passages:,} passages"
+        return check_passages(db)
 
 
 def audit_keywords(index: Store) -> str:
@@ -22,27 +19,12 @@ def audit_keywords(index: Store) -> str:
         if damaged := index.keywords.damaged_files():
             raise IndexDamagedError(f"{damaged[0]} does not match its checksum")
         with index.read() as view:
-            passages = index.db.column("SELECT item FROM passages")
-            nodes = index.db.column(f"SELECT id << {NUMBER_BITS} FROM nodes WHERE abstract != ''")
-            if sorted(view.items_in("passages")) != sorted(passages) or sorted(view.items_in("nodes")) != sorted(nodes):
-                raise IndexDamagedError("the keyword index does not hold what the catalog does")
-    return "checksums hold, and every passage is there once"
+            return f"checksums hold, and {check_keywords(index.db, view.items_in('passages'), view.items_in('nodes'))}"
 
 
 def audit_vectors(index: Store) -> str:
-    db = index.db
     with index.lock.held():
-        if db.value("SELECT count(DISTINCT length(code)) FROM vectors") > 1:
-            raise IndexDamagedError("the vectors differ in length")
-        sound = db.value(
-            "SELECT count(*) FROM embedded JOIN vectors USING (key) LEFT JOIN passages USING (item) "
-            f"JOIN nodes ON id = item >> {NUMBER_BITS} WHERE item & {NUMBER_MASK} = 0 OR passages.key = embedded.key"
-        )
-        wanted = db.value("SELECT total(passages + (abstract != '')) FROM nodes")
-        pending = sum(index.reader.backlog())
-        if sound != db.value("SELECT count(*) FROM embedded") or sound + pending != wanted:
-            raise IndexDamagedError("some vectors are missing or belong to no text")
-    return f"{sound:,} made, {pending:,} pending"
+        return check_vectors(index.db)
 
 
 AUDITS = {"catalog": audit_catalog, "keywords": audit_keywords, "vectors": audit_vectors}

@@ -11,18 +11,19 @@ from typing import Any, TypeVar
 
 from ... import limits
 from ...errors import IndexDamagedError, StorageError, VikingError
+from ..sql.database import Database
 
 T = TypeVar("T")
 
 SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE nodes (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, parent TEXT, is_dir, stamp, hash,
+    parent TEXT, path TEXT NOT NULL UNIQUE, is_dir, id INTEGER PRIMARY KEY, stamp, hash,
     size, tokens, notes, passages, date, title, abstract, details_json, warning, dormant, readers
 );
 CREATE INDEX nodes_by_parent ON nodes (parent, path, is_dir, stamp);
 CREATE INDEX nodes_by_date ON nodes (date);
-CREATE INDEX directories ON nodes (path) WHERE is_dir;
+CREATE INDEX directories ON nodes (path, is_dir) WHERE is_dir;
 CREATE TABLE overviews (node INTEGER PRIMARY KEY, text);
 CREATE TABLE passages (item INTEGER PRIMARY KEY, key, start, end, speaker, role, headings, text);
 CREATE TABLE findings (node, line, kind, digest, PRIMARY KEY (node, line, digest)) WITHOUT ROWID;
@@ -75,7 +76,7 @@ class _Connection(sqlite3.Connection):
         self.close()
 
 
-class Database:
+class SqliteDatabase(Database):
     def __init__(self, location: str):
         self._location = location
         self._thread = threading.local()
@@ -116,33 +117,20 @@ class Database:
             raise _ours(error) from None
 
     def run(self, sql: str, *values: object) -> int:
-        """The number of rows changed."""
-        return self._call(lambda connection: connection.execute(sql, values).rowcount)
+        return self._call(lambda connection: connection.execute(sql, _bound(values)).rowcount)
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         self._call(lambda connection: connection.executemany(sql, rows))
 
-    def rows(self, sql: str, *values: object) -> list[Any]:
-        return self._call(lambda connection: connection.execute(sql, values).fetchall())
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows:
+            self.run_many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
-    def column(self, sql: str, *values: object) -> list[Any]:
-        return [row[0] for row in self.rows(sql, *values)]
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        return self._call(lambda connection: connection.execute(sql, _bound(values)).fetchall())
 
     def rollback(self) -> None:
         self._call(sqlite3.Connection.rollback)
-
-    def value(self, sql: str, *values: object) -> Any:
-        rows = self.rows(sql, *values)
-        return rows[0][0] if rows else None
-
-    def meta(self, key: str) -> Any:
-        return self.value("SELECT value FROM meta WHERE key = ?", key)
-
-    def set_meta(self, key: str, value: object) -> None:
-        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
-
-    def count_up(self, key: str) -> None:
-        self.set_meta(key, (self.meta(key) or 0) + 1)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -158,14 +146,5 @@ class Database:
             connection.close()
 
 
-ANY_OF = "IN (SELECT value FROM json_each(?))"
-"""Takes `as_list(values)`: one parameter however many values, where SQLite would refuse 33,000."""
-
-
-def as_list(values: Iterable[object]) -> str:
-    return json.dumps(list(values))
-
-
-def below(path: str) -> tuple[str, str]:
-    """Bounds for `path > ? AND path < ?`. `0` is the character after `/`."""
-    return (f"{path}/", f"{path}0") if path else ("", "\U0010ffff" * 2)
+def _bound(values: Sequence[object]) -> list[object]:
+    return [json.dumps(value) if isinstance(value, list) else value for value in values]

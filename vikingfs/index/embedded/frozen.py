@@ -13,7 +13,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from ...errors import IndexDamagedError, StorageError
-from ..analysis import fold_case
+from ..documents import trigrams_in
 from ..queries import Clause, idf
 from ..view import Holding, Scores
 
@@ -119,11 +119,7 @@ class FrozenTable:
 
     def containing(self, literals: Sequence[str], among: Among) -> list[int] | None:
         """Items that may hold all the literals, or None if they are too short to tell."""
-        pieces = [piece for literal in literals for piece in fold_case(literal).split() if any(map(str.isalnum, piece))]
-        trigrams = {piece[start : start + 3] for piece in pieces for start in range(len(piece) - 2)}
-        # Rules and underlines are in no passage.
-        trigrams = {trigram for trigram in trigrams if trigram.strip("-=*_")}
-        if not trigrams:
+        if not (trigrams := trigrams_in(literals)):
             return None
         rarest = sorted(trigrams, key=lambda trigram: self.frequency("trigrams", trigram))[:_MOST_TRIGRAMS]
         with translated():

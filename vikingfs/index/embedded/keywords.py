@@ -4,21 +4,19 @@ import json
 import os
 import threading
 import zlib
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
 
 import tantivy
 from tantivy import Document, IndexWriter, Occur, Query, TextAnalyzerBuilder, Tokenizer
 
 from ...errors import IndexDamagedError
-from ...notes.passages import ASIDE, Passage
-from ...notes.plain import words_and_targets
-from ...notes.syntax.packed import HOLDS_PACKED_DATA
-from ...uri import ancestors_of, name_of, parent_of, stem_of
-from ..analysis import analysis_for, fold_case, trigram_analyzer
+from ...notes.passages import Passage
+from ...uri import ancestors_of
+from ..analysis import trigram_analyzer
+from ..documents import DocumentMaker
 from ..queries import Table
-from ..records import OPENING, Node, first_item, item_range, passage_items
-from ..terms import Terms
+from ..reader import Reader
+from ..records import Node, first_item, item_range
 from .frozen import FrozenTable, translated
 
 _TEXT_FIELDS = {
@@ -27,7 +25,6 @@ _TEXT_FIELDS = {
 }
 _WRITER_BYTES = 64_000_000
 _DOCUMENTS_AT_ONCE = 400
-_SAMPLED_PASSAGES, _SAMPLED_CHARS = 12, 1000
 
 
 def _schema(name: str) -> tantivy.Schema:
@@ -46,8 +43,7 @@ def _schema(name: str) -> tantivy.Schema:
 
 class KeywordIndex:
     def __init__(self, directory: str, language: str, *, create: bool = False):
-        self._directory, self._analysis = directory, analysis_for(language)
-        self._terms = Terms(self._analysis)
+        self._directory, self._maker = directory, DocumentMaker(language)
         self._indexes: dict[str, tantivy.Index] = {}
         self._writers: dict[str, IndexWriter] = {}
         self._unsent: list[tuple[str, Document]] = []
@@ -92,64 +88,28 @@ class KeywordIndex:
                 self._delete(name, Query.term_query(index.schema, "within", "/", "basic"))
 
     def add(self, node: Node, passages: Sequence[Passage]) -> None:
-        language = self._language_of(node, passages)
+        made = self._maker.of(node, passages)
         with translated():
-            bodies = self._add_passages(node, passages, first_item(node.id) + 1, language)
-            if node.abstract:
-                name = name_of(node.path) if node.is_dir else stem_of(node.path)
-                labels = {"name": f"{name} {node.title}", "folder": parent_of(node.path), "abstract": node.abstract}
-                opening = node.details.get(OPENING) if OPENING in node.details_json else None
-                texts = {
-                    "body": "\n".join(bodies[:opening]),
-                    "trigrams": HOLDS_PACKED_DATA if opening else " ".join(set(fold_case(_rejoined(passages)).split())),
-                    **{field: self._terms.of(text, language) for field, text in labels.items() if not node.dormant},
-                }
-                self._add("nodes", [{"item": first_item(node.id), "node": node.id, "within": _within(node), **texts}])
+            self._add("passages", node, first_item(node.id) + 1, made.passages)
+            if made.node:
+                self._add("nodes", node, first_item(node.id), [made.node | {"trigrams": made.words}])
 
-    def replace_end(
-        self, node: Node, passages: Sequence[Passage], first: int, stored: Callable[[range], Sequence[Passage]]
-    ) -> None:
-        """From the item `first` on. `stored` gives earlier passages."""
-        language = self._language_of(node, stored(passage_items(node)[:_SAMPLED_PASSAGES]))
-        schema = self._schemas["passages"]
+    def replace_end(self, node: Node, passages: Sequence[Passage], first: int, reader: Reader) -> None:
+        """From the item `first` on."""
+        made, schema = self._maker.of_end(node, passages, reader), self._schemas["passages"]
         with translated():
             own = Query.term_query(schema, "node", node.id)
             end = Query.range_query(schema, "item", tantivy.FieldType.Unsigned, first, item_range(node.id)[1])
             self._delete("passages", Query.boolean_query([(Occur.Must, own), (Occur.Must, end)]))
-            self._add_passages(node, passages, first, language)
+            self._add("passages", node, first, made)
 
-    def _language_of(self, node: Node, passages: Sequence[Passage]) -> str:
-        sample = ""
-        for passage in islice((passage for passage in passages if not passage.role), _SAMPLED_PASSAGES):
-            if len(sample) <= _SAMPLED_CHARS:
-                sample += words_and_targets(passage.text)[0] + " "
-        return self._analysis.language_of(sample[:-1] or node.abstract)
-
-    def _add_passages(self, node: Node, passages: Sequence[Passage], first: int, language: str) -> list[str]:
-        """Returns the terms of their bodies."""
-        bodies, terms, within = [], self._terms.of, _within(node)
-        documents: list[dict[str, object]] = []
-        trails: dict[tuple[str, ...], str] = {}
-        for item, passage in enumerate(passages, first):
-            words, targets = words_and_targets(passage.text)
-            if passage.role:  # link targets are searched only for words that no body has
-                fields = {"targets": terms(f"{words} {targets}") if passage.role == ASIDE else ""}
-            else:
-                bodies.append(terms(words, language))
-                trail = () if passage.speaker else passage.headings
-                if trail not in trails:
-                    trails[trail] = terms(" ".join(trail), language)
-                targets = self._terms.of_indexed(targets) if targets.isascii() else terms(targets)
-                fields = {"body": bodies[-1], "headings": trails[trail], "targets": targets, "language": language}
-            documents.append({"item": item, "node": node.id, "within": within, **fields})
-        self._add("passages", documents)
-        return bodies
-
-    def _add(self, name: str, documents: list[dict[str, object]]) -> None:
-        schema = self._schemas[name]
-        for fields in documents:
+    def _add(self, name: str, node: Node, first: int, documents: Sequence[Mapping[str, object]]) -> None:
+        schema, within = self._schemas[name], [f"/{path}" for path in (*ancestors_of(node.path), node.path)]
+        for item, fields in enumerate(documents, first):
             given = {key: value for key, value in fields.items() if value}
-            self._unsent.append((name, Document.from_dict(given, schema)))
+            self._unsent.append(
+                (name, Document.from_dict({"item": item, "node": node.id, "within": within, **given}, schema))
+            )
         if len(self._unsent) >= _DOCUMENTS_AT_ONCE:
             self._send()
 
@@ -202,16 +162,3 @@ class KeywordIndex:
         """The passages and the nodes, frozen as of the last commit."""
         with translated(), self._reloading:
             return {"passages": FrozenTable(self._indexes["passages"]), "nodes": FrozenTable(self._indexes["nodes"])}
-
-
-def _within(node: Node) -> list[str]:
-    return [f"/{path}" for path in (*ancestors_of(node.path), node.path)]
-
-
-def _rejoined(passages: Sequence[Passage]) -> str:
-    """The note's text, with the parts of an overlong line put back together."""
-    pieces, last_line = [], 0
-    for passage in passages:
-        pieces.append(passage.text if passage.start == last_line else "\n" + passage.text)
-        last_line = passage.end
-    return "".join(pieces)

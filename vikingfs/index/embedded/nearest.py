@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ..codes import vectors_of
 from ..records import NUMBER_BITS, NUMBER_MASK
+from ..sql.database import Queries
 from ..view import Scores
-from .database import Database
 
 Ids = NDArray[np.int64]
 
@@ -35,7 +35,7 @@ class Stage(NamedTuple):
     dropped: int
 
 
-def stage_of(database: Database) -> Stage:
+def stage_of(database: Queries) -> Stage:
     [row] = database.rows(
         "SELECT (SELECT value FROM meta WHERE key = 'edition'), "
         "(SELECT seq FROM sqlite_sequence WHERE name = 'embedded'), (SELECT max(number) FROM dropped)"
@@ -123,7 +123,7 @@ class NearestIndex:
             self._signs.merge_from(_signs_of(self._codes()[start : start + _BATCH]))
         return self._signs
 
-    def follow(self, database: Database, stage: Stage) -> None:
+    def follow(self, database: Queries, stage: Stage) -> None:
         with self._lock:
             if stage <= self._stage:
                 return
@@ -136,7 +136,7 @@ class NearestIndex:
                 self._append(database)
             self._stage = stage
 
-    def _append(self, database: Database) -> None:
+    def _append(self, database: Queries) -> None:
         added, position = [], self._stage.sequence
         try:
             while batch := database.rows(_SINCE, position, self._layers):

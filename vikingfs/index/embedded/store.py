@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -13,9 +13,9 @@ from ...tree.locks import Lock
 from ..backend import Index
 from ..queries import Table
 from ..records import VERSION
-from .catalog import Catalog
+from ..sql.catalog import Catalog
 from .changes import Changes
-from .database import Database
+from .database import SqliteDatabase
 from .folder import CATALOG, RESCUED, birth_of, drop_links, erase_copies, erase_index, mark_birth
 from .rescue import take_back_vectors
 
@@ -41,7 +41,7 @@ class Store(Index):
                 if not os.path.exists(self._location):
                     self._create()
         self._inode = os.stat(self._location).st_ino
-        self.db = Database(self._location)
+        self.db = SqliteDatabase(self._location)
         self.reader = Catalog(self.db)
 
     @property
@@ -55,7 +55,7 @@ class Store(Index):
         make_directories(self._directory, 0o700)
         mark_birth(self._directory)
         self._keywords = KeywordIndex(self._directory, self._language, create=True)
-        Database.create(self._location, {"signature": self._signature, "generation": 0, "commits": 0})
+        SqliteDatabase.create(self._location, {"signature": self._signature, "generation": 0, "commits": 0})
         take_back_vectors(self._location, os.path.join(self._directory, RESCUED))
 
     def check_version(self) -> None:
@@ -123,7 +123,7 @@ class Store(Index):
                     self._keywords.abandon()
 
     @contextmanager
-    def read(self) -> Iterator["GenerationView"]:
+    def read(self, fields: Iterable[tuple[str, str]] = ()) -> Iterator["GenerationView"]:
         from .view import GenerationView
 
         try:

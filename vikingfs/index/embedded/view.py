@@ -1,18 +1,16 @@
 """Searches one generation of the catalog and the keyword tables."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..languages import IN_LATIN
-from ..ordering import amount, compares, ordered
-from ..queries import Clause, Condition, Near, Scope, Search, Table
-from ..records import NUMBER_BITS, TAG, Code, LinkRow, fold_value, node_of
-from ..view import Holding, Scores, View
-from .catalog import WITHIN, Catalog
-from .database import ANY_OF, Database, as_list, below
+from ..queries import Clause, Near, Scope, Search, Table
+from ..records import node_of
+from ..sql.database import Database
+from ..sql.view import CatalogView
+from ..view import Holding, Scores
 from .frozen import Among, FrozenTable
 
 if TYPE_CHECKING:
@@ -35,80 +33,11 @@ class Generation:
         return [language for language in IN_LATIN if self.tables["passages"].frequency("language", language)]
 
 
-class GenerationView(Catalog, View):
+class GenerationView(CatalogView):
     def __init__(self, database: Database, generation: Generation, nearest: dict[Table, "NearestIndex"]):
         super().__init__(database)
         self._generation, self._tables, self._nearest = generation, generation.tables, nearest
         self._selected: dict[Scope, tuple[int, ...]] = {}
-        self._ranges: dict[tuple[Condition, ...], list[str]] = {}
-
-    def _ids(self, condition: str, *values: object) -> list[int]:
-        """As one value, since rows cost far more."""
-        ids: list[int] = json.loads(
-            self._db.value(f"SELECT json_group_array(id) FROM nodes WHERE {condition}", *values)
-        )
-        return ids
-
-    def _conditions(self, scope: Scope) -> Iterator[tuple[object, ...]]:
-        """Each as SQL, followed by its values."""
-        has_field = "id IN (SELECT node FROM fields WHERE key = ? AND ({}))"
-        has_any = has_field.format(f"value {ANY_OF}")
-        if scope.path:
-            yield WITHIN, scope.path, *below(scope.path)
-        if scope.subtrees:
-            edges = (bound for path in scope.subtrees for bound in (path, *below(path)))
-            yield f"({' OR '.join([WITHIN] * len(scope.subtrees))})", *edges
-        for path in scope.without:
-            yield f"NOT {WITHIN}", path, *below(path)
-        for tag in scope.tags:
-            yield has_field.format("value = ? OR value > ? AND value < ?"), TAG, tag, *below(tag)
-        for key, value in scope.fields:
-            yield has_any, key, as_list(self._spellings(key, value))
-        ranges: dict[str, list[Condition]] = {}
-        for each in scope.comparisons:
-            if each.sign == "!=":
-                yield f"NOT is_dir AND NOT {has_any}", each.key, as_list(self._spellings(each.key, each.value))
-            else:
-                ranges.setdefault(each.key, []).append(each)
-        for key, bounds in ranges.items():
-            yield has_any, key, as_list(self._values_within(tuple(bounds)))
-        if scope.since or scope.until:
-            yield (
-                "NOT is_dir AND date != '' AND date >= ? AND substr(date, 1, ?) <= ?",
-                scope.since,
-                len(scope.until),
-                scope.until,
-            )
-        if scope.days is not None:
-            yield f"NOT is_dir AND date {ANY_OF}", as_list(scope.days)
-        if scope.project:
-            directories = self._db.column("SELECT path FROM nodes INDEXED BY directories WHERE is_dir")
-            named = (path for path in directories if f"/{fold_value(path)}".endswith(f"/{scope.project}"))
-            inside = [node for path in named for node in self._ids(WITHIN, path, *below(path))]
-            yield f"(id {ANY_OF} OR {has_field.format('value = ?')})", as_list(inside), "project", scope.project
-        if scope.nodes is not None:
-            yield f"id {ANY_OF}", as_list(scope.nodes)
-
-    def _values_of(self, key: str) -> list[str]:
-        return self._db.column("SELECT DISTINCT value FROM fields WHERE key = ?", key)
-
-    def _spellings(self, key: str, value: str) -> list[str]:
-        wanted = amount(value)
-        return [value] if wanted is None else [each for each in self._values_of(key) if amount(each) == wanted]
-
-    def _values_within(self, bounds: tuple[Condition, ...]) -> list[str]:
-        if bounds not in self._ranges:
-            limits = [(bound.sign, ordered(bound.value)) for bound in bounds]
-            values = self._values_of(bounds[0].key)
-            self._ranges[bounds] = [
-                value for value in values if all(compares(ordered(value), *limit) for limit in limits)
-            ]
-        return self._ranges[bounds]
-
-    def select(self, scope: Scope) -> list[int]:
-        conditions = list(self._conditions(scope))
-        sql = " AND ".join(str(condition[0]) for condition in conditions) or "1"
-        return self._ids(sql, *(value for condition in conditions for value in condition[1:]))
 
     def _among(self, scope: Scope) -> Among:
         """Listing a scope takes longer the larger it is, so the keyword tables find a path by themselves."""
@@ -118,21 +47,8 @@ class GenerationView(Catalog, View):
             self._selected[scope] = tuple(self.select(scope))
         return Among(scope.path, self._selected[scope])
 
-    def dates(self) -> list[str]:
-        return self._db.column("SELECT DISTINCT date FROM nodes WHERE date != '' ORDER BY date")
-
     def languages(self) -> Sequence[str]:
         return self._generation.languages
-
-    def links_in(self, items: Iterable[int]) -> dict[int, list[tuple[str, LinkRow]]]:
-        found: dict[int, list[tuple[str, LinkRow]]] = {}
-        for item, path, *link in self._db.rows(
-            f"SELECT item, path, links.{', '.join(LinkRow._fields)} FROM passages CROSS JOIN links CROSS JOIN nodes ON id = node "
-            f"WHERE item {ANY_OF} AND node = +(item >> {NUMBER_BITS}) AND line BETWEEN start AND end",
-            as_list(items),
-        ):
-            found.setdefault(item, []).append((path, LinkRow._make(link)))
-        return found
 
     def term_counts(self, clauses: Sequence[Clause | None], scope: Scope) -> list[int]:
         return self._tables["passages"].counts(clauses, self._among(scope))
@@ -179,15 +95,7 @@ class GenerationView(Catalog, View):
             if len(known) > _PATHS_REMEMBERED:
                 known.clear()
             ids = known[scope.path] = np.array(self.select(Scope(scope.path)), np.int64)
-        return ids, [node for path in scope.without for node in self._ids(WITHIN, path, *below(path))]
-
-    def vectors(self, items: list[int]) -> dict[int, Code]:
-        rows = self._db.rows(
-            "SELECT item, code, signs FROM embedded JOIN vectors USING (key) LEFT JOIN word_vectors USING (key) "
-            f"WHERE item {ANY_OF}",
-            as_list(items),
-        )
-        return {item: Code(vector, words or b"") for item, vector, words in rows}
+        return ids, [node for path in scope.without for node in self.select(Scope(path))]
 
     def containing(self, literals: Sequence[str], path: str) -> list[str]:
         items = self._tables["nodes"].containing(literals, Among(path))

@@ -1,0 +1,1 @@
+"""The catalog, in SQL that both SQLite and PostgreSQL run."""
