@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from functools import cache
@@ -55,8 +56,8 @@ def _run(program, *arguments):
     assert process.returncode == 0, output
 
 
-def url_of(*servers, user="postgres"):
-    return f"postgresql://{user}:{PASSWORD}@{','.join(f'127.0.0.1:{server.port}' for server in servers)}/postgres"
+def url_of(*servers, user="postgres", database="postgres"):
+    return f"postgresql://{user}:{PASSWORD}@{','.join(f'127.0.0.1:{server.port}' for server in servers)}/{database}"
 
 
 class Server:
@@ -89,8 +90,8 @@ class Server:
             time.sleep(0.03)
         raise RuntimeError(log.read_text())
 
-    def sql(self, statement, *values):
-        with psycopg.connect(self.url, autocommit=True) as connection:
+    def sql(self, statement, *values, database="postgres"):
+        with psycopg.connect(url_of(self, database=database), autocommit=True) as connection:
             cursor = connection.execute(statement, values or None)
             return cursor.fetchall() if cursor.description else None
 
@@ -102,3 +103,37 @@ class Server:
     def close(self):
         self.kill()
         shutil.rmtree(self._folder)
+
+
+class Relay:
+    """Stands between a client and a server. It notes each statement, and can break the connection at one."""
+
+    def __init__(self, server):
+        self._target, self._listener = server.port, socket.create_server(("127.0.0.1", 0))
+        self.port, self.sent, self.on_send = self._listener.getsockname()[1], [], lambda data: True
+        self.url = url_of(self) + "?sslmode=disable"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                ends = self._listener.accept()[0], socket.create_connection(("127.0.0.1", self._target))
+                for source, sink in ends, ends[::-1]:
+                    sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self._pass_on, args=(source, sink, source is ends[0]), daemon=True).start()
+
+    def _pass_on(self, source, sink, is_client):
+        """`on_send` returns True to go on, "after" to break once the data has arrived, and else breaks before."""
+        with source, suppress(OSError):
+            while data := source.recv(1 << 20):
+                verdict = not is_client or self.on_send(data)
+                self.sent += [data] * is_client
+                if verdict is not True:
+                    source.shutdown(socket.SHUT_RDWR)
+                if verdict:
+                    sink.sendall(data)
+        with suppress(OSError):
+            sink.shutdown(socket.SHUT_WR)
+
+    def close(self):
+        self._listener.close()

@@ -233,12 +233,12 @@ def served(root, tmp_path):
     """Starts the real server on `root`. It must stop cleanly, with no traceback in its log."""
     servers = []
 
-    def start(**variables):
+    def start(*options, **variables):
         environment = {name: value for name, value in os.environ.items() if name != "VIKINGFS_TOKEN"} | variables
         with (tmp_path / "server.log").open("a") as log:
             servers.append(
                 subprocess.Popen(
-                    [*COMMAND, "-C", root, "serve", "--port", "0"],
+                    [*COMMAND, "-C", root, *options, "serve", "--port", "0"],
                     env=environment,
                     stdout=subprocess.PIPE,
                     stderr=log,
@@ -249,10 +249,11 @@ def served(root, tmp_path):
         assert url.startswith("http://127.0.0.1:"), (tmp_path / "server.log").read_text()
         api = Api(url.rstrip("/"), token or variables["VIKINGFS_TOKEN"])
         assert api.get("/health").is_success
+        api.process = servers[-1]
         return api
 
     yield start
-    for server in servers:
+    for server in (server for server in servers if server.returncode is None):  # unless the test has killed it
         server.terminate()
         assert server.wait(30) == 0
         assert "Traceback" not in (log := (tmp_path / "server.log").read_text()), log[-3000:]

@@ -6,11 +6,11 @@ rebuilt, StorageError, or TooSlowError for a lock.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 from .reader import Reader
-from .view import View
+from .view import Rehearsal, View
 from .writer import Writer
 
 
@@ -25,8 +25,8 @@ class Index(ABC):
         return bool(self.reader.milestone("complete"))
 
     @abstractmethod
-    def read(self, fields: Iterable[tuple[str, str]] = ()) -> AbstractContextManager[View]:
-        """Waits for no writer. Nothing may be changed within it. The `outline` of `fields` may be fetched at once."""
+    def read(self, rehearsal: Rehearsal | None = None) -> AbstractContextManager[View]:
+        """Waits for no writer. Nothing may be changed within it."""
 
     def embedding(self) -> AbstractContextManager[None]:
         """Keeps other machines from embedding the same texts meanwhile."""

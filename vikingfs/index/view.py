@@ -141,6 +141,10 @@ class View(Reader):
         """In order, the files at or below a path that may hold all the literals, in any case. None that does is missed."""
 
 
+Rehearsal = Callable[[View], object]
+"""A search's first calls. A back end may run them on empty answers, to fetch the real ones as the view begins."""
+
+
 def usable_links(items: Sequence[int], found: dict[int, list[tuple[str, LinkRow]]]) -> list[tuple[int, str, LinkRow]]:
     """Each with its passage and the path of its source."""
     return [(item, *row) for item in items if len(rows := found.get(item, ())) <= MOST_LINKS for row in rows]

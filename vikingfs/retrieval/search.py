@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..index.analysis import analysis_for
+from ..index.queries import Scope
 from ..index.records import Node, fold_value, node_of
 from ..index.view import View
 from ..models.embedders import Vectors
@@ -67,7 +68,7 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
     typed = without_manner(request.query)
     models.embedding(typed)  # it is made while the keywords are looked up
     names = Names([request.query, typed])
-    with engine.index.read(names.fields) as view:
+    with engine.index.read(partial(_rehearse, engine, request, typed, names)) as view:
         context, unmatched, dimensions = _read_query(engine, models, request, typed, names, view)
         question, embedding = context.question, models.embedding(context.question.text)
 
@@ -122,6 +123,17 @@ def _in_sight(context: Context, request: Request, effort: Effort) -> int | None:
     """No limit where a node's worth shows only in its date or path."""
     is_plain = not (context.question.names_a_time or context.recent or context.favoured or context.template_folders)
     return max(int(_IN_SIGHT * effort.files), request.limit) if is_plain and request.layer == "full" else None
+
+
+def _rehearse(engine: Engine, request: Request, text: str, names: Names, view: View) -> None:
+    languages = view.outline(names.fields).languages
+    question = parse_question(
+        text, Vocabulary(analysis_for(engine.home.config.language), view, request.filters, languages)
+    )
+    if question.names_a_time or request.recent:
+        view.dates()
+    if request.project:
+        view.select(Scope(project=fold_value(request.project)))
 
 
 def _read_query(

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from ..backend import Index
 from ..queries import Table
 from ..records import VERSION
 from ..sql.catalog import Catalog
+from ..view import Rehearsal
 from .changes import Changes
 from .database import SqliteDatabase
 from .folder import CATALOG, RESCUED, birth_of, drop_links, erase_copies, erase_index, mark_birth
@@ -123,7 +124,7 @@ class Store(Index):
                     self._keywords.abandon()
 
     @contextmanager
-    def read(self, fields: Iterable[tuple[str, str]] = ()) -> Iterator["GenerationView"]:
+    def read(self, rehearsal: Rehearsal | None = None) -> Iterator["GenerationView"]:
         from .view import GenerationView
 
         try:

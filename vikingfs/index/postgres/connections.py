@@ -1,5 +1,6 @@
 """Connections to the server, and its errors as ours."""
 
+import selectors
 import threading
 import time
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple
 
 import psycopg
 from psycopg import errors
+from psycopg.pq import TransactionStatus
+from psycopg.pq.abc import PGconn
 
 from ... import limits
 from ...errors import IndexDamagedError, StorageError, TooSlowError, VikingError
@@ -29,7 +32,7 @@ _SETTINGS = {
     "jit": "off",
     "max_parallel_workers_per_gather": "0",
     "work_mem": "32MB",
-    "hnsw.ef_search": "80",
+    "hnsw.ef_search": "60",
     "hnsw.iterative_scan": "relaxed_order",
     "client_min_messages": "error",
 }
@@ -81,8 +84,8 @@ class Pool:
         if idle and time.monotonic() > idle.opened + _REUSED_SECONDS:
             idle.connection.close()
             return self._take()
-        while idle and idle.connection.pgconn.get_result():
-            pass
+        if idle:
+            _read_last_answer(idle.connection.pgconn)
         return idle
 
     def _connect(self) -> Connection:
@@ -107,7 +110,9 @@ class Pool:
             raise ours from None
 
     def _ours(self, error: psycopg.Error) -> VikingError:
-        cause = " ".join((error.diag.message_primary or str(error).partition("\n")[0]).split())
+        cause = " ".join(
+            (error.diag.message_primary or str(error).partition("\n")[0].rpartition("failed: ")[2]).split()
+        )
         if isinstance(error, _DAMAGE):
             return IndexDamagedError(cause)
         if isinstance(error, errors.LockNotAvailable):
@@ -120,3 +125,15 @@ class Pool:
         with self._lock:
             while self._idle:
                 self._idle.pop().connection.close()
+
+
+def _read_last_answer(raw: PGconn) -> None:
+    """libpq's own way to wait would hold up every other thread."""
+    while raw.transaction_status == TransactionStatus.ACTIVE:
+        if raw.is_busy():
+            with selectors.DefaultSelector() as selector:
+                selector.register(raw.socket, selectors.EVENT_READ)
+                selector.select()
+            raw.consume_input()
+        else:
+            raw.get_result()

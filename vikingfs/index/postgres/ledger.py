@@ -21,6 +21,8 @@ class Entry(NamedTuple):
     latest: Commit
     coming: str = ""
     """The mark of a commit that may have followed."""
+    vectors: tuple[str, int, int, int] | None = None
+    """The `vector_space` and the `backlog` after the latest. A search asks for them first."""
 
 
 class Ledger:
@@ -40,8 +42,8 @@ class Ledger:
 
     def read(self) -> Entry:
         with suppress(FileNotFoundError, ValueError, TypeError), open(self._location, "rb") as file:
-            (build, number, mark), coming = json.load(file)
-            return Entry(Commit(str(build), int(number), str(mark)), str(coming))
+            (build, number, mark), coming, vectors = json.load(file)
+            return Entry(Commit(str(build), int(number), str(mark)), str(coming), vectors)
         return Entry(Commit())
 
     def write(self, entry: Entry) -> None:

@@ -1,8 +1,7 @@
-"""BM25 on a GIN index. GIN finds and does not rank, so it is asked for the rows that hold most of the query first."""
+"""BM25 on a GIN index. GIN finds and does not rank, so it is asked in tiers, first for the rows with most of the query."""
 
-import math
+from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from ..queries import Clause, Table
@@ -10,16 +9,18 @@ from . import lexemes
 from .session import Statement
 
 _K1, _B = 1.2, 0.75
-_SCORED_AT_LEAST, _SCORED_FOR_EACH = {"passages": 700, "nodes": 200}, 4
-_TELLING_CLAUSES = 6
-_EXPECTED = (0.02, 0.3)  # in each tier but the last, as a share of what is scored. Words go together, so more come
+# A tier gives at most the first number of rows, and the next is asked while there are fewer than the second.
+_ROWS = {"passages": (700, 100), "nodes": (200, 50)}
+_TELLING_CLAUSES = 5
+_EXPECTED = (0.015, 0.25)
+"""Of the most rows, the share that each tier but the last would have if words did not go together."""
 
 
 class Rows(NamedTuple):
     """Those of a keyword table in one scope."""
 
     opening: Statement
-    """Goes before the statement."""
+    """A WITH clause, or nothing."""
     matching: Callable[[str], Statement]
     """Selects those that match a tsquery."""
     size: int
@@ -33,68 +34,76 @@ class _Word(NamedTuple):
     """Of all rows, those that hold it."""
 
 
-def best(table: Table, clauses: Sequence[Clause], rows: Rows, counts: dict[str, int], limit: int) -> Statement:
+def best(table: Table, clauses: Sequence[Clause], rows: Rows, counts: Counter[str], limit: int) -> Statement:
     """Selects items and their scores. `counts` has the clauses' lexemes, the lengths and the root's path."""
     total = max(counts[lexemes.of_path(table, "")], 1)
-    scored = max(_SCORED_AT_LEAST[table], _SCORED_FOR_EACH * limit)
-    held = [(clause, min(counts[each] for each in lexemes.lexemes_of(table, clause))) for clause in clauses]
-    words = [_Word(lexemes.query_of(table, clause), clause.weight, count / total) for clause, count in held if count]
-    if not words:
+    holders = {clause: min(map(counts.__getitem__, lexemes.lexemes_of(table, clause))) for clause in clauses}
+    if not (held := [clause for clause in clauses if holders[clause]]):
         return "SELECT WHERE FALSE", ()
-    tiers = [rows.matching(query) for query in _tiers(words, scored / max(rows.size, 1))]
-    fields = list(lexemes.LETTERS[table])
-    weights: dict[str, tuple[float, int, float]] = {}
-    phrases = [clause for clause, count in held if count and clause.terms[1:]]
-    for clause in (clause for clause, count in held if count):
+    words = [_Word(lexemes.query_of(table, clause), clause.weight, holders[clause] / total) for clause in held]
+    most, enough = max(_ROWS[table][0], 2 * limit), max(_ROWS[table][1], limit)
+    opening, values = _candidates(rows, _tiers(words, most / max(rows.size, 1)), most, enough)
+    weights: dict[str, float] = {}
+    for clause in held:
         for lexeme in lexemes.lexemes_of(table, clause):
-            weight = weights.get(lexeme, (0,))[0] + (0 if clause.terms[1:] else clause.weight)
-            usual = counts[lexemes.of_length(lexeme[0])] / total
-            weights[lexeme] = weight, fields.index(clause.field) + 1, usual
-    in_phrases = "".join(" + (terms @@ ?::tsquery)::int * ?" for _ in phrases)
-    sql = f"""{rows.opening[0]}
-    SELECT item, sum(weight * {_K1 + 1} * count / (count + {_K1} * ({1 - _B} + {_B} * lengths[field] / usual)))
-        + max(phrased) AS score
-    FROM (
-        SELECT item, lengths, 0::float8{in_phrases} AS phrased, unnest(ts_filter(setweight(terms, 'A', ?::text[]), '{{a}}')) AS term
-        FROM ({" UNION ALL ".join(f"({tier})" for tier, _ in tiers)} LIMIT {scored}) AS candidates
-    ) AS found
-    JOIN unnest(?::text[], ?::float8[], ?::int[], ?::float8[]) AS asked (lexeme, weight, field, usual) ON lexeme = (term).lexeme,
-    LATERAL (SELECT CASE WHEN starts_with(lexeme, '{lexemes.POSITIONED}') THEN cardinality((term).positions)
-        ELSE (term).positions[1] END::float8 AS count) AS counted
-    GROUP BY item ORDER BY score DESC, item LIMIT {limit}"""
+            weights[lexeme] = weights.get(lexeme, 0) + (0 if clause.terms[1:] else clause.weight)
+    phrases = [word for word, clause in zip(words, held, strict=True) if clause.terms[1:]]  # each counts once
+    letters = list(lexemes.LETTERS[table].values())
+    sql = f"""{opening}
+        SELECT item, max(phrased) + sum(weight * {_K1 + 1} * times / (times + {_K1} * ({1 - _B} + {_B} * lengths[field] / usual)))
+        FROM (
+            SELECT item, lengths, 0::float8{" + (terms @@ ?::tsquery)::int * ?" * len(phrases)} AS phrased,
+                unnest(ts_filter(setweight(terms, 'A', ?::text[]), '{{a}}')) AS term
+            FROM candidates
+        ) AS found
+        JOIN unnest(?::text[], ?::float8[], ?::int[], ?::float8[]) AS asked (lexeme, weight, field, usual)
+            ON lexeme = (term).lexeme,
+        LATERAL (
+            SELECT CASE WHEN starts_with(lexeme, '{lexemes.POSITIONED}') THEN cardinality((term).positions)
+                ELSE (term).positions[1] END::float8 AS times
+        ) AS counted
+        GROUP BY item ORDER BY 2 DESC, item LIMIT {limit}"""
     return sql, [
-        *rows.opening[1],
-        *(value for clause in phrases for value in (lexemes.query_of(table, clause), clause.weight)),
+        *values,
+        *(value for word in phrases for value in (word.query, word.weight)),
         list(weights),
-        *(value for _, values in tiers for value in values),
         list(weights),
-        *(
-            [float(each) if place != 1 else each for each in column]
-            for place, column in enumerate(zip(*weights.values(), strict=True))
-        ),
+        list(map(float, weights.values())),
+        [letters.index(lexeme[0]) + 1 for lexeme in weights],
+        [counts[lexemes.of_length(lexeme[0])] / total for lexeme in weights],
     ]
 
 
+def _candidates(rows: Rows, tiers: list[str], most: int, enough: int) -> Statement:
+    """A WITH clause that names them. Each tier holds all of the one before."""
+    names, values = [rows.opening[0].removeprefix("WITH ")], [*rows.opening[1]]
+    for number, query in enumerate(tiers):
+        sql, given = rows.matching(query)
+        earlier = f"tier{number - 1}"
+        new = f"WHERE (SELECT count(*) FROM {earlier}) < {enough} AND item NOT IN (SELECT item FROM {earlier})"
+        select = f"SELECT * FROM ({sql} OFFSET 0) AS matching"
+        names.append(
+            f"tier{number} AS ({f'TABLE {earlier} UNION ALL {select} {new}' if number else select} LIMIT {most})"
+        )
+        values += given
+    return f"WITH {', '.join(filter(None, names))}, candidates AS (TABLE tier{len(tiers) - 1})", values
+
+
 def _tiers(words: list[_Word], affordable: float) -> list[str]:
-    """Queries that no row matches twice, the best rows first. Together they match all that hold a word."""
+    """Ever wider queries, up to one for any of the words. `affordable` is a share of all rows."""
     anything = "|".join(word.query for word in words)
-    if sum(word.share for word in words) <= affordable or affordable >= 1:
+    if min(sum(word.share for word in words), 1) <= affordable:
         return [anything]
     telling = sorted(words, key=lambda word: -word.weight)[:_TELLING_CLAUSES]
-    sums = [(0.0, 1.0)]
-    for word in telling:
-        sums = [
-            (w + held * word.weight, p * (word.share if held else 1 - word.share)) for w, p in sums for held in (0, 1)
-        ]
-    sums = sorted((each for each in sums if each[0]), reverse=True)
-    queries, share, steps = list[str](), 0.0, [each * affordable for each in _EXPECTED]
-    for (weight, chance), (_, next_chance) in zip(sums, [*sums[1:], (0, math.inf)], strict=True):
+    subsets = [(0.0, 1.0)]  # the weight of each, and the chance that a row has just those words
+    for _, weight, share in telling:
+        subsets = [each for w, p in subsets for each in [(w, p * (1 - share)), (w + weight, p * share)]]
+    subsets = sorted((each for each in subsets if each[0] > 0), reverse=True)
+    least, share = dict.fromkeys(_EXPECTED, subsets[0][0]) if subsets else {}, 0.0
+    for weight, chance in subsets:
         share += chance
-        if steps and share + next_chance > steps[0]:
-            queries.append(_at_least(telling, weight - 1e-9))
-            steps = [step for step in steps if step >= share + next_chance]
-    queries.append(anything)
-    return [queries[0], *(f"({query})&!({before})" for before, query in pairwise(queries))]
+        least |= {step: weight for step in _EXPECTED if share <= step * affordable}
+    return [*(_at_least(telling, weight - 1e-9) for weight in dict.fromkeys(least.values())), anything]
 
 
 def _at_least(words: Sequence[_Word], weight: float) -> str:

@@ -1,7 +1,7 @@
 """A workspace's tables. Paths and values can be too long for a B-tree, so radix trees (SP-GiST) index them."""
 
 from ...errors import ConfigError
-from ..records import NUMBER_MASK
+from ..records import NUMBER_BITS, NUMBER_MASK
 from .session import Session
 
 VERSION = 1
@@ -52,6 +52,8 @@ CREATE INDEX ON backlog (node) WHERE layers > 0;
 CREATE VIEW backlog_sums AS SELECT coalesce(sum(layers), 0) AS layers, coalesce(sum(passages), 0) AS passages FROM backlog;
 
 CREATE TABLE embedded (item bigint PRIMARY KEY, key bigint, direction {vector}.halfvec);
+CREATE INDEX ON embedded (item) WHERE {of_nodes};
+CREATE INDEX ON embedded (item) WHERE {of_passages};
 CREATE OR REPLACE FUNCTION with_direction() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     NEW.direction := (
         SELECT array_agg(get_byte(code, place) - 128 ORDER BY place)
@@ -97,11 +99,17 @@ def create_tables(db: Session, name: str, vector: str) -> None:
     if (encoding := db.value("SHOW server_encoding")) != "UTF8":
         raise ConfigError(f"the index's database is in {encoding}; create one with ENCODING 'UTF8'")
     db.run(f"CREATE SCHEMA IF NOT EXISTS {name}; DROP TABLE IF EXISTS {', '.join(REBUILT)} CASCADE")
-    db.run(_TABLES.format(text='text COLLATE "C"', vector=vector, trigram_bits=TRIGRAM_BITS))
+    kinds = {"of_nodes": of_kind("nodes"), "of_passages": of_kind("passages")}
+    db.run(_TABLES.format(text='text COLLATE "C"', vector=vector, trigram_bits=TRIGRAM_BITS, **kinds))
 
 
 def of_kind(table: str) -> str:
-    """Whether a row of `embedded` belongs to that table. The graphs are made with the same words."""
+    """Whether a row of `embedded` belongs to that table."""
+    return f"item << {64 - NUMBER_BITS} {'=' if table == 'nodes' else '!='} 0"
+
+
+def in_graph(table: str) -> str:
+    """The same in other words, so that the planner has no index for it but the graph."""
     return f"item & {NUMBER_MASK} {'=' if table == 'nodes' else '>'} 0"
 
 
@@ -110,7 +118,7 @@ def create_graphs(db: Session, vector: str, dimensions: int) -> None:
     for table in ("nodes", "passages") if dimensions <= _MOST_INDEXED_DIMENSIONS else ():
         db.run(
             f"CREATE INDEX IF NOT EXISTS near_{table} ON embedded "
-            f"USING hnsw ((direction::{vector}.halfvec({dimensions})) {vector}.halfvec_cosine_ops) WHERE {of_kind(table)}"
+            f"USING hnsw ((direction::{vector}.halfvec({dimensions})) {vector}.halfvec_cosine_ops) WHERE {in_graph(table)}"
         )
 
 

@@ -80,12 +80,19 @@ class Snapshot(Session):
         self._answers: dict[str, list[Any]] = {}
         self._noted: list[Statement] | None = None
 
-    def rows(self, sql: str, *values: object) -> list[Any]:
+    @property
+    def is_rehearsing(self) -> bool:
+        return self._noted is not None
+
+    def together(self, statements: Iterable[Statement]) -> list[list[Any]]:
+        given = list(statements)
         if self._noted is not None:
-            self._noted.append((sql, values))
-            return []
-        answer = self._answers.get(repr((sql, values)))
-        return super().rows(sql, *values) if answer is None else answer
+            self._noted += given
+            return [[] for _ in given]
+        keys = [repr(statement) for statement in given]
+        if new := {key: each for key, each in zip(keys, given, strict=True) if key not in self._answers}:
+            self._answers |= zip(new, super().together(new.values()), strict=True)
+        return [self._answers[key] for key in keys]
 
     def ahead(self, call: Callable[[], object], first: Sequence[Statement] = ()) -> list[list[Any]]:
         """Fetches all that `call` would ask if every answer were empty, in one round trip with `first`."""
@@ -94,9 +101,7 @@ class Snapshot(Session):
             call()
         finally:
             self._noted = None
-        results = self.together([*first, *noted])
-        self._answers |= dict(zip(map(repr, noted), results[len(first) :], strict=True))
-        return results[: len(first)]
+        return self.together([*first, *noted])[: len(first)]
 
 
 class AnySession(Queries):

@@ -3,7 +3,7 @@
 import json
 import os
 import socket
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from ...errors import ConfigError, IndexDamagedError, StorageError
@@ -15,6 +15,7 @@ from .. import records
 from ..backend import Index
 from ..documents import DocumentMaker
 from ..sql.catalog import Catalog
+from ..view import Rehearsal
 from . import schema
 from .address import Address
 from .changes import Changes
@@ -58,7 +59,7 @@ class Schema:
     @contextmanager
     def committing(self, db: Session, stored: Commit, build: str) -> Iterator[None]:
         """Under the lock. `stored` is the database's latest commit."""
-        known, coming = self.ledger.read()
+        known, coming, _ = self.ledger.read()
         if stored.build and stored.mark not in (known.mark, coming):
             if known.number and stored.number >= known.number:
                 raise ConfigError(
@@ -70,13 +71,14 @@ class Schema:
         db.run("BEGIN")
         try:
             yield
+            vectors = *Catalog(db).vector_space(), *Catalog(db).backlog()
             db.set_meta("commit", json.dumps(new))
             self.ledger.write(Entry(stored if stored.mark == coming != "" else known, new.mark))
         except BaseException:
             db.run_or_close("ROLLBACK")
             raise
         db.run("COMMIT")
-        self.ledger.write(Entry(new))
+        self.ledger.write(Entry(new, vectors=vectors))
 
     def opened(self) -> "Store":
         """Made if need be."""
@@ -124,12 +126,26 @@ class Schema:
             pool.close()
 
 
+class _Reader(Catalog):
+    def __init__(self, place: Schema):
+        super().__init__(place.any)
+        self._ledger = place.ledger
+
+    def vector_space(self) -> tuple[str, int]:
+        return (known[0], known[1]) if (known := self._ledger.read().vectors) else super().vector_space()
+
+    def backlog(self) -> records.Backlog:
+        return records.Backlog(*known[2:]) if (known := self._ledger.read().vectors) else super().backlog()
+
+
 class Store(Index):
     def __init__(self, place: Schema, build: str, vector_schema: str, *, is_compatible: bool):
         self._schema, self.build, self._vector_schema, self.is_compatible = place, build, vector_schema, is_compatible
-        self.reader = Catalog(place.any)
+        self.reader = _Reader(place)
         self._maker: DocumentMaker | None = None
         self._is_complete = False
+        self._languages: Sequence[str] = ()
+        """As the last search found them."""
 
     @property
     def is_complete(self) -> bool:
@@ -141,7 +157,7 @@ class Store(Index):
         return self._schema.ledger.read().latest.build != self.build
 
     def stamp(self) -> int | None:
-        latest, coming = self._schema.ledger.read()
+        latest, coming, _ = self._schema.ledger.read()
         return None if coming else latest.number
 
     @contextmanager
@@ -161,7 +177,7 @@ class Store(Index):
             yield
 
     @contextmanager
-    def read(self, fields: Iterable[tuple[str, str]] = ()) -> Iterator[SnapshotView]:
+    def read(self, rehearsal: Rehearsal | None = None) -> Iterator[SnapshotView]:
         """From a replica only if it has all that has been acknowledged, by whichever machine."""
         place = self._schema
         known = place.ledger.read().latest
@@ -169,8 +185,9 @@ class Store(Index):
             with ExitStack() as stack:
                 try:
                     db = Snapshot(pool, stack.enter_context(pool.borrowed()))
-                    view = SnapshotView(db, self._vector_schema)
-                    seen = _commit_in(view.begin(fields, _LATEST))
+                    view = SnapshotView(db, self._vector_schema, self._languages)
+                    seen = _commit_in(view.begin(rehearsal, _LATEST))
+                    self._languages = view.languages()
                 except (IndexDamagedError, StorageError):
                     if pool is place.primary:
                         raise
@@ -187,7 +204,7 @@ class Store(Index):
         """`known` was in the ledger before the moment began."""
         if seen.number <= known.number:
             return seen == known
-        latest, coming = self._schema.ledger.read()
+        latest, coming, _ = self._schema.ledger.read()
         return seen.mark in (latest.mark, coming) or seen.number < latest.number
 
     def scrub(self) -> None:

@@ -1,6 +1,6 @@
 """Searches one snapshot of the schema. Each of a usual search's six calls is one round trip."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from ..records import ALIAS, NAME, NUMBER_BITS, NUMBER_MASK, Place, first_item, 
 from ..sql.catalog import PLACE_COLUMNS
 from ..sql.database import ANY_OF, WITHIN, within
 from ..sql.view import LINKS_OF_PASSAGES, CatalogView, in_any
-from ..view import Contents, Holding, Scores, Surroundings, led_to, usable_links
+from ..view import Contents, Holding, Rehearsal, Scores, Surroundings, led_to, usable_links
 from . import lexemes, matching, schema
 from .session import Snapshot, Statement
 
@@ -22,40 +22,38 @@ if TYPE_CHECKING:
 _NARROW = 3000
 """Up to this many rows, a scope is read through. The indexes would pass over too much."""
 _COUNTED = 500
-_OF_NODE = f"item BETWEEN id << {NUMBER_BITS} AND id << {NUMBER_BITS} | {NUMBER_MASK}"
+_FEW_PATHS = 20
 _COUNTS = f"SELECT lexeme, count FROM term_counts WHERE lexeme {ANY_OF}"
+_BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_LANGUAGES = {language: lexemes.LETTERS["passages"]["language"] + language for language in IN_LATIN}
 _GENERAL = [
     *(lexemes.of_path(table, "") for table in lexemes.TABLES),
     *(lexemes.of_length(letter) for letters in lexemes.LETTERS.values() for letter in letters.values()),
-    *(lexemes.lexemes_of("passages", Clause("language", tuple(IN_LATIN)))),
+    *_LANGUAGES.values(),
 ]
 
 
 class SnapshotView(CatalogView):
-    def __init__(self, snapshot: Snapshot, vector_schema: str):
+    def __init__(self, snapshot: Snapshot, vector_schema: str, likely_languages: Sequence[str]):
         super().__init__(snapshot)
         self._snapshot, self._vector_schema = snapshot, vector_schema
-        self._counts: dict[str, int] = {}
+        self._counts: Counter[str] = Counter()
+        self._languages = likely_languages
 
-    def begin(self, fields: Iterable[tuple[str, str]], sql: str) -> list[Any]:
-        """Takes the snapshot, and fetches the outline with it. Returns the rows of `sql`."""
-        opening = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        first: list[Statement] = [(opening, ()), (sql, ()), (_COUNTS, [_GENERAL])]
-        _, rows, counts = self._snapshot.ahead(lambda: self.outline(fields), first)
-        self._counts |= dict.fromkeys(_GENERAL, 0) | dict(counts)
+    def begin(self, rehearsal: Rehearsal | None, sql: str) -> list[Any]:
+        """Takes the snapshot. Returns the rows of `sql`."""
+        first: list[Statement] = [(_BEGIN, ()), (sql, ()), (_COUNTS, [_GENERAL])]
+        _, rows, counts = self._snapshot.ahead(lambda: rehearsal and rehearsal(self), first)
+        self._learn(_GENERAL, counts)
+        self._languages = [language for language, lexeme in _LANGUAGES.items() if self._counts[lexeme]]
         return rows
 
     def languages(self) -> Sequence[str]:
-        stored = lexemes.lexemes_of("passages", Clause("language", tuple(IN_LATIN)))
-        return [language for language, lexeme in zip(IN_LATIN, stored, strict=True) if self._counts.get(lexeme)]
+        return self._languages
 
-    def _with_counts(self, wanted: Iterable[str], statements: Sequence[Statement] = ()) -> list[list[Any]]:
-        """Runs the statements, and learns the counts of the lexemes on the way."""
-        if not (unknown := list(set(wanted) - self._counts.keys())):
-            return self._snapshot.together(statements)
-        counts, *results = self._snapshot.together([(_COUNTS, [unknown]), *statements])
-        self._counts |= dict.fromkeys(unknown, 0) | dict(counts)
-        return results
+    def _learn(self, asked: list[str], counts: list[tuple[str, int]]) -> None:
+        if not self._snapshot.is_rehearsing:
+            dict.update(self._counts, dict.fromkeys(asked, 0) | dict(counts))
 
     def _chosen(self, table: Table, scope: Scope) -> Statement:
         """Names the scope's nodes `chosen`, and `narrow.is` whether they have few rows."""
@@ -74,7 +72,7 @@ class SnapshotView(CatalogView):
             bounds += f"&{lexemes.of_path(table, scope.path)}" if scope.path else ""
             return matching.Rows(("", ()), lambda query: (plain, [f"({query}){bounds}"]), size)
         opening, values = self._chosen(table, scope)
-        opening += f", few AS MATERIALIZED (SELECT {name}.* FROM chosen JOIN {name} ON {_OF_NODE} WHERE (TABLE narrow))"
+        opening += f", few AS MATERIALIZED (SELECT own.* FROM chosen, {_of_each(name)} WHERE (TABLE narrow))"
         either = (
             f"SELECT * FROM few WHERE terms @@ ?::tsquery UNION ALL {plain} "
             f"AND NOT (TABLE narrow) AND (item >> {NUMBER_BITS} IN (SELECT id FROM chosen)) IS TRUE"
@@ -82,46 +80,53 @@ class SnapshotView(CatalogView):
         return matching.Rows((opening, values), lambda query: (either, [query, query]), size)
 
     def term_counts(self, clauses: Sequence[Clause | None], scope: Scope) -> list[int]:
-        """Within a part of the workspace, a large count is an estimate."""
-        terms = tuple({term for clause in clauses if clause for term in clause.terms})
-        fields = [(table, field) for table, letters in lexemes.LETTERS.items() for field in letters]
-        wanted = [each for table, field in fields for each in lexemes.lexemes_of(table, Clause(field, terms))]
-        root, rows = lexemes.of_path("passages", ""), self._rows("passages", scope)
-        is_whole = scope == Scope(without=scope.without)
-        queries = {clause: lexemes.query_of("passages", clause) for clause in clauses if clause}
-        if is_whole:  # what is left out is counted, as that is less
-            left_out = "|".join(lexemes.of_path("passages", path) for path in scope.without)
-            asked = {c: rows.matching(query) for c, query in queries.items() if c.terms[1:]}
-            everywhere = self._rows("passages", Scope()).matching
-            asked |= {c: everywhere(f"{q}&({left_out})") for c, q in queries.items() if left_out and c not in asked}
-        else:
-            asked = {clause: rows.matching(query) for clause, query in queries.items()}
-        cut = {clause: "" if is_whole and not clause.terms[1:] else f"LIMIT {_COUNTED}" for clause in asked}
-        columns = [f"(SELECT count(*) FROM ({sql} {cut[clause]}) AS found)" for clause, (sql, _) in asked.items()]
-        counting = f"{rows.opening[0]} SELECT {', '.join(columns)}"
-        values = [*rows.opening[1], *(value for _, given in asked.values() for value in given)]
-        condition, *bounds = in_any(scope.without) if is_whole and scope.without else ("FALSE",)
-        condition, given = (condition, list[object](bounds)) if is_whole else self._where(scope)
-        sizing = f"SELECT coalesce(sum(passages), 0) FROM nodes WHERE {condition}"
-        [(size,)], [counted] = self._with_counts(wanted, [(sizing, given), (counting, values)])
-        found, total = dict(zip(asked, counted, strict=True)), self._counts[root]
+        given = [clause for clause in clauses if clause]
+        wanted = {lexeme for clause in given for lexeme in lexemes.lexemes_of("passages", clause)}
+        if None in clauses:  # these are a question's words, and the probe will need to know of them in nodes too
+            words = tuple(term for clause in given for term in clause.terms)
+            wanted.update(*(lexemes.lexemes_of("nodes", Clause(field, words)) for field in lexemes.LETTERS["nodes"]))
+        is_whole = _is_by_paths(scope) and not scope.path
+        counted, counting = self._counting(given, scope, is_whole)
+        counts, sizes = self._snapshot.together([(_COUNTS, [asked := sorted(wanted)]), counting])
+        self._learn(asked, counts)
+        size, *numbers = sizes[0] if sizes else [0]
+        found, total = Counter(dict(zip(counted, numbers, strict=False))), self._counts[lexemes.of_path("passages", "")]
 
         def count(clause: Clause | None) -> int:
             if clause is None:
                 return int(total - size if is_whole else size)
-            if clause.terms[1:]:
-                return int(found[clause])
             everywhere = self._counts[lexemes.lexemes_of("passages", clause)[0]]
-            if is_whole:
-                return everywhere - int(found.get(clause, 0))
-            return int(found[clause] if found[clause] < _COUNTED else max(_COUNTED, everywhere * size // total))
+            if clause.terms[1:] or (not is_whole and found[clause] < _COUNTED):
+                return found[clause]
+            return everywhere - found[clause] if is_whole else int(max(_COUNTED, everywhere * size // total))
 
         return list(map(count, clauses))
 
+    def _counting(self, clauses: list[Clause], scope: Scope, is_whole: bool) -> tuple[list[Clause], Statement]:
+        """Selects the scope's passages, and those that match each of the returned clauses, up to `_COUNTED`.
+
+        Of a scope that `is_whole` but for some paths, it counts for words and passages what is left out.
+        """
+        rows, everywhere = self._rows("passages", scope), self._rows("passages", Scope())
+        left_out = "|".join(lexemes.of_path("passages", path) for path in scope.without)
+        parts: dict[Clause, Statement] = {}
+        for clause in clauses:
+            query = lexemes.query_of("passages", clause)
+            if clause.terms[1:] or not is_whole:
+                sql, values = rows.matching(query)
+                parts[clause] = f"{sql} LIMIT {_COUNTED}", values
+            elif left_out:
+                parts[clause] = everywhere.matching(f"{query}&({left_out})")
+        condition, values = in_any(scope.without) if is_whole else self._where(scope)
+        columns = [f"(SELECT coalesce(sum(passages), 0) FROM nodes WHERE {condition})"]
+        columns += [f"(SELECT count(*) FROM ({sql}) AS found)" for sql, _ in parts.values()]
+        values = [*rows.opening[1], *values, *(value for _, given in parts.values() for value in given)]
+        return list(parts), (f"{rows.opening[0]} SELECT {', '.join(columns)}", values)
+
     def _matching(self, searches: Sequence[Search]) -> list[Statement]:
-        self._with_counts(
-            each for table, clauses, *_ in searches for c in clauses for each in lexemes.lexemes_of(table, c)
-        )
+        wanted = {each for table, clauses, *_ in searches for c in clauses for each in lexemes.lexemes_of(table, c)}
+        if unknown := sorted(wanted - self._counts.keys()):
+            self._learn(unknown, self._db.rows(_COUNTS, unknown))
         return [
             matching.best(table, clauses, self._rows(table, scope), self._counts, limit)
             for table, clauses, scope, limit in searches
@@ -129,22 +134,25 @@ class SnapshotView(CatalogView):
 
     def _nearing(self, vector: "Vectors", searches: Sequence[Near]) -> list[Statement]:
         """The graph is asked first. Where it gives too few, as it may under a filter, all are compared."""
-        kind, written = f"{self._vector_schema}.halfvec({len(vector)})", str(vector.astype(float).round(4).tolist())
+        kind, written = (
+            f"{self._vector_schema}.halfvec({len(vector)})",
+            str((1000 * vector).round().astype(int).tolist()),
+        )
         distance = f"direction::{kind} OPERATOR({self._vector_schema}.<=>) '{written}'::{kind}"
         statements: list[Statement] = []
         for table, scope, limit in searches:
             select, ours = f"SELECT item, {distance} AS distance FROM", schema.of_kind(table)
             if scope == Scope(without=scope.without):
-                condition, *values = in_any(scope.without) if scope.without else ("FALSE",)
-                opening = f"WITH left_out AS (SELECT id FROM nodes WHERE {condition})", list[object](values)
+                condition, values = in_any(scope.without)
+                opening: Statement = f"WITH left_out AS (SELECT id FROM nodes WHERE {condition})", values
                 allowed = f"item >> {NUMBER_BITS} NOT IN (TABLE left_out)"
                 every = f"{select} embedded WHERE {ours} AND {allowed}"
             else:
-                opening = self._chosen(table, scope)[0], self._where(scope)[1]
+                opening = self._chosen(table, scope)
                 allowed = f"NOT (TABLE narrow) AND (item >> {NUMBER_BITS} IN (SELECT id FROM chosen)) IS TRUE"
-                every = f"{select} chosen JOIN embedded ON {_OF_NODE} WHERE {ours}"
+                every = f"{select} chosen, {_of_each('embedded', ours)}"
             sql = (
-                f"{opening[0]}, quick AS ({select} embedded WHERE {ours} AND {allowed} ORDER BY distance LIMIT {limit}), "
+                f"{opening[0]}, quick AS ({select} embedded WHERE {schema.in_graph(table)} AND {allowed} ORDER BY distance LIMIT {limit}), "
                 f"enough AS (SELECT count(*) = {limit} FROM quick) "
                 "SELECT item, 1 - distance FROM (SELECT * FROM quick WHERE (TABLE enough) "
                 f"UNION ALL SELECT * FROM ({every} OFFSET 0) AS every WHERE NOT (TABLE enough)) AS found "
@@ -206,7 +214,7 @@ class SnapshotView(CatalogView):
         queries = ["|".join(lexemes.query_of("passages", clause) for clause in group) for group in groups]
         marks = " || ".join("(terms @@ ?::tsquery)::int::text" if query else "'0'" for query in queries) or "''"
         rows = self._db.rows(
-            f"SELECT * FROM (SELECT item, {marks} AS marks FROM unnest(?::bigint[]) AS id JOIN passage_terms ON {_OF_NODE} "
+            f"SELECT * FROM (SELECT item, {marks} AS marks FROM unnest(?::bigint[]) AS id, {_of_each('passage_terms')} "
             "OFFSET 0) AS every WHERE strpos(marks, '1') > 0 ORDER BY marks COLLATE \"C\" DESC, item LIMIT ?",
             *(*filter(None, queries), list(nodes), limit),
         )
@@ -228,8 +236,14 @@ class SnapshotView(CatalogView):
         )
 
 
+def _of_each(table: str, condition: str = "TRUE") -> str:
+    """The rows of each node `id`, as `own`. Written as a join, it may be planned as a pass over the table."""
+    span = f"item BETWEEN id << {NUMBER_BITS} AND id << {NUMBER_BITS} | {NUMBER_MASK}"
+    return f"LATERAL (SELECT * FROM {table} WHERE {span} AND {condition} OFFSET 0) AS own"
+
+
 def _is_by_paths(scope: Scope) -> bool:
-    return scope == Scope(scope.path, without=scope.without)
+    return scope == Scope(scope.path, without=scope.without) and len(scope.without) <= _FEW_PATHS
 
 
 def _cosines(vector: "Vectors", codes: dict[int, bytes]) -> Scores:

@@ -1,6 +1,6 @@
 """The searches that the catalog answers by itself, and a scope as a condition on its nodes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..ordering import amount, compares, ordered
 from ..queries import Condition, Scope
@@ -10,14 +10,13 @@ from .catalog import Catalog
 from .database import ANY_OF, WITHIN, Database, below, within
 
 LINKS_OF_PASSAGES = f'passages CROSS JOIN links ON node = +(item >> {NUMBER_BITS}) AND line BETWEEN start AND "end"'
+_FEW_PATHS = 20
 
 
 class CatalogView(Catalog, View):
     def __init__(self, database: Database):
         super().__init__(database)
         self._ranges: dict[tuple[Condition, ...], list[str]] = {}
-        self._values: dict[str, list[str]] = {}
-        self._directories: list[str] | None = None
 
     def _where(self, scope: Scope) -> tuple[str, list[object]]:
         conditions = list(self._conditions(scope))
@@ -31,9 +30,11 @@ class CatalogView(Catalog, View):
         if scope.path:
             yield WITHIN, *within(scope.path)
         if scope.subtrees:
-            yield in_any(scope.subtrees)
-        for path in scope.without:
-            yield f"NOT {WITHIN}", *within(path)
+            inside, bounds = in_any(scope.subtrees)
+            yield inside, *bounds
+        if scope.without:
+            inside, bounds = in_any(scope.without)
+            yield f"NOT {inside}", *bounds
         for tag in scope.tags:
             yield has_field.format("value = ? OR value > ? AND value < ?"), TAG, tag, *below(tag)
         for key, value in scope.fields:
@@ -44,8 +45,8 @@ class CatalogView(Catalog, View):
                 yield f"NOT is_dir AND NOT {has_any}", each.key, self._spellings(each.key, each.value)
             else:
                 ranges.setdefault(each.key, []).append(each)
-        for key, bounds in ranges.items():
-            yield has_any, key, self._values_within(tuple(bounds))
+        for key, limits in ranges.items():
+            yield has_any, key, self._values_within(tuple(limits))
         if scope.since or scope.until:
             yield (
                 "NOT is_dir AND date != '' AND date >= ? AND substr(date, 1, ?) <= ?",
@@ -59,23 +60,20 @@ class CatalogView(Catalog, View):
             yield f"id {ANY_OF}", list(scope.nodes)
 
     def _of_project(self, project: str) -> list[int]:
-        if self._directories is None:
-            self._directories = self._db.column("SELECT path FROM nodes WHERE is_dir")
-        named = (path for path in self._directories if f"/{fold_value(path)}".endswith(f"/{project}"))
-        inside = [node for path in named for node in self.select(Scope(path))]
-        return inside + self._db.column("SELECT node FROM fields WHERE key = 'project' AND value = ?", project)
+        directories = self._db.column("SELECT path FROM nodes WHERE is_dir")
+        named = tuple(path for path in directories if f"/{fold_value(path)}".endswith(f"/{project}"))
+        marked = self._db.column("SELECT node FROM fields WHERE key = 'project' AND value = ?", project)
+        return list({*marked, *(self.select(Scope(subtrees=named)) if named else ())})
 
     def _values_of(self, key: str) -> list[str]:
-        if key not in self._values:
-            self._values[key] = self._db.column("SELECT DISTINCT value FROM fields WHERE key = ?", key)
-        return self._values[key]
+        return self._db.column("SELECT DISTINCT value FROM fields WHERE key = ? ORDER BY value", key)
 
     def _spellings(self, key: str, value: str) -> list[str]:
         wanted = amount(value)
         return [value] if wanted is None else [each for each in self._values_of(key) if amount(each) == wanted]
 
     def _values_within(self, bounds: tuple[Condition, ...]) -> list[str]:
-        if bounds not in self._ranges:
+        if not self._ranges.get(bounds):  # a rehearsal leaves none
             limits = [(bound.sign, ordered(bound.value)) for bound in bounds]
             values = self._values_of(bounds[0].key)
             self._ranges[bounds] = [
@@ -84,6 +82,8 @@ class CatalogView(Catalog, View):
         return self._ranges[bounds]
 
     def select(self, scope: Scope) -> list[int]:
+        if scope.project and scope == Scope(project=scope.project):
+            return self._of_project(scope.project)
         condition, values = self._where(scope)
         return self._db.column(f"SELECT id FROM nodes WHERE {condition}", *values)
 
@@ -109,6 +109,12 @@ class CatalogView(Catalog, View):
         return {item: Code(vector, words or b"") for item, vector, words in rows}
 
 
-def in_any(paths: tuple[str, ...]) -> tuple[str, ...]:
-    """A condition on nodes, followed by its values."""
-    return f"({' OR '.join([WITHIN] * len(paths))})", *(bound for path in paths for bound in within(path))
+def in_any(paths: Sequence[str]) -> tuple[str, list[object]]:
+    """A condition on nodes, with its values. There may be thousands of paths."""
+    if len(paths) <= _FEW_PATHS:
+        return f"({' OR '.join([WITHIN] * len(paths)) or 'FALSE'})", [bound for path in paths for bound in within(path)]
+    rows = ", ".join(["(?, ?, ?)"] * len(paths))
+    return (
+        f"id IN (WITH tops (top, low, high) AS (VALUES {rows}) "
+        "SELECT id FROM tops CROSS JOIN nodes ON path = top OR path > low AND path < high)"
+    ), [bound for path in paths for bound in within(path)]
