@@ -53,6 +53,14 @@ def hook(cli, tmp_path):
     return run
 
 
+def test_a_note_that_is_changed_back_is_news_again(make, hook):
+    ws = make()
+    for name in "Puffin", "Petrel", "Puffin":
+        ws.write("boats.md", f"My kayak is called {name}.", overwrite=True)
+        assert name in hook("UserPromptSubmit", prompt="what is my kayak called")
+    assert hook("UserPromptSubmit", prompt="what is my kayak called") == ""
+
+
 def test_a_session_from_start_to_end(make, root, hook, tmp_path):
     notes = {"boiler.md": "The boiler is serviced each May.", "user/USER.md": "# User\n\n- Drinks oolong tea.\n"}
     ws = make(notes, config='capture.exclude_tools = ["Read"]\n')

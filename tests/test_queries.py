@@ -33,6 +33,12 @@ def test_known_words_quotes_names_and_paths_are_not_corrected(make, query):
     assert make({**NOTES, "b.md": "A bluster of wind."}).find(query).searched_for == ""
 
 
+def test_a_word_that_was_edited_away_is_a_typo_again(make):
+    ws = make(NOTES | {"slip.md": "The morgage is due."})
+    ws.edit("slip.md", "morgage", "rent")
+    assert ws.find("morgage").searched_for == "mortgage"
+
+
 def test_a_common_word_that_no_note_has_is_no_typo(make):
     assert make({"a.md": "The contract ends in May."}, model=True).find("contrast").searched_for == ""
 

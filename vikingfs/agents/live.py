@@ -97,8 +97,11 @@ class LiveContext:
         digest, stamps = _digests(Batch(self._home)), [self._stamp(hit.uri) for hit in hits]
         spans = [(hit.uri, hit.start_line, hit.end_line) if hit.layer == "full" else (hit.uri, 0, 0) for hit in hits]
         new = [(*span, digest(*span), stamp) for span, stamp in zip(spans, stamps, strict=True)]
+        uris = {hit.uri for hit in hits}
         with self._changing() as state:
-            state["injected"] = [*state.get("injected", ()), *new][-_REMEMBERED:]
+            # An earlier text that these take the place of would be news again if it came back.
+            kept = (old for old in state.get("injected", ()) if old[0] not in uris or old[3] == digest(*old[:3]))
+            state["injected"] = [*kept, *new][-_REMEMBERED:]
 
     def _stamp(self, uri: str) -> int:
         return trusted_stamp_at(self._home.locate(to_path(uri)))

@@ -116,7 +116,7 @@ class View(Reader):
     def term_counts(self, clauses: Sequence[Clause | None], scope: Scope) -> list[int]:
         """How many passages match each clause; None matches all.
 
-        Removed ones may count for a while, and those in `scope.without` where they are a small share.
+        A large count may be a little off, since it only sets a weight.
         """
 
     @abstractmethod

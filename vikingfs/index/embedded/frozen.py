@@ -21,6 +21,7 @@ _MOST_TRIGRAMS = 24
 _TERMS_REMEMBERED = 2000
 _SCORE_BITS = 24  # a score is a 32-bit float, which holds whole numbers of this size exactly
 _NEGLIGIBLE = 0.05  # of a count, which only sets a weight by its logarithm
+_QUICKLY_COUNTED = 5000
 _FEW_NODES = 200  # up to about here, a union of terms is several times faster than a term set
 
 
@@ -73,7 +74,8 @@ class FrozenTable:
         most = min([self._frequency(clause.field, term) for term in clause.terms]) if clause else self._stored
         is_plain = not (among.path or among.nodes is not None or (clause and clause.terms[1:]))
         left_out = sum(self._frequency("within", f"/{path}") for path in among.without)
-        if not most or (is_plain and left_out <= most * _NEGLIGIBLE):
+        may_be_gone = most <= min(self._stored - self.size, _QUICKLY_COUNTED)
+        if not most or (is_plain and not may_be_gone and left_out <= most * _NEGLIGIBLE):
             return most
         query = self._restricted(self._match(clause) if clause else Query.all_query(), among)
         return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
