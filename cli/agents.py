@@ -29,12 +29,16 @@ def mcp(
     require_extra("mcp", "mcp")
     from vikingfs.agents import Tools
     from vikingfs.agents.mcp_server import serve_stdio
+    from vikingfs.agents.remote_tools import RemoteTools
+    from vikingfs.client.remote import Remote
 
     workspace = open_workspace(context, quiet=True)
+    if isinstance(workspace, Remote):
+        return serve_stdio(RemoteTools(workspace.connection, read_only=read_only, under=under))
     tools = Tools(workspace, read_only=read_only, under=under)
     workspace.watch(wait=False)
     context.with_resource(answering(workspace))
-    serve_stdio(tools)
+    return serve_stdio(tools)
 
 
 @command("hook", "hook claude-code < event.json")
@@ -42,13 +46,19 @@ def hook(
     context: typer.Context, runtime: Annotated[Literal["claude-code"], typer.Argument(help="Whose hook it is.")]
 ) -> None:
     """Handle one hook, given as JSON on standard input. Always exits 0."""
-    from .hook import run_hook
+    from .hook import run_hook, run_remote_hook
 
     place = context.obj
-    run_hook(place.find(), place.state_dir, place.sidecars)
+    run_remote_hook(place.url) if place.url else run_hook(place.find(), place.state_dir, place.sidecars)
 
 
-@command("install", "install claude-code --dry-run", "install hermes", "install --print")
+@command(
+    "install",
+    "install claude-code --dry-run",
+    "install hermes",
+    "install --print",
+    "--url https://notes.example.com install claude-code",
+)
 def install(
     context: typer.Context,
     runtime: Annotated[Literal["hermes", "claude-code"] | None, typer.Argument(help="The agent to connect.")] = None,
@@ -63,9 +73,14 @@ def install(
 ) -> None:
     """Connect an agent to this workspace."""
     from vikingfs import agents
+    from vikingfs.agents.installing import sign_in
+    from vikingfs.client.remote import Remote
 
     if snippet:
-        entry = {"mcpServers": {"vikingfs": agents.mcp_entry(open_workspace(context))}}
+        if isinstance(workspace := open_workspace(context), Remote):
+            for location in sign_in(workspace.connection, dry_run=dry_run):
+                say(f"the token {'would be' if dry_run else 'is'} stored in {location}")
+        entry = {"mcpServers": {"vikingfs": agents.mcp_entry(workspace)}}
         return show(entry, lambda _: print(dumps(entry, indent=2)))
     if runtime is None:
         raise typer.BadParameter("name hermes or claude-code, or give --print")

@@ -69,7 +69,7 @@ def ask(context: typer.Context, verb: str, /, **arguments: Any) -> Any:
     """Ask a process that has the model loaded, if there is one. Otherwise open the workspace here."""
     from .handoff import handed_off
 
-    result = handed_off(home_of(context), context.obj.sidecars, verb, arguments)
+    result = None if context.obj.url else handed_off(home_of(context), context.obj.sidecars, verb, arguments)
     return getattr(open_workspace(context), verb)(**arguments) if result is None else result
 
 
@@ -104,7 +104,11 @@ def default_limit(limit: int | None) -> int:
 
 
 def show_paths(context: typer.Context, uris: Sequence[str], limit: int | None, offset: int = 0) -> None:
-    print_paths(root_of(context), cut(list(dict.fromkeys(uris)), limit, offset), context.params["null"])
+    print_paths(
+        None if context.obj.url else root_of(context),
+        cut(list(dict.fromkeys(uris)), limit, offset),
+        context.params["null"],
+    )
 
 
 def _show_listing(entries: Sequence[Entry], limit: int | None, offset: int, long: bool, as_uris: bool) -> None:
@@ -207,10 +211,10 @@ def glob(
 ) -> None:
     """List the nodes whose paths match a pattern."""
     workspace = open_workspace(context)
-    if is_shell_path(pattern) and under == EVERYWHERE:
+    if is_shell_path(pattern) and under == EVERYWHERE and not context.obj.url:
         folder, pattern = split(workspace.root, pattern)
         under = [to_uri(folder)]
-    elif is_shell_path(pattern) and not pattern.startswith("./"):
+    elif is_shell_path(pattern) and under != EVERYWHERE and not pattern.startswith("./"):
         raise typer.BadParameter(
             "with --under, the pattern starts from there; leave out --under, or the path before it"
         )

@@ -41,7 +41,7 @@ class _Command(TakesDashedText):
     def invoke(self, ctx: Any) -> Any:
         """Whatever completes as a URI also takes the shell's paths."""
         shadowed: list[str] = []
-        for name, value in ctx.params.items():
+        for name, value in () if ctx.obj.url else ctx.params.items():
             given = value if isinstance(value, list | tuple) else [value]
             if (here := [each for each in given if isinstance(each, str) and is_also_here(each)]) and self._takes_nodes(
                 name
@@ -105,8 +105,16 @@ class GlobalOptions:
     root: str | None
     state_dir: str | None
     sidecars: bool
+    url: str | None = None
+
+    def needs_the_disk(self, what: str) -> None:
+        if self.url:
+            from vikingfs.client.remote import needs_the_disk
+
+            raise needs_the_disk(what, self.url)
 
     def find(self) -> str:
+        self.needs_the_disk("this")
         root = self.root or find_root(os.getcwd())
         if root is None:
             raise NotFoundError("no workspace here or above; run `vikingfs init`, or name a folder with -C")
@@ -115,6 +123,10 @@ class GlobalOptions:
 
 def open_workspace(context: typer.Context, root: str | None = None, *, quiet: bool = False) -> Workspace:
     place: GlobalOptions = context.obj
+    if place.url:
+        from vikingfs import connect
+
+        return context.with_resource(connect(place.url))
     bars = None if quiet else context.with_resource(ProgressBars())
     workspace = Workspace(root or place.find(), sidecars=place.sidecars, state_dir=place.state_dir, progress=bars)
     return context.with_resource(workspace)
@@ -142,7 +154,10 @@ def complete_uri(ctx: typer.Context, incomplete: str) -> list[str]:
     scheme = next((prefix for prefix in (ROOT, "//") if incomplete.startswith(prefix)), "")
     directory, slash, _ = incomplete.removeprefix(scheme).rpartition("/")
     try:
-        home = Home(GlobalOptions(ctx.find_root().params.get("root"), None, False).find())
+        given = ctx.find_root().params
+        home = Home(
+            GlobalOptions(given.get("root"), None, False, None if given.get("root") else given.get("url")).find()
+        )
         items = Scanner(home).children(resolve(home, as_uri(home.root, directory)).path)
     except (VikingError, OSError):
         return []

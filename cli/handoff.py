@@ -1,6 +1,5 @@
 """Lets a command ask a watcher or the hooks' resident process, either of which has the model loaded."""
 
-import dataclasses
 import json
 import os
 import socket
@@ -9,10 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from typing import Any, get_args, get_origin
+from typing import Any
 
 from vikingfs import Workspace
-from vikingfs.results import Ranked
+from vikingfs.rebuilding import rebuilt
 from vikingfs.tree.home import Home
 from vikingfs.tree.presence import suspension
 from vikingfs.verbs.internals import home_of, unstored_turns
@@ -36,18 +35,9 @@ def handed_off(home: Home, sidecars: bool, verb: str, arguments: dict[str, Any])
         if address and os.path.exists(address) and not suspension(home):
             fields = call(address, [verb, arguments], _PATIENCE_SECONDS)
             if fields is not None:
-                kind = list[Ranked] if verb == "tree" else getattr(Workspace, verb).__annotations__["return"]
-                return _rebuilt(kind, fields)
+                kind = getattr(Workspace, verb).__annotations__["return"]
+                return rebuilt(kind, fields)
     return None
-
-
-def _rebuilt(kind: Any, value: Any) -> Any:
-    """pydantic could do this, but importing it takes longer than the search."""
-    if get_origin(kind) is list:
-        return [_rebuilt(get_args(kind)[0], item) for item in value]
-    if isinstance(value, dict):
-        return kind(**{field.name: _rebuilt(field.type, value[field.name]) for field in dataclasses.fields(kind)})
-    return value
 
 
 def answer_verb(workspace: Workspace, verb: str, arguments: dict[str, Any]) -> object:

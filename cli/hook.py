@@ -1,19 +1,30 @@
-"""A hook's own process. It hands the event to the workspace's resident process, and starts one if need be."""
+"""A hook's own process. It hands the event to the workspace's resident process, which it may start, or to a server."""
 
 import json
 import os
 import sys
+from collections.abc import Callable
 
 from .calling import call, residents_address
 
 _SECONDS = {"SessionStart": 20}
 _USUAL_SECONDS = 10
 
+Ask = Callable[[dict[str, object]], dict[str, str]]
+
 
 def run_hook(root: str, state_dir: str | None, sidecars: bool) -> None:
+    _run_safely(lambda event: _ask_the_resident(root, state_dir, sidecars, event))
+
+
+def run_remote_hook(url: str) -> None:
+    _run_safely(lambda event: _ask_the_server(url, event))
+
+
+def _run_safely(ask: Ask) -> None:
     """It never raises: any exit code but 0 would block the user's prompt, or show as an error on each one."""
     try:
-        problem = _run(root, state_dir, sidecars)
+        problem = _run(ask)
     except Exception as error:  # noqa: BLE001
         problem = repr(error)
     if problem:
@@ -22,7 +33,7 @@ def run_hook(root: str, state_dir: str | None, sidecars: bool) -> None:
         say(f"error: {problem}")
 
 
-def _run(root: str, state_dir: str | None, sidecars: bool) -> str:
+def _run(ask: Ask) -> str:
     data = sys.stdin.buffer.read()
     try:
         event = dict(json.loads(data.decode(json.detect_encoding(data), "replace")))
@@ -31,14 +42,28 @@ def _run(root: str, state_dir: str | None, sidecars: bool) -> str:
     for key in "cwd", "transcript_path":  # the resident is in another folder
         if isinstance(path := event.get(key), str) and path and "\0" not in path:
             event[key] = os.path.abspath(os.path.expanduser(path))
-    seconds = _SECONDS.get(str(event.get("hook_event_name")), _USUAL_SECONDS)
-    reply = call(residents_address(root, state_dir, sidecars), ["hook", event], seconds, if_slow={})
-    if not isinstance(reply, dict):
-        reply = _ask_a_new_one([root, state_dir, sidecars, event], seconds)
+    reply = ask(event)
     if text := reply.get("text"):
         added = {"hookEventName": event["hook_event_name"], "additionalContext": text}
         print(json.dumps({"hookSpecificOutput": added}), flush=True)
     return str(reply.get("error", ""))
+
+
+def _ask_the_server(url: str, event: dict[str, object]) -> dict[str, str]:
+    from vikingfs.client.hooks import RemoteHook
+    from vikingfs.errors import VikingError
+
+    try:
+        hook = RemoteHook(url, "claude-code")
+        return {"text": hook.run(event), "error": "; ".join(hook.problems)}
+    except (VikingError, OSError) as error:
+        return {"error": str(error)}
+
+
+def _ask_the_resident(root: str, state_dir: str | None, sidecars: bool, event: dict[str, object]) -> dict[str, str]:
+    seconds = _SECONDS.get(str(event.get("hook_event_name")), _USUAL_SECONDS)
+    reply = call(residents_address(root, state_dir, sidecars), ["hook", event], seconds, if_slow={})
+    return reply if isinstance(reply, dict) else _ask_a_new_one([root, state_dir, sidecars, event], seconds)
 
 
 def _ask_a_new_one(request: object, seconds: float) -> dict[str, str]:

@@ -40,6 +40,15 @@ def options(
             help="The workspace. Default: the nearest parent with .vikingfs/.",
         ),
     ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(
+            "--url",
+            metavar="URL",
+            envvar="VIKINGFS_URL",
+            help="Use the workspace of this server. The token is VIKINGFS_TOKEN, or the one that `install` stored.",
+        ),
+    ] = None,
     state_dir: Annotated[
         str | None,
         typer.Option(
@@ -56,7 +65,19 @@ def options(
     ] = False,
 ) -> None:
     """A context database for AI agents that is just a folder of markdown."""
-    context.obj = GlobalOptions(root, state_dir, not no_sidecars)
+    if url is not None and root:
+        typed = [getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in ("url", "root")]
+        if typed[0] == typed[1]:
+            raise typer.BadParameter("give either a server (--url, VIKINGFS_URL) or a folder (-C, VIKINGFS_ROOT)")
+        url, root = (url, None) if typed[0] else (None, root)
+    if url is not None:
+        from vikingfs.client.address import checked_url
+
+        try:
+            url = checked_url(url)
+        except VikingError as error:
+            raise typer.BadParameter(str(error), param_hint="--url") from None
+    context.obj = GlobalOptions(root, state_dir, not no_sidecars, url)
 
 
 class _ToStderr(logging.Handler):

@@ -8,7 +8,6 @@ import typer
 
 from vikingfs import VikingError
 from vikingfs.patterns import lazy_regex
-from vikingfs.tree.home import Home
 from vikingfs.tree.paths import resolve, spelled_out
 
 from .common import Json, command, home_of, open_workspace, uri_argument
@@ -19,21 +18,23 @@ _PLACE = lazy_regex(r":(\d{1,12})(?:[:-](\d{1,12})$|(?=:|$))|-(\d{1,12})(?=-)")
 """`:11`, `:11:20` or `:11-20`; or as grep prints a line, `:11:text` and `-11-text`."""
 
 
-def _is_file(home: Home, uri: str) -> bool | None:
+def _is_file(context: typer.Context, uri: str) -> bool | None:
     """None if nothing has that name."""
     with suppress(VikingError):
-        if (target := resolve(home, spelled_out(home, uri))).info:
+        if context.obj.url:
+            return not open_workspace(context).stat(uri).is_dir
+        if (target := resolve(home := home_of(context), spelled_out(home, uri))).info:
             return not target.is_dir
     return None
 
 
-def _split_lines(home: Home, given: str) -> tuple[str, str | None]:
+def _split_lines(context: typer.Context, given: str) -> tuple[str, str | None]:
     """The longest name that exists wins."""
     starts = (cut for cut, mark in enumerate(given[:_LONGEST_PATH]) if mark in ":-")
     places = [place for cut in starts if (place := _PLACE.match(given, cut))]
-    if places and _is_file(home, given) is None:
+    if places and _is_file(context, given) is None:
         for place in reversed(places):
-            if _is_file(home, given[: place.start()]):
+            if _is_file(context, given[: place.start()]):
                 first = int(place[1] or place[3])
                 return given[: place.start()], f"{first}:{max(first, int(place[2] or 0))}"
     return given, None
@@ -57,10 +58,10 @@ def read(
     json: Json = False,
 ) -> None:
     """Print files, some lines of them, or one section. Several are each headed by their name, except with `cat`."""
-    workspace, home = open_workspace(context), home_of(context)
+    workspace = open_workspace(context)
 
     def text_of(given: str) -> str:
-        node, own_lines = _split_lines(home, given)
+        node, own_lines = _split_lines(context, given)
         if own_lines and lines:
             raise typer.BadParameter("give lines after the name or with --lines, not both")
         return workspace.read(node, lines=own_lines or lines, source=source or context.info_name == "cat")

@@ -13,11 +13,11 @@ from typing import Any
 
 import vikingfs
 from vikingfs import VikingError, Workspace, limits
-from vikingfs.agents.hook_event import RECORDING, read_event
 from vikingfs.agents.hook_queue import HookQueue
 from vikingfs.errors import ConfigError
+from vikingfs.importers.hook_event import RECORDING
 from vikingfs.tree.presence import BEAT_SECONDS, RESIDENT, Beacon, announced
-from vikingfs.verbs.internals import has_subject, home_of, on_demand, unstored_turns
+from vikingfs.verbs.internals import has_subject, home_of, hook_event, on_demand, unstored_turns
 
 from .calling import residents_address
 from .handoff import Listener, answer_verb
@@ -70,7 +70,7 @@ class Resident:
 
     def _on_hook(self, event: dict[str, Any]) -> dict[str, str]:
         if event.get("hook_event_name") in RECORDING:
-            self._queue.add(read_event(self._workspace, event))
+            self._queue.add(hook_event(self._workspace, event))
             return {}
         from vikingfs.agents.claude_code import on_hook
 

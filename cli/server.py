@@ -51,7 +51,7 @@ def serve(
     for module in "fastapi", "uvicorn", "mcp":
         require_extra(module, "server")
     from vikingfs import server
-    from vikingfs.server.guard import is_loopback
+    from vikingfs.client.address import is_loopback
 
     def on_ready(link: str) -> None:
         context.with_resource(answering(workspace))
@@ -60,6 +60,7 @@ def serve(
         if not is_loopback(host):
             say("warning: HTTP is not encrypted; put a proxy with TLS in front of it")
 
+    context.obj.needs_the_disk("`serve`")
     workspace = open_workspace(context)
     _tune_for_threads()
     stop_on_signals()
@@ -72,19 +73,23 @@ def serve(
 def _tokens(context: typer.Context) -> "Tokens":
     from vikingfs.server import Tokens
 
+    context.obj.needs_the_disk("`token`")
     return Tokens(open_workspace(context))
 
 
-@token("add", "token add ci --read-only --under projects")
+@token("add", "token add ann --peer ann", "token add ci --read-only --under projects")
 def add(
     context: typer.Context,
     name: Name,
     read_only: Annotated[bool, typer.Option("--read-only", help="It may change nothing.")] = False,
     under: Annotated[str, uri_option("--under", "It sees nothing outside this directory.")] = ROOT,
+    peer: Annotated[
+        str, typer.Option("--peer", help="The person whose sessions, rules and profile it has. `user` is you.")
+    ] = "",
     json: Json = False,
 ) -> None:
     """Make a token and print it. It cannot be shown again."""
-    show(_tokens(context).add(name, read_only=read_only, under=under), lambda made: print(made.secret))
+    show(_tokens(context).add(name, read_only=read_only, under=under, peer=peer), lambda made: print(made.secret))
 
 
 @token("list", "token list")
@@ -93,6 +98,7 @@ def list_tokens(context: typer.Context, json: Json = False) -> None:
     tokens = _tokens(context).list()
     lines = [
         f"{paint(each.name, 'file')}  {'reads' if each.read_only else 'reads and writes'} {safe(each.under)}"
+        + (f" as {safe(each.peer)}" if each.peer else "")
         for each in tokens
     ]
     show(tokens, lambda _: print("\n".join(lines)) if lines else say("no tokens"))

@@ -82,17 +82,17 @@ def as_uri(root: str, given: str) -> str:
     return given if rest == given else to_uri("/".join(filter(None, (folder, rest))))
 
 
-def from_here(root: str, uri: str) -> str:
-    """A path that means the same to vikingfs and to any other program."""
-    path, folder = uri.removeprefix(ROOT), current_folder(root)
-    if folder is None:
+def from_here(root: str | None, uri: str) -> str:
+    """A path that means the same to vikingfs and to any other program. With no `root` here, it starts from the server's."""
+    path, folder = uri.removeprefix(ROOT), current_folder(root) if root else ""
+    if root and folder is None:
         return os.path.join(root, path)
     relative = posixpath.relpath(f"/{path}", f"/{folder}")
     is_plain = not folder and not relative.startswith(("-", "viking:"))
     return relative if is_plain or is_shell_path(relative) else f"./{relative}"
 
 
-def print_paths(root: str, uris: Iterable[str], null: bool) -> None:
+def print_paths(root: str | None, uris: Iterable[str], null: bool) -> None:
     paths = [from_here(root, uri) for uri in dict.fromkeys(uris)]
     if wants_json():
         print_json(paths)

@@ -66,6 +66,7 @@ def init(
     json: Json = False,
 ) -> None:
     """Make a folder a workspace, and index it by keywords."""
+    context.obj.needs_the_disk("`init`")
     root = os.path.expanduser(folder or context.obj.root or os.getcwd())
     if not os.path.lexists(root):
         os.makedirs(root)

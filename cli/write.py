@@ -39,6 +39,8 @@ def report(context: typer.Context, change: Change, *given: str) -> None:
 
     warn(change.warnings)
     show(change, as_text)
+    if context.obj.url:
+        return
     root = root_of(context)
     if (bare := [path for path in given if not path.startswith((ROOT, "/"))]) and current_folder(root):
         context.meta[SAID_WHERE] = True

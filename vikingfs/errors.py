@@ -83,6 +83,14 @@ class ModelError(VikingError):
     """A model cannot be loaded or reached, or its answer is of no use."""
 
 
+class ServerError(VikingError, ConnectionError):
+    """What answers at a URL is no working vikingfs server."""
+
+
+class UnreachableError(ServerError):
+    """Nothing answered in time, or only a proxy did."""
+
+
 class IndexDamagedError(VikingError):
     """Raised inside the package, where it starts a rebuild."""
 

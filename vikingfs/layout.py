@@ -16,10 +16,13 @@ SKILLS = f"{AGENT}/skills"
 IMPORTED = f"{AGENT}/imported"
 LADDER = f"{SESSIONS}/ladder"
 UNKNOWN_PEER = "_unknown"
+OWNER = "user"
+"""The peer of whoever speaks in a session that names none."""
 
 FACT_PATH = lazy_regex(rf"{PEERS}/[^/]+/facts/[^/]+")
 CARD_PATH = lazy_regex(rf"({PEERS}/[^/]+)/card\.md")
 PROFILE_PATH = lazy_regex(rf"{PEERS}/[^/]+/PEER\.md")
+_ENTRIES_PATH = lazy_regex(rf"{PEERS}/[^/]+/USER\.md")
 SHORT_PATH = lazy_regex(rf"{SESSIONS}/([0-9a-f]{{6}})(?:\.([1-9]\d{{0,8}}))?")
 _PART_PATH = lazy_regex(rf"{SESSIONS}/(?:.*/)?[^/]*-([0-9a-f]{{6}})[0-9a-f]{{6}}/(\d{{4,9}})-\w+\.md")
 
@@ -32,6 +35,15 @@ def short_uri(path: str) -> str:
 
 def card_of(peer: str) -> str:
     return f"{PEERS}/{peer}/card.md"
+
+
+def entries_of(peer: str) -> str:
+    """A teammate's own USER.md."""
+    return f"{PEERS}/{peer}/USER.md"
+
+
+def is_curated(path: str) -> bool:
+    return path in CURATED_FILES.values() or bool(_ENTRIES_PATH.fullmatch(path))
 
 
 def profile_of_peer(peer: str) -> str:

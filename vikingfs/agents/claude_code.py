@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..importers.claude_code import is_notification
+from ..importers.hook_event import RECORDING, HookEvent
 from ..screening.findings import fenced
 from ..verbs.following import drop_bookmark, follow
+from ..verbs.internals import hook_event
 from ..verbs.recording import commit_if_recorded, commit_left_open, leave_open, snapshot_within
 from ..workspace import Workspace
-from .hook_event import RECORDING, HookEvent, read_event
 from .live import LiveContext
 from .tool_table import INSTRUCTIONS
 
@@ -19,15 +20,19 @@ _RECALL_TOKENS = 800
 
 def on_hook(workspace: Workspace, event: Mapping[str, Any]) -> str:
     """Returns the context to add, if any."""
-    hook = read_event(workspace, event)
+    return respond(workspace, hook_event(workspace, event), str(event.get("prompt") or ""), str(event.get("source")))
+
+
+def respond(workspace: Workspace, hook: HookEvent, prompt: str, source: str) -> str:
+    """The hook may be on another machine. It then names no transcript."""
     name, session, project, live = hook.name, hook.session, hook.project, LiveContext(workspace, hook.session)
     if name == "SessionStart":
-        if event.get("source") == "compact":
+        if source == "compact":
             live.compacted()
         commit_left_open(workspace)
         room = CONTEXT_CHARS - len(INSTRUCTIONS) - 2
         return f"{INSTRUCTIONS}\n\n{snapshot_within(workspace, session, project, _SNAPSHOT_TOKENS, room)}".strip()
-    if name == "UserPromptSubmit" and not is_notification(prompt := str(event.get("prompt") or "")):
+    if name == "UserPromptSubmit" and not is_notification(prompt):
         text, hits = live.recall(prompt, _RECALL_TOKENS, project=project)
         live.injected(hits)
         return fenced(text[: CONTEXT_CHARS - 200]) if text else ""

@@ -17,10 +17,10 @@ from typing import Any
 from .. import limits
 from ..editing.queued import Queued
 from ..errors import InputError, VikingError
+from ..importers.hook_event import HookEvent
 from ..tree.home import Home
 from ..verbs.internals import home_of, queue_of, writes_sidecars
 from ..workspace import Workspace
-from .hook_event import HookEvent
 
 _SPARE_SECONDS = 30 * 86400
 

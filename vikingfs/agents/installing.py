@@ -15,9 +15,13 @@ from dataclasses import dataclass, field
 from difflib import unified_diff
 from importlib.util import find_spec
 from typing import Any
+from urllib.parse import urlsplit
 
 from ..checks import one_of
-from ..errors import ConfigError, ConflictError, UnreadableError
+from ..client.address import is_loopback, store_token, stored_token, token_file
+from ..client.connection import Connection
+from ..client.remote import Remote
+from ..errors import ConfigError, ConflictError, InputError, UnreadableError, VikingError, from_os_error
 from ..notes.text import decode
 from ..tree.files import StagedFile, hash_at, make_directories
 from ..tree.home import location_of
@@ -42,6 +46,8 @@ def _command_for(workspace: Workspace) -> list[str]:
     """By absolute paths, since a runtime's PATH is seldom the shell's."""
     script = shutil.which("vikingfs", path=os.path.dirname(sys.executable))
     command = [script] if script else [sys.executable, "-P", "-m", "vikingfs_cli"]
+    if isinstance(workspace, Remote):
+        return [*command, "--url", workspace.root]
     state = ["--state-dir", directory] if (directory := place_of(workspace)["state_dir"]) else []
     return [*command, "-C", home_of(workspace).root, *state, *([] if writes_sidecars(workspace) else ["--no-sidecars"])]
 
@@ -52,7 +58,40 @@ def mcp_entry(workspace: Workspace) -> dict[str, Any]:
     return {"command": program, "args": [*arguments, "mcp"]}
 
 
-def _git_warnings(workspace: Workspace) -> list[str]:
+def sign_in(connection: Connection, *, dry_run: bool, for_hooks: bool = False) -> list[str]:
+    """Checks the server and the token, and stores that for the agent's processes. Returns the files that change."""
+    from ..client.outbox import Outbox
+
+    greeting = connection.greet() if dry_run else Outbox(connection).greet()
+    if for_hooks:
+        greeting.check_for_hooks()
+    if stored_token(connection.url) == connection.token:
+        return []
+    if not dry_run:
+        store_token(connection.url, connection.token)
+    return [token_file(connection.url)]
+
+
+def _install_remote(workspace: Remote, runtime: str, folder: str | None, dry_run: bool, uninstall: bool) -> Installed:
+    if runtime == "hermes":
+        raise InputError(
+            "Hermes's memory provider needs the workspace's own disk; with a server, give Hermes the MCP entry "
+            "that `install --print` shows"
+        )
+    try:
+        stored = [] if uninstall else sign_in(workspace.connection, dry_run=dry_run, for_hooks=True)
+        report = _install_claude_code(workspace, folder, dry_run, uninstall)
+    except OSError as error:
+        raise error if isinstance(error, VikingError) else from_os_error(error) from None
+    report.changed += stored
+    return report
+
+
+def _warnings(workspace: Workspace) -> list[str]:
+    if isinstance(workspace, Remote):
+        host = urlsplit(workspace.root).hostname or ""
+        is_private = workspace.root.startswith("https:") or is_loopback(host)
+        return [] if is_private else ["HTTP is not encrypted, so the token and the turns can be read on the way"]
     with suppress(OSError, subprocess.TimeoutExpired):
         asked = ["git", "-C", home_of(workspace).root, "check-ignore", "-q", "sessions/2000/01/a/0001.md"]
         if subprocess.run(asked, capture_output=True, timeout=10, check=False).returncode == 1:
@@ -110,9 +149,10 @@ def install(
         "hermes": _install_hermes,
         "claude-code": _install_claude_code,
     }
-    return run_as_verb(
-        workspace, lambda: installers[one_of(runtime, installers, "the runtime")](workspace, folder, dry_run, uninstall)
-    )
+    one_of(runtime, installers, "the runtime")
+    if isinstance(workspace, Remote):
+        return _install_remote(workspace, runtime, folder, dry_run, uninstall)
+    return run_as_verb(workspace, lambda: installers[runtime](workspace, folder, dry_run, uninstall))
 
 
 def _install_hermes(workspace: Workspace, given: str | None, dry_run: bool, uninstall: bool) -> Installed:
@@ -136,7 +176,7 @@ def _install_hermes(workspace: Workspace, given: str | None, dry_run: bool, unin
     }
     if not uninstall:
         report = Installed(
-            next_step="hermes config set memory.provider vikingfs", warnings=_git_warnings(workspace), dry_run=dry_run
+            next_step="hermes config set memory.provider vikingfs", warnings=_warnings(workspace), dry_run=dry_run
         )
         return _carry_out(files, report)
     report = _carry_out(dict.fromkeys(files), Installed(next_step="hermes memory off", dry_run=dry_run))
@@ -189,8 +229,7 @@ def _install_claude_code(workspace: Workspace, project: str | None, dry_run: boo
     warnings = (
         []
         if uninstall
-        else _git_warnings(workspace)
-        + ([] if find_spec("mcp") else ["the MCP entry needs `pip install 'vikingfs[mcp]'`"])
+        else _warnings(workspace) + ([] if find_spec("mcp") else ["the MCP entry needs `pip install 'vikingfs[mcp]'`"])
     )
     return _carry_out(files, Installed(next_step="restart Claude Code", warnings=warnings, dry_run=dry_run), seen)
 

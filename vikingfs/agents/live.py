@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from ..browse.personal import acting_for, curated_file, person, teammate
 from ..editing.batch import Batch
 from ..errors import VikingError
 from ..hashing import content_hash
-from ..layout import CURATED_FILES, SOUL
+from ..layout import CURATED_FILES, OWNER, SOUL
 from ..memory.conversations.messages import Message, fingerprint
 from ..memory.conversations.transcripts import Library, roll_of
 from ..memory.prompt.snapshot import frozen_text
@@ -28,7 +29,6 @@ from ..uri import to_path, to_uri
 from ..verbs.internals import has_subject, home_of
 from ..workspace import Workspace
 
-_CURATED = (SOUL, *CURATED_FILES.values())
 _REMEMBERED = 300
 _QUERY_CHARS = 2000
 
@@ -38,7 +38,7 @@ class LiveContext:
 
     def __init__(self, workspace: Workspace, session: str):
         self._workspace, self._session, self._home = workspace, session, home_of(workspace)
-        self._file = f"live/{content_hash(session.encode(errors='replace'))[:32]}"
+        self._file = f"live/{content_hash((teammate() + session).encode(errors='replace'))[:32]}"
 
     def _load(self) -> dict[str, Any]:
         with suppress(ValueError, TypeError):
@@ -74,18 +74,19 @@ class LiveContext:
         """
         if not has_subject(self._workspace, query):
             return "", []
-        batch, state = Batch(self._home), self._load()
+        batch, state, curated = Batch(self._home), self._load(), (SOUL, *map(curated_file, CURATED_FILES))
         shown = {
             normal(line.removeprefix("- "))
             for text in (frozen_text(self._home, self._session), *known)
             for line in text.split("\n")
         }
         exclude = [*self._live_turns(batch, state), *self._still_true(batch, state.get("injected", ()))]
-        exclude += [path for path in _CURATED if not _unseen(batch.peek(path), shown)]
+        exclude += [path for path in curated if not _unseen(batch.peek(path), shown)]
         query = query if len(query) <= _QUERY_CHARS else f"{query[: _QUERY_CHARS // 2]} {query[-_QUERY_CHARS // 2 :]}"
-        recalled, hits = self._workspace.recall(query, budget=budget, exclude=exclude, project=project), []
+        with acting_for(person() or OWNER):
+            recalled, hits = self._workspace.recall(query, budget=budget, exclude=exclude, project=project), []
         for hit in recalled.hits if is_worth_telling(query, recalled) else ():
-            if to_path(hit.uri) in _CURATED:
+            if to_path(hit.uri) in curated:
                 hit = replace(hit, text=_unseen(hit.text, shown) if hit.layer == "full" else "")
             if hit.text:
                 hits.append(hit)

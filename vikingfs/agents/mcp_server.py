@@ -10,13 +10,14 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from .remote_tools import RemoteTools
 from .tool_table import INSTRUCTIONS
 from .tools import Tools
 
 Context = ServerRequestContext[Any, Any]
 
 
-def mcp_server(tools_for: Callable[[Context], Tools]) -> Server[Any]:
+def mcp_server(tools_for: Callable[[Context], Tools | RemoteTools]) -> Server[Any]:
     """Over HTTP, the tools depend on the request's token."""
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
@@ -43,7 +44,7 @@ def mcp_server(tools_for: Callable[[Context], Tools]) -> Server[Any]:
     )
 
 
-def serve_stdio(tools: Tools) -> None:
+def serve_stdio(tools: Tools | RemoteTools) -> None:
     async def serve() -> None:
         server = mcp_server(lambda _: tools)
         async with stdio_server() as (reading, writing):

@@ -1,11 +1,12 @@
 """Serves the table of tools: schemas in each vendor's form, and a dispatcher."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, VikingError
+from ..layout import OWNER
 from ..screening.findings import for_prompt
 from ..uri import ROOT
 from ..verbs.access import Access
@@ -29,20 +30,25 @@ class ToolResult:
     is_error: bool = False
 
 
-class Tools:
-    """`read_only` and `under` leave out the tools that could do nothing, and bind the rest. `prefix` goes before each name."""
+def failure(error: VikingError) -> ToolResult:
+    message = f"{error.cause}; {_FIXES[error.hint]}" if error.hint in _FIXES else str(error)
+    return ToolResult(f"Error: {for_prompt(message)}", True)
 
-    def __init__(self, workspace: Workspace, *, read_only: bool = False, under: str = ROOT, prefix: str = ""):
-        self._access = Access(workspace, read_only=read_only, under=under)
+
+class Offer:
+    """The tools that can do something for a caller, as schemas."""
+
+    def __init__(self, read_only: bool, sees: Callable[[str], bool], prefix: str = ""):
+        self._read_only = read_only
         self._tools = {
             prefix + tool.name: tool
             for tool in TOOLS
-            if not (read_only and tool.writes) and (not tool.needs or any(map(self._access.sees, tool.needs)))
+            if not (read_only and tool.writes) and (not tool.needs or any(map(sees, tool.needs)))
         }
 
     def _schema(self, tool: Tool) -> Schema:
         properties = tool.required | tool.optional
-        if self._access.read_only and tool.reading_actions:
+        if self._read_only and tool.reading_actions:
             properties["action"] = {"type": "string", "enum": list(tool.reading_actions)}
         return {"type": "object", "properties": properties} | (
             {"required": list(tool.required)} if tool.required else {}
@@ -70,7 +76,20 @@ class Tools:
     def only_reads(self, name: str) -> bool:
         """Whether no call of that tool can change anything."""
         tool = self._tools[name]
-        return self._access.read_only or not (tool.writes or tool.reading_actions)
+        return self._read_only or not (tool.writes or tool.reading_actions)
+
+
+class Tools(Offer):
+    """`read_only` and `under` leave out the tools that could do nothing, and bind the rest. `prefix` goes before each name.
+
+    `peer` is the teammate whom they serve, in place of the owner.
+    """
+
+    def __init__(
+        self, workspace: Workspace, *, read_only: bool = False, under: str = ROOT, prefix: str = "", peer: str = ""
+    ):
+        self._access = Access(workspace, read_only=read_only, under=under, peer=peer or OWNER)
+        super().__init__(read_only, self._access.sees, prefix)
 
     def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> ToolResult:
         """Takes the arguments as a mapping or as JSON. A mistake of the model's is a result, not an exception."""
@@ -81,8 +100,7 @@ class Tools:
                 raise InputError(f"there is no tool {name!r}; use one of: {', '.join(self._tools)}")
             result = ToolResult(self._tools[name].run(self._access, **checked(self._tools[name], arguments)))
         except VikingError as error:
-            message = f"{error.cause}; {_FIXES[error.hint]}" if error.hint in _FIXES else str(error)
-            result = ToolResult(f"Error: {for_prompt(message)}", True)
+            result = failure(error)
         text = result.text.encode(errors="replace").decode()
         cut = "\n… cut; ask for less."
         return ToolResult(text if len(text) <= RESULT_CHARS else text[: RESULT_CHARS - len(cut)] + cut, result.is_error)

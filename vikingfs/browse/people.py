@@ -13,6 +13,9 @@ from ..sync.engine import Engine
 from ..uri import name_of, parent_of
 from .fact_files import facts_in
 
+TEAMMATE = "teammate"
+"""In PEER.md, of someone who was given a token of their own. It outlasts the token."""
+
 _parsed = lru_cache(maxsize=1024)(parse)
 
 
@@ -81,6 +84,10 @@ class Roster:
         last = self._merged.get(peer) or min(chain[chain.index(peer) :]) if peer else chain[-1]
         self._merged |= dict.fromkeys(chain, last)
         return last
+
+    def is_teammate(self, name: str) -> bool:
+        members = self._members.get(peer, ()) if (peer := self.resolve(name)) else ()
+        return any(self._profiles[member].first(TEAMMATE).lower() == "true" for member in members)
 
     def live_card(self, path: str) -> str:
         """The text of the card at a path, as its facts now have it."""

@@ -17,7 +17,6 @@ from ..sync.writer import editing
 from .conversations import sessions
 from .conversations.messages import checked, checked_all
 from .conversations.transcripts import About
-from .people import review
 from .people.facts import Facts
 from .people.peers import Peers
 from .people.validity import HELD, held_on, holds_in, with_status
@@ -314,8 +313,12 @@ class SkillVerbs(_Verbs):
 class ReviewVerbs(_Verbs):
     def build(self, peer: str = "", *, limit: int = 50) -> dict[str, Any]:
         """A packet for an agent. Its `answer_format` shows what `apply` takes."""
-        return self._read(lambda batch: review.build_packet(batch.home, peer, whole_number(limit, "limit")))
+        from .people.review import build_packet
+
+        return self._read(lambda batch: build_packet(batch.home, peer, whole_number(limit, "limit")))
 
     def apply(self, answer: Mapping[str, Any], *, dry_run: bool = False) -> Plan:
         """All of it, or nothing."""
-        return review.apply_answer(self._engine, answer, dry_run)
+        from .people.review import apply_answer
+
+        return apply_answer(self._engine, answer, dry_run)

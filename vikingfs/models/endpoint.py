@@ -4,10 +4,13 @@ import json
 import os
 import re
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
-from ..errors import ModelError
+from ..errors import ModelError, VikingError
+
+if TYPE_CHECKING:
+    from urllib3 import PoolManager
 
 _LARGEST_REPLY = 64 << 20
 _LONGEST_WAIT = 20
@@ -36,6 +39,19 @@ def _proxy_for(url: str) -> str:
     return proxy if "://" in proxy or not proxy else f"http://{proxy}"
 
 
+def pool_for(url: str, failure: type[VikingError], **options: Any) -> "PoolManager":
+    import urllib3
+
+    try:
+        if proxy := _proxy_for(url):
+            login = urllib3.util.parse_url(proxy).auth
+            headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+            return urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
+    except ValueError:  # its text would show the password
+        raise failure(f"the proxy that is set for {url} is no http or https address") from None
+    return urllib3.PoolManager(**options)
+
+
 class Endpoint:
     def __init__(self, base: str, route: str, key_variable: str, timeout: int):
         import urllib3
@@ -54,15 +70,7 @@ class Endpoint:
             raise_on_status=False,
             retry_after_max=min(timeout, _LONGEST_WAIT),
         )
-        options: dict[str, Any] = {"retries": retry, "timeout": urllib3.Timeout(connect=3, read=timeout)}
-        try:
-            self._pool = urllib3.PoolManager(**options)
-            if proxy := _proxy_for(self.url):
-                login = urllib3.util.parse_url(proxy).auth
-                headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
-                self._pool = urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
-        except ValueError:  # its text would show the password
-            raise ModelError(f"the proxy that is set for {self.url} is no http or https address") from None
+        self._pool = pool_for(self.url, ModelError, retries=retry, timeout=urllib3.Timeout(connect=3, read=timeout))
 
     def post(self, payload: dict[str, Any]) -> Any:
         return self.request("POST", "", payload)

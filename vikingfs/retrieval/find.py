@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from ..browse.personal import Others
 from ..browse.upper_layers import layer_of
 from ..errors import UnreadableError
 from ..hashing import content_hash
@@ -71,6 +72,8 @@ def checked_search(engine: Engine, request: Request, choose: Chooser | None = No
         request = replace(request, filters=filters)
     engine.catch_up()
     models = _made_ready(engine, paths)
+    if others := Others(engine, paths).paths:
+        request = replace(request, filters=replace(request.filters, without=(*request.filters.without, *others)))
     models.check_width(without_manner(request.query))
     if request.mode == "deep":
         _embed_best(engine, models, request)

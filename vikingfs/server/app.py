@@ -19,23 +19,22 @@ from starlette.types import ASGIApp
 from .. import limits
 from ..agents.mcp_server import Context, mcp_server
 from ..agents.tools import Tools
+from ..client.address import TOKEN_VARIABLE
 from ..errors import ConfigError, VikingError, reason_of
-from ..uri import to_uri
 from ..verbs.tokens import new_secret
 from ..workspace import Workspace
+from .clients import router_for_clients, tools_for
 from .guard import Guard
 from .responses import error_response, json_response, refusal
 from .routing import router_for
 from .searchers import searching_in_processes, worker_count
 
-TOKEN_VARIABLE = "VIKINGFS_TOKEN"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}  # Windows's registry gets these wrong
 
 
 def _tools_for(workspace: Workspace, context: Context) -> Tools:
     assert context.request is not None
-    access = context.request.scope["access"]
-    return Tools(workspace, read_only=access.read_only, under=to_uri(access.top))
+    return tools_for(workspace, context.request.scope["access"])
 
 
 def _on_error(_: Request, error: Exception) -> Response:
@@ -69,6 +68,7 @@ def make_app(workspace: Workspace, secret: str, hosts: Collection[str]) -> ASGIA
         lifespan=lambda _: sessions.run(),
     )
     app.include_router(router_for(workspace))
+    app.include_router(router_for_clients(workspace))
     app.router.add_route("/mcp", StreamableHTTPASGIApp(sessions), ["POST"], include_in_schema=False)  # type: ignore[arg-type]
     for kind in VikingError, RequestValidationError, HTTPException, Exception:
         app.add_exception_handler(kind, _on_error)

@@ -10,6 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .. import limits
+from ..client.address import is_loopback
 from ..errors import VikingError
 from ..verbs.access import Access
 from ..verbs.tokens import Tokens, hash_of
@@ -23,13 +24,6 @@ _HEADERS = {
     "referrer-policy": "no-referrer",
     "cache-control": "no-store",
 }
-
-
-def is_loopback(name: str) -> bool:
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
 
 
 def _is_address(name: str) -> bool:
@@ -96,7 +90,7 @@ class Guard:
             if hmac.compare_digest(hash_of(secret), self._hash):
                 scope["access"] = Access(self._workspace)
             elif secret and (token := Tokens(self._workspace).lookup(secret)):
-                scope["access"] = Access(self._workspace, read_only=token.read_only, under=token.under)
+                scope["access"] = Access(self._workspace, read_only=token.read_only, under=token.under, peer=token.peer)
             else:
                 advice = "send a token as `Authorization: Bearer TOKEN`"
                 return refusal(401, "Unauthorized", advice, {"www-authenticate": "Bearer"})

@@ -3,6 +3,9 @@
 import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
+from functools import reduce
+from operator import or_
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
@@ -37,7 +40,9 @@ def router_for(workspace: Workspace) -> APIRouter:
     )
     owner = Access(workspace)
     for verb in VERBS.values():
-        _add_route(router, verb, owner)
+        _add_route(router, verb, owner, in_body=verb.always_writes)
+        if not verb.always_writes:  # a query has room for neither a long text nor a mapping
+            _add_route(router, verb, owner, in_body=True)
     return router
 
 
@@ -53,10 +58,20 @@ def _sent_as(kind: Any) -> Any:
     return dict[str, Any] if get_origin(kind) is Mapping else kind
 
 
-def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
+def _in_json(kind: Any) -> Any:
+    """All the forms that Python takes, as JSON has them. A date comes as text."""
+    if isinstance(kind, UnionType):
+        return reduce(or_, (_in_json(option) for option in get_args(kind) if option is not date))
+    if get_origin(kind) in (Iterable, Sequence):
+        return tuple.__class_getitem__((_in_json(get_args(kind)[0]), ...))
+    return _sent_as(kind)
+
+
+def _field(parameter: inspect.Parameter, in_body: bool) -> tuple[Any, Any]:
     if parameter.name == "under":  # once, or repeated
         return list[str] | str, parameter.default
-    kind = Literal[CHOICES[parameter.name]] if parameter.name in CHOICES else _sent_as(parameter.annotation)
+    form = _in_json if in_body else _sent_as
+    kind = Literal[CHOICES[parameter.name]] if parameter.name in CHOICES else form(parameter.annotation)
     if parameter.default is parameter.empty:
         return kind, ...
     return kind, () if get_origin(kind) is tuple else parameter.default
@@ -74,23 +89,24 @@ def _answer(access: Access, verb: Verb, given: dict[str, Any]) -> object:
     return Text(uri if uri.startswith(ROOT) else to_uri(uri), result, estimate_tokens(result), digest)
 
 
-def _add_route(router: APIRouter, verb: Verb, owner: Access) -> None:
+def _add_route(router: APIRouter, verb: Verb, owner: Access, *, in_body: bool) -> None:
     def endpoint(request: Request, arguments: Any = None) -> Response:
         return json_response(_answer(request.scope["access"], verb, dict(arguments or ())))
 
     name, method = verb.name.replace(".", "_"), owner.method(verb)
     parameters = [inspect.Parameter("request", inspect.Parameter.KEYWORD_ONLY, annotation=Request)]
-    fields: dict[str, Any] = {key: _field(parameter) for key, parameter in owner.parameters(verb).items()}
+    fields: dict[str, Any] = {key: _field(parameter, in_body) for key, parameter in owner.parameters(verb).items()}
     if fields:
         model = create_model(f"{name}_arguments", __config__=ConfigDict(extra="forbid"), **fields)
-        annotation = model if verb.always_writes else Annotated[model, Query()]
+        annotation = model if in_body else Annotated[model, Query()]
         parameters.append(inspect.Parameter("arguments", inspect.Parameter.KEYWORD_ONLY, annotation=annotation))
     endpoint.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     result = get_type_hints(method, localns=vars(memory_results))["return"]
     router.add_api_route(
         f"/{verb.name.replace('.', '/')}",
         endpoint,
-        methods=["POST" if verb.always_writes else "GET"],
+        methods=["POST" if in_body else "GET"],
+        include_in_schema=in_body == verb.always_writes,
         name=name,
         operation_id=name,
         description=inspect.getdoc(method),

@@ -20,6 +20,7 @@ from functools import wraps
 from typing import Any
 
 from .. import limits
+from ..browse.personal import acting_for, person
 from ..documents.converter import is_python, start_module
 from ..errors import InputError, VikingError
 from ..tree.presence import is_stopped
@@ -138,7 +139,7 @@ def searching_in_processes(workspace: Workspace, count: int) -> Iterator[Workspa
         def call(*arguments: Any, **options: Any) -> Any:
             if (only_with and not options.get(only_with)) or not can_search():
                 return method(*arguments, **options)
-            searches.put(search := _Search(pickle.dumps((method.__name__, arguments, options))))
+            searches.put(search := _Search(pickle.dumps((method.__name__, arguments, options, person()))))
             while can_search():
                 if wait([search.result], _LOOK_SECONDS).done:
                     return search.result.result()
@@ -175,9 +176,10 @@ def _serve() -> None:
     while True:  # until the server is gone, which raises
         output.write(pickle.dumps(reply))
         output.flush()
-        verb, arguments, options = pickle.load(sys.stdin.buffer)
+        verb, arguments, options, peer = pickle.load(sys.stdin.buffer)
         try:
-            reply = getattr(workspace, verb)(*arguments, **options), None
+            with acting_for(peer):
+                reply = getattr(workspace, verb)(*arguments, **options), None
         except VikingError as error:
             reply = None, error
         except Exception:  # noqa: BLE001 - the server logs it

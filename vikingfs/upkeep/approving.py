@@ -24,6 +24,7 @@ class StoredTokens:
         try:
             self.all: dict[str, dict[str, Any]] = {
                 digest: {key: fields[key] for key in ("name", "read_only", "under")}
+                | ({"peer": fields["peer"]} if "peer" in fields else {})
                 for digest, fields in json.loads(home.read_state(_TOKENS) or "{}").items()
             }
         except (ValueError, TypeError, AttributeError, KeyError) as error:
@@ -57,6 +58,7 @@ def _waiting(home: Home) -> Iterator[tuple[Unapproved, str, str]]:
         for digest, fields in tokens.all.items():
             if not tokens.counts(digest):
                 rights = f"{'reads' if fields['read_only'] else 'reads and writes'} {fields['under']}"
+                rights += f" as {fields['peer']}" if "peer" in fields else ""
                 yield (
                     Unapproved("tokens", f"the token {fields['name']}, which {rights}"),
                     tokens.location,

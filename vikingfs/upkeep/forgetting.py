@@ -18,7 +18,7 @@ from ..editing.versions import VERSION_NAME, Archive
 from ..errors import StorageError, UnreadableError, VikingError
 from ..layers.sidecars import is_generated, remove_generated
 from ..layers.striking import FORGOTTEN, Span, pattern_for, spans_holding, struck
-from ..layout import CARD_PATH, CURATED_FILES, FACT_PATH, LADDER, MEMORY_FOLDERS, RESOURCES, SESSIONS, SIDECAR_NAMES
+from ..layout import CARD_PATH, FACT_PATH, LADDER, MEMORY_FOLDERS, RESOURCES, SESSIONS, SIDECAR_NAMES, is_curated
 from ..memory.committing import refresh
 from ..memory.prompt.snapshot import frozen_snapshots
 from ..notes.fact import EXTRACTED, parse
@@ -61,7 +61,7 @@ class _Held(NamedTuple):
             return "rollup" if is_within(path, LADDER) else "summary"
         if FACT_PATH.fullmatch(path) or CARD_PATH.fullmatch(path):
             return "fact" if FACT_PATH.fullmatch(path) else "card"
-        return "entry" if path in CURATED_FILES.values() else "transcript" if self.is_transcript else "note"
+        return "entry" if is_curated(path) else "transcript" if self.is_transcript else "note"
 
     @property
     def is_transcript(self) -> bool:

@@ -18,7 +18,6 @@ from ..errors import UnreadableError
 from ..layers.words import FUNCTION_WORDS
 from ..layout import (
     CARD_PATH,
-    CURATED_FILES,
     FACT_PATH,
     NOTE_SUFFIXES,
     PEERS,
@@ -26,6 +25,7 @@ from ..layout import (
     SESSIONS,
     SIDECAR_NAMES,
     card_of,
+    is_curated,
 )
 from ..memory.conversations.folders import Folders, key_in, key_of
 from ..memory.conversations.messages import Message, Stored
@@ -141,7 +141,7 @@ class Traces:
                 self.words = None
             elif self.words is not None:
                 self.words |= words_in(text)
-            if copy.path in CURATED_FILES.values() or CARD_PATH.fullmatch(copy.path):
+            if is_curated(copy.path) or CARD_PATH.fullmatch(copy.path):
                 statements = ItemList(text).statements()
                 plan.marks += map(text_mark, statements)
                 self._lines += [(name_of(parent_of(copy.path)), line) for line in statements]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
+from ..browse.personal import acting_for
 from ..editing import restore
 from ..editing.history import unfolded
 from ..errors import AccessError, InputError, NotFoundError, VikingError
@@ -20,18 +21,19 @@ from ..tree.scan import Scanner
 from ..uri import ROOT, ancestors_of, composed, is_within, name_of, to_path, to_uri
 from ..workspace import Workspace
 from .revision import Revision, revision_of
+from .separation import separated
 from .table import VERBS, Verb
 
 _LITTER = (".DS_Store", "._", TEMP_PREFIX)
 
 
 class Access:
-    def __init__(self, workspace: Workspace, *, read_only: bool = False, under: str = ROOT):
+    def __init__(self, workspace: Workspace, *, read_only: bool = False, under: str = ROOT, peer: str = ""):
         self._workspace, self.home, self.read_only = workspace, workspace._engine.home, read_only
         top = resolve(self.home, under)
         if top.info is not None and not top.is_dir:
             raise InputError(f"{top.uri} is a file; access is confined to a directory")
-        self.top = top.path
+        self.top, self.peer = top.path, peer
 
     def method(self, verb: Verb) -> Callable[..., Any]:
         """Whose signature and docstring are the verb's. Only `revision` is no method of a workspace."""
@@ -55,9 +57,16 @@ class Access:
             "diff": self._diff,
             "restore": self._restore,
         }
-        with self._discreetly():
+        method = narrowed.get(name, self.method(verb))
+        with self.acting():
             given = self._permitted(verb, self._completed(verb, arguments))
-            return self._redacted(narrowed.get(name, self.method(verb))(**given))
+            return self._redacted(separated(self._workspace, verb, method, given) if self.peer else method(**given))
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        """For its peer, and with errors that are fit for it."""
+        with self._discreetly(), acting_for(self.peer):
+            yield
 
     def _completed(self, verb: Verb, arguments: Mapping[str, Any]) -> dict[str, Any]:
         parameters = self.parameters(verb)

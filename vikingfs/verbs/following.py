@@ -4,41 +4,28 @@ A bookmark says how far that was. It is only a short cut: on any doubt, all of t
 """
 
 import json
-import os
-import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from typing import Any, BinaryIO
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import BinaryIO
 
 from ..hashing import content_hash
-from ..importers.claude_code import Reading, messages_in
-from ..memory.conversations.capture import Cleaner
+from ..importers.claude_code import messages_in
+from ..importers.growing import Bookmark, GrowingFile, answers_an_earlier_call
 from ..memory.conversations.folders import key_of
-from ..memory.conversations.messages import Message, Stored, checked_all, fingerprint
+from ..memory.conversations.messages import Message, Stored, fingerprint
 from ..memory.conversations.sessions import known_to
 from ..memory.conversations.transcripts import About, Library, SessionFiles
 from ..sync.writer import editing, indexed
 from ..tree.files import stamp_at
 from ..workspace import Workspace
-from .recording import add_captured, forked_from
-
-_EDGE_BYTES = 1 << 18
+from .recording import about_captured, add_captured
 
 
 @dataclass
-class _Bookmark:
-    """It holds numbers, ids and hashes, but no words."""
-
-    offset: int = 0
-    checksum: int = 0
-    """Of all before the offset."""
-    edges: list[int] = field(default_factory=list)
+class _Bookmark(Bookmark):
     seal: str = ""
     """Of the settings and the session's files."""
-    reading: Reading = field(default_factory=Reading)
-    recalling: list[str] = field(default_factory=list)
     spare: str = ""
     """Marks of the messages that the session has and the file has not. A later line may be one of those."""
 
@@ -69,19 +56,16 @@ class _Follower:
     def __init__(self, workspace: Workspace, session_id: str, file: BinaryIO, about: About, end: int | None):
         self._workspace, self._engine, self._id = workspace, workspace._engine, session_id
         self._file, self._about, self._settings = file, about, workspace._engine.home.config.capture
-        self._end = end
+        self._growing = GrowingFile(file, self._settings, messages_in, end)
 
     def bookmark(self, check_all: bool) -> _Bookmark | None:
-        with suppress(ValueError, TypeError, LookupError):
-            stored = json.loads(self._engine.home.read_state(_state_file(self._id)) or "")
-            mark = _Bookmark(**stored | {"reading": Reading(**stored["reading"])})
-            if mark.edges == self._edges(mark.offset) and (not check_all or mark.checksum == self._sum(0, mark.offset)):
-                return mark
-        return None
+        return self._growing.bookmark(
+            _Bookmark, self._engine.home.read_state(_state_file(self._id)), check_all=check_all
+        )
 
     def go_on(self, mark: _Bookmark) -> bool:
-        messages = self._read(mark)
-        if _answers_an_earlier_call(messages) or any(_may_be_spare(message, mark.spare) for message in messages):
+        messages = self._growing.read(mark)
+        if answers_an_earlier_call(messages) or any(_may_be_spare(message, mark.spare) for message in messages):
             return False
         with editing(self._engine, describe=False) as batch:
             session = (library := Library(batch)).get(self._id)
@@ -92,10 +76,9 @@ class _Follower:
         return True
 
     def start_over(self) -> None:
-        if not (messages := self._read(mark := _Bookmark())):
+        if not (messages := self._growing.read(mark := _Bookmark())):
             return
-        parent = forked_from(self._workspace, self._id, [message.get("id") for message in messages])
-        about = About(parent=parent, relation="branch" if parent else "", project=self._about.project)
+        about = about_captured(self._workspace, self._id, messages, self._about.project)
         with editing(self._engine, describe=False) as batch:
             session = (library := Library(batch)).get(self._id)
             mark.spare = _spare(known_to(library, session, about, inherits=True), messages)
@@ -106,42 +89,8 @@ class _Follower:
 
     def _keep(self, mark: _Bookmark, library: Library, session: SessionFiles) -> None:
         if session.parts:
-            mark.edges, mark.seal = self._edges(mark.offset), self._seal(library, session)
+            mark.seal = self._seal(library, session)
             self._engine.home.write_state(_state_file(self._id), json.dumps(asdict(mark)).encode(), durable=False)
-
-    def _read(self, mark: _Bookmark) -> list[Message]:
-        """Moves the bookmark on."""
-        cleaner = Cleaner(self._settings.exclude_tools, mark.recalling)
-        given = messages_in(self._lines(mark), self._settings.exclude_projects, mark.reading)
-        messages, mark.recalling = checked_all(cleaner.clean_all(given)), sorted(cleaner.recalling)
-        return messages
-
-    def _lines(self, mark: _Bookmark) -> Iterator[dict[str, Any]]:
-        self._file.seek(mark.offset)
-        for line in self._file:
-            if self._end is not None and mark.offset >= self._end:
-                return
-            try:
-                value = json.loads(line.decode("utf-8" if mark.offset else "utf-8-sig", "replace"))
-            except (ValueError, RecursionError):
-                value = None
-            if not isinstance(value, dict) and not line.endswith(b"\n"):
-                return  # it is still being written
-            mark.offset, mark.checksum = mark.offset + len(line), zlib.crc32(line, mark.checksum)
-            if isinstance(value, dict):
-                yield value
-
-    def _sum(self, start: int, end: int) -> int:
-        self._file.seek(start)
-        checksum = 0
-        for at in range(start, end, _EDGE_BYTES):
-            checksum = zlib.crc32(self._file.read(min(_EDGE_BYTES, end - at)), checksum)
-        return checksum
-
-    def _edges(self, offset: int) -> list[int]:
-        first = min(offset, _EDGE_BYTES)
-        inode = os.fstat(self._file.fileno()).st_ino
-        return [inode, self._sum(0, first), self._sum(max(offset - _EDGE_BYTES, first), offset)]
 
     def _seal(self, library: Library, session: SessionFiles) -> str:
         """The last part counts by its text, which is what this process wrote even if another has written since."""
@@ -149,16 +98,6 @@ class _Follower:
         stamps = [stamp_at(home.locate(part)) for part in session.parts[:-1]]
         last = [session.batch.peek(part) for part in session.parts[-1:]]
         return content_hash(ascii((self._settings, [each.parts for each in lineage], stamps, last)).encode())[:32]
-
-
-def _answers_an_earlier_call(messages: Sequence[Message]) -> bool:
-    """What is kept of a result depends on its call."""
-    calls = set[str]()
-    for message in messages:
-        calls.update(call["id"] for call in message.get("tool_calls", ()))
-        if "tool_call_id" in message and message["tool_call_id"] not in calls:
-            return True
-    return False
 
 
 def _mark_of(message: Message, print_: str) -> str:

@@ -1,11 +1,12 @@
 """The little that the faces need of a workspace beyond its verbs. They never hold its engine."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..config import Config
 from ..editing.queued import Queue
+from ..importers.hook_event import HookEvent, read_event
 from ..tree.home import HOME_NAME, Home
 from ..workspace import Workspace
 
@@ -48,6 +49,10 @@ def on_demand(workspace: Workspace) -> "OnDemand":
 def current_config(workspace: Workspace) -> Config:
     workspace._engine.reload_config()
     return workspace._engine.home.config
+
+
+def hook_event(workspace: Workspace, given: Mapping[str, Any]) -> HookEvent:
+    return read_event(home_of(workspace), current_config(workspace).capture, given)
 
 
 def writes_sidecars(workspace: Workspace) -> bool:

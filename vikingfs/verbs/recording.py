@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 
+from ..browse.personal import acting_for
 from ..editing.batch import Batch
 from ..errors import NotFoundError
 from ..layout import SESSIONS
@@ -51,7 +52,21 @@ def add_captured(
     add_to(library, session, messages, about, is_resend=is_resend, inherits=True)
 
 
-def forked_from(workspace: Workspace, session_id: str, message_ids: Sequence[object]) -> str:
+def capture_sent(workspace: Workspace, session_id: str, given: Sequence[object], project: str) -> None:
+    """Turns that another machine has read and cleaned. Those that it sends twice are recorded once."""
+    if messages := checked_all(given):
+        about = about_captured(workspace, session_id, messages, project)
+        with editing(workspace._engine, describe=False) as batch:
+            library = Library(batch)
+            add_captured(library, library.get(session_id), messages, about, is_resend=True)
+
+
+def about_captured(workspace: Workspace, session_id: str, messages: Sequence[Message], project: str) -> About:
+    parent = _forked_from(workspace, session_id, [message.get("id") for message in messages])
+    return About(parent=parent, relation="branch" if parent else "", project=project)
+
+
+def _forked_from(workspace: Workspace, session_id: str, message_ids: Sequence[object]) -> str:
     """For a new session, the one that holds the last of its messages that any holds. A fork begins with copies."""
     engine = workspace._engine
 
@@ -100,4 +115,5 @@ def commit_left_open(workspace: Workspace) -> None:
         home.drop_state(f"{_OPEN}/{key}")
     sessions = [session for session in map(Library(Batch(home)).with_key, keys) if session.parts]
     for session in sorted(sessions, key=lambda session: session.folders[0].split("/")):
-        commit_if_recorded(workspace, session.id)
+        with acting_for(""):  # it may be anyone's
+            commit_if_recorded(workspace, session.id)

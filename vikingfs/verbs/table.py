@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from ..browse.personal import curated_file
 from ..layout import CURATED_FILES, PEERS, SESSIONS, SKILLS
 
 EVERYTHING = ""
@@ -68,6 +69,12 @@ class Verb(NamedTuple):
     """A command asks a process that has the model loaded, and a server one of its searching processes."""
     searches_with: str = ""
     """The argument without which it is a mere lookup."""
+    person: str = ""
+    """The argument that names a peer. For a teammate's token, "user" there is that teammate."""
+    defaults_to_own: bool = False
+    """So is an empty one, which would stand for everyone."""
+    only_own: bool = False
+    """And it may name nobody else."""
 
     @property
     def always_writes(self) -> bool:
@@ -75,7 +82,7 @@ class Verb(NamedTuple):
 
 
 def _curated_file(given: Mapping[str, Any]) -> str:
-    return CURATED_FILES.get(given["target"], EVERYTHING)
+    return curated_file(given["target"]) if given["target"] in CURATED_FILES else EVERYTHING
 
 
 _TABLE = [
@@ -120,30 +127,37 @@ _TABLE = [
     Verb("memory.add", needs=_curated_file, writes=True),
     Verb("memory.replace", needs=_curated_file, writes=True),
     Verb("memory.remove", needs=_curated_file, writes=True),
-    Verb("snapshot", needs=EVERYTHING, writes_with="session"),
-    Verb("ask", reads="under", needs=lambda given: PEERS if given["peer"] else None),
+    Verb("snapshot", needs=EVERYTHING, writes_with="session", person="peer", only_own=True),
+    Verb("ask", reads="under", needs=lambda given: PEERS if given["peer"] else None, person="peer"),
     Verb("session.list", needs=SESSIONS),
     Verb("session.show", needs=SESSIONS),
     Verb("session.search", needs=SESSIONS, not_in_tools="around exclude since until"),
-    Verb("session.add", needs=SESSIONS, writes=True, in_command={"messages": "file"}),
-    Verb("session.append", needs=SESSIONS, writes=True, in_command={"message": "text"}),
+    Verb("session.add", needs=SESSIONS, writes=True, in_command={"messages": "file"}, person="peer", only_own=True),
+    Verb("session.append", needs=SESSIONS, writes=True, in_command={"message": "text"}, person="peer", only_own=True),
     Verb("session.commit", needs=EVERYTHING, writes=True, in_command={"messages": "file", "wait": "no_wait"}),
     Verb("recap", needs=SESSIONS, not_in_tools="context_window until", in_command={"context_window": "window"}),
     Verb("peer.list", needs=PEERS),
-    Verb("peer.show", needs=PEERS),
-    Verb("peer.add", needs=PEERS, writes=True),
-    Verb("peer.alias", needs=PEERS, writes=True),
+    Verb("peer.show", needs=PEERS, person="peer"),
+    Verb("peer.add", needs=PEERS, writes=True, person="id"),
+    Verb("peer.alias", needs=PEERS, writes=True, person="peer"),
     Verb("peer.merge", needs=PEERS, writes=True),
-    Verb("peer.card", needs=PEERS, writes=True),
-    Verb("fact.list", needs=PEERS, not_in_tools="as_of rules project"),
+    Verb("peer.card", needs=PEERS, writes=True, person="peer"),
+    Verb("fact.list", needs=PEERS, not_in_tools="as_of rules project", person="subject", defaults_to_own=True),
     Verb("fact.show", needs=PEERS),
-    Verb("fact.add", reads="evidence", needs=PEERS, writes=True, not_in_tools="observer evidence date rule project"),
+    Verb(
+        "fact.add",
+        reads="evidence",
+        needs=PEERS,
+        writes=True,
+        not_in_tools="observer evidence date rule project",
+        person="subject",
+    ),
     Verb("fact.correct", needs=PEERS, writes=True),
     Verb("fact.promote", needs=PEERS, writes=True),
     Verb("fact.retract", needs=PEERS, writes=True),
     Verb("fact.supersede", needs=PEERS, writes=True),
-    Verb("consolidate", needs=EVERYTHING, writes=True),
-    Verb("review.build", needs=EVERYTHING, writes=True),
+    Verb("consolidate", needs=EVERYTHING, writes=True, person="peer", defaults_to_own=True),
+    Verb("review.build", needs=EVERYTHING, writes=True, person="peer", defaults_to_own=True),
     Verb("review.apply", needs=EVERYTHING, writes=True, in_command={"answer": "file"}),
     Verb("skill.list", needs=SKILLS),
     Verb("skill.show", needs=SKILLS),

@@ -25,6 +25,8 @@ class Token:
     under: str
     secret: str = ""
     """Given only when the token is made."""
+    peer: str = ""
+    """Whose sessions, rules and profile it records and is given."""
 
 
 def new_secret() -> str:
@@ -41,8 +43,8 @@ class Tokens:
     def __init__(self, workspace: Workspace):
         self._engine = workspace._engine
 
-    def add(self, name: str, *, read_only: bool = False, under: str = ROOT) -> Token:
-        """Make a token. Its `secret` is shown only now."""
+    def add(self, name: str, *, read_only: bool = False, under: str = ROOT, peer: str = "") -> Token:
+        """Make a token. Its `secret` is shown only now. A `peer` is made if need be; "user" is the owner."""
 
         def add() -> Token:
             top, secret = resolve(self._engine.home, under), new_secret()
@@ -54,11 +56,21 @@ class Tokens:
                 if any(other["name"] == token.name for other in tokens.all.values()):
                     raise ExistsError(f"there is a token named {name!r}; revoke it, or choose another name")
                 tokens.all[hash_of(secret)] = {"name": token.name, "read_only": token.read_only, "under": token.under}
+                if peer != "":
+                    token = replace(token, peer=self._teammate(peer))
+                    tokens.all[hash_of(secret)]["peer"] = token.peer
                 provenance.approve(tokens.location, tokens.claim(hash_of(secret)))
                 tokens.save()
             return replace(token, secret=secret)
 
         return self._engine.run(add)
+
+    def _teammate(self, name: str) -> str:
+        from ..memory.people.peers import Peers
+        from ..sync.writer import editing
+
+        with editing(self._engine) as batch:
+            return Peers(batch, self._engine).add_teammate(name)
 
     def revoke(self, name: str) -> Token:
         """End the token of that name."""

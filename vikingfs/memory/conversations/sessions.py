@@ -6,11 +6,14 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...browse.filters import Day, parse_filters
+from ...browse.people import Roster
+from ...browse.personal import teammate
 from ...checks import label
 from ...editing.batch import Batch
 from ...editing.erased import message_marks
-from ...errors import InputError
+from ...errors import ExistsError, InputError
 from ...index.records import fold_value
+from ...layout import OWNER
 from ...sync.engine import Engine
 from ...sync.writer import editing
 from ...tree.home import Home
@@ -55,7 +58,7 @@ def add_to(
     inherits: bool = False,
 ) -> int:
     """Returns how many were new. With `inherits`, a branch or continuation leaves out what it carries over."""
-    about, was_given = about.checked(), bool(messages)
+    about, was_given = _as_teammates(session, about.checked()), bool(messages)
     if about.parent and about.parent != session.about.parent:
         if not (parent := library.get(about.parent)).is_known:
             library.existing(about.parent, "parent session")
@@ -72,6 +75,17 @@ def add_to(
     if messages or session.parts or not was_given:
         session.add(messages, about)
     return len(messages)
+
+
+def _as_teammates(session: SessionFiles, about: About) -> About:
+    """What a teammate records is theirs, and goes into nobody else's session."""
+    if not (peer := teammate()):
+        return about
+    if session.parts and (holder := session.about.peer or OWNER) != peer:
+        roster = Roster(session.batch)
+        if (roster.resolve(holder) or holder) != roster.resolve(peer):
+            raise ExistsError(f"the session {session.id!r} is another person's; choose another id")
+    return replace(about, peer=peer)
 
 
 def known_to(library: Library, session: SessionFiles, about: About, *, inherits: bool) -> list[Stored]:

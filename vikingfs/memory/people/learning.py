@@ -51,9 +51,16 @@ def says_changed(text: str) -> bool:
 def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], source: str, judge: Judge) -> list[Fact]:
     """None is added twice, and one that was retired comes back only on new evidence."""
     added = []
+    # A teammate's session teaches only of them, whatever names its messages carry.
+    peer = session.about.peer
+    own = facts.peers.subject(peer) if peer and facts.peers.is_teammate(peer) else ""
+    is_group = bool(own) and len({m.speaker for m in session.messages if m.role in ("user", "human")}) > 1
     for guess in guesses:
         message, text = guess.message, guess.text
         subject = facts.peers.subject(guess.subject or speaker_of(session, message))
+        if own and subject != own and (guess.subject or is_group):
+            continue
+        subject = own or subject
         project = session.about.project if guess.kind == PROJECT else ""
         if text_mark(text, message.uri) in session.batch.erased:
             continue

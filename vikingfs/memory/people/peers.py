@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-from ...browse.people import Roster, folded_name, slug_of
+from ...browse.people import TEAMMATE, Roster, folded_name, slug_of
 from ...checks import label, one_of, statement
 from ...errors import ExistsError, InputError, NotFoundError
-from ...layout import PEERS, card_of, profile_of_peer
+from ...layout import OWNER, PEERS, card_of, profile_of_peer
 from ...notes.fact import mark_of, same_statement
 from ...notes.fields import with_fields
 from ...notes.frontmatter import split_note
@@ -65,6 +65,12 @@ class Peers(Roster):
         fields = {"name": label(display_name, "the name") if display_name else name if is_new and name != peer else ""}
         fields["kind"] = one_of(kind, KINDS, "kind") if kind else ""
         self._update(peer, **{key: value for key, value in fields.items() if value})
+        return peer
+
+    def add_teammate(self, name: str) -> str:
+        if self.subject(name) == self.subject(OWNER):
+            return OWNER
+        self._update(peer := self.add(name), **{TEAMMATE: "true"})
         return peer
 
     def alias(self, peer: str, alias: str, *, move: bool = False) -> None:

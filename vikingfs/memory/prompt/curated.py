@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from ...browse.personal import curated_file
 from ...checks import one_of, statement
 from ...editing.batch import Batch
 from ...errors import InputError, NotFoundError
@@ -39,18 +40,18 @@ def _entries(home: Home, target: str, text: str) -> list[MemoryEntry]:
     fits = fitting([unit for _, unit, _ in units], budget_for(home, target), token_counter(home.config.tokenizer).count)
     shown = {line for (line, _, _), fit in zip(units, fits, strict=True) if fit}
     return [
-        MemoryEntry(item.text, to_uri(CURATED_FILES[target]), item.start + 1, item.start + 1 in shown)
+        MemoryEntry(item.text, to_uri(curated_file(target)), item.start + 1, item.start + 1 in shown)
         for item in listed.items
     ]
 
 
 def list_entries(home: Home, target: str) -> list[MemoryEntry]:
-    return _entries(home, target, Batch(home).read(CURATED_FILES[one_of(target, CURATED_FILES, "target")]) or "")
+    return _entries(home, target, Batch(home).read(curated_file(one_of(target, CURATED_FILES, "target"))) or "")
 
 
 def change_entry(engine: Engine, target: str, old: str | None, new: str | None) -> Remembered:
     """Adds `new`, removes the entry that holds `old`, or with both replaces that whole entry."""
-    path = CURATED_FILES[one_of(target, CURATED_FILES, "target")]
+    path = curated_file(one_of(target, CURATED_FILES, "target"))
     with editing(engine) as batch:
         text = batch.read(path) or ""
         listed = ItemList(text if text.strip() else f"# {target.title()}\n")

@@ -8,12 +8,14 @@ from functools import cache
 
 from ...browse.entries import is_catalogued
 from ...browse.lookups import tree
+from ...browse.people import Roster
+from ...browse.personal import Others, acting_for, curated_file, teammate
 from ...checks import label, one_of, whole_number
 from ...editing.batch import Batch
 from ...errors import UnreadableError, UnsafePathError, reason_of
 from ...hashing import content_hash
 from ...layers.words import counted
-from ...layout import AGENT, CURATED_FILES, PEERS, SESSIONS, SKILLS, SOUL, USER
+from ...layout import AGENT, CURATED_FILES, OWNER, PEERS, SESSIONS, SKILLS, SOUL, USER
 from ...models.estimate import clip
 from ...models.tokens import token_counter
 from ...notes.frontmatter import split_note
@@ -87,7 +89,9 @@ class _Wish:
 
 
 def _frozen_file(session: str) -> str:
-    return f"snapshots/{content_hash(label(session, 'the session id').encode())[:32]}"
+    """A teammate who names another's session must not get what was frozen for it."""
+    key = "\n".join(filter(None, [label(session, "the session id"), teammate()]))
+    return f"snapshots/{content_hash(key.encode())[:32]}"
 
 
 def _frozen(home: Home, session: str) -> Snapshot | None:
@@ -127,7 +131,7 @@ def snapshot(
         frozenset(
             one_of(name, SECTIONS, "a section") for name in ([leave_out] if isinstance(leave_out, str) else leave_out)
         ),
-        peer,
+        teammate() or peer,
         frozenset(map(normal, known)),
         project and label(project, "the project"),
         session or "",
@@ -145,7 +149,10 @@ def snapshot(
 
 def _fresh(engine: Engine, wish: _Wish) -> Snapshot:
     count = cache(token_counter(engine.home.config.tokenizer).count)
-    sections = [section for section in _sections(engine, wish) if section.name not in wish.leave_out and section.units]
+    roster = Roster(Batch(engine.home))
+    named = roster.resolve(wish.peer) if wish.peer and roster.is_teammate(wish.peer) else None
+    with acting_for(teammate() or named or OWNER):
+        sections = [each for each in _sections(engine, wish) if each.name not in wish.leave_out and each.units]
     made = _fitted(sections, wish.budget, count)
     while wish.most_chars is not None and len(made.text) > wish.most_chars:
         made = _fitted(sections, made.budget * 4 // 5, count)
@@ -190,16 +197,17 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
         return units[1:] if units and units[0].startswith("# ") and "\n" not in units[0] else units
 
     def curated(target: str, title: str, share: float) -> _Section:
-        listed = ItemList(shown(CURATED_FILES[target]))
+        listed = ItemList(shown(curated_file(target)))
         known = {item.start + 1 for item in listed.items if normal(item.text) in wish.known}
         units = without_title([unit for line, unit, _ in listed.units() if line not in known])
-        heading = f"# {title} ({to_uri(CURATED_FILES[target])})"
+        heading = f"# {title} ({to_uri(curated_file(target))})"
         return _Section(target, heading, units, share, "entry", "search or read the file", budget_for(home, target))
 
     paragraphs = [part.strip("\n") for part in split_note(shown(SOUL))[1].split("\n\n") if part.strip()]
     paragraphs = [] if wish.known >= set(map(normal, ItemList(shown(SOUL)).statements())) else paragraphs
     peers = (known_facts := Facts(batch, engine)).peers
-    peer = peers.describe(peers.existing(wish.peer)) if wish.peer else None
+    is_gone = teammate() and not peers.resolve(wish.peer)  # a token outlasts its peer's folder
+    peer = peers.describe(peers.existing(wish.peer)) if wish.peer and not is_gone else None
     card = [f"- {trust.for_prompt(line)}" for line in peer.card] if peer else []
     talking_to = (
         f"# You are talking with {trust.for_prompt(' '.join(peer.name.split()))} ({trust.name(peer.uri)})"
@@ -207,7 +215,9 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
         else ""
     )
     listed, mapped = list(map(skill_line, skill_files(home))), _map(engine, peer.id if peer else "user")
-    entries = {normal(text) for path in CURATED_FILES.values() for text in ItemList(batch.peek(path)).statements()}
+    entries = {
+        normal(text) for path in map(curated_file, CURATED_FILES) for text in ItemList(batch.peek(path)).statements()
+    }
     now = standing(engine, batch, known_facts, wish.peer, wish.project, wish.session, wish.known | entries)
     facts = trust.name(f"{peer.uri if peer else to_uri(f'{PEERS}/user')}/facts")
     here = f" in {trust.name(wish.project)}" if wish.project else ""
@@ -256,7 +266,8 @@ def _map(engine: Engine, peer: str) -> list[str]:
         to_uri(SESSIONS): "past conversations",
         to_uri(PEERS): "people",
     }
-    entries = [replace(entry, abstract=own.get(entry.uri, entry.abstract)) for entry in entries]
+    others = Others(engine)
+    entries = [replace(e, abstract=own.get(e.uri, e.abstract)) for e in entries if not others.hold(to_path(e.uri))]
     name = Trust(engine.home).name
     lines = (
         f"- {name(to_path(e.uri))}{'/' if e.is_dir else ''}: {clip(for_prompt(' '.join(e.abstract.split())), 36)}"

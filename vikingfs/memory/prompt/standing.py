@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ...browse.entries import is_catalogued
+from ...browse.personal import Others
 from ...editing.batch import Batch, entries_in
 from ...index.records import fold_value
 from ...layout import SESSIONS, short_uri
@@ -83,7 +84,8 @@ def _latest(engine: Engine, batch: Batch, project: str) -> Iterator[SessionFiles
     if not is_catalogued(engine):
         engine.catch_up()
     reader, field = engine.index.reader, (SAID_IN, fold_value(project))
-    paths = [path for path in reader.holders([field]).get(field, ()) if is_within(path, SESSIONS)]
+    others = Others(engine)
+    paths = [p for p in reader.holders([field]).get(field, ()) if is_within(p, SESSIONS) and not others.hold(p)]
     library, seen = Library(batch), set()
     for _, places in groupby(sorted(reader.places(paths=paths), key=_day, reverse=True), _day):
         nodes = reader.nodes(place.id for place in places)

@@ -13,7 +13,7 @@ from ....layout import LADDER
 from ....notes.generated import HAND, Generated
 from ..gist import has_old_form
 from ..regenerating import discard, undamaged
-from ..transcripts import Library
+from ..transcripts import Library, SessionFiles
 from .rollups import Rollup, leaves_of, mark_of, read_rollup, save_block
 
 FAN_OUT = 10
@@ -54,6 +54,11 @@ class Ladder:
     def from_files(cls, batch: Batch, library: Library) -> "Ladder":
         leaves = (leaf for session in library.all() for leaf in leaves_of(session, session.messages))
         return cls(batch, leaves, notes_under(batch.home, LADDER))
+
+    @classmethod
+    def over(cls, batch: Batch, sessions: Iterable[SessionFiles]) -> "Ladder":
+        """Without the stored rollups, which cover other sessions too."""
+        return cls(batch, (leaf for session in sessions for leaf in leaves_of(session, session.messages)), ())
 
     def _roll_up(self, blocks: list[Rollup], level: int, stored: list[tuple[str, Generated]]) -> list[Rollup]:
         free, taken, above = {block.key: block for block in blocks}, set[str](), []

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 
+from ....browse.personal import Others
 from ....browse.reading import Lines, parse_range
 from ....editing.batch import Batch, entries_in
 from ....errors import InputError
@@ -61,6 +62,10 @@ def recap(
                 raise InputError(f"a budget of {budget} tokens cannot hold even one line of a recap; give at least 50")
             room -= max(tokens - budget, budget // 20, 1)  # the lines were counted apart
 
+    if (others := Others(engine)).paths:
+        library = Library(batch := Batch(engine.home))
+        own = (session for session in library.all() if not others.hold(session.folders[0]))
+        return told(Ladder.over(batch, own), batch, library, None)
     if not engine.sidecars.allowed or not entries_in(engine.home, SESSIONS)[0]:  # the tree must stay untouched
         library = Library(batch := Batch(engine.home))
         return told(Ladder.from_files(batch, library), batch, library, None)

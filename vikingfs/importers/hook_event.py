@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ..config import CaptureConfig
 from ..errors import InputError
-from ..importers.projects import Projects, is_excluded
-from ..verbs.internals import current_config, home_of
-from ..workspace import Workspace
+from ..tree.home import Home
+from .projects import Projects, is_excluded
 
 RECORDING = ("Stop", "PreCompact", "SessionEnd")
 
@@ -23,13 +23,16 @@ class HookEvent(NamedTuple):
     """Empty if there is none, or it is not to be captured."""
     size: int
 
+    def for_a_server(self) -> dict[str, Any]:
+        return {"name": self.name, "session": self.session, "project": self.project, "is_captured": self.is_captured}
 
-def read_event(workspace: Workspace, given: Mapping[str, Any]) -> HookEvent:
+
+def read_event(home: Home, settings: CaptureConfig, given: Mapping[str, Any]) -> HookEvent:
     if not isinstance(session := given.get("session_id"), str) or not session:
         raise InputError("the hook's JSON has no session_id")
     cwd = str(given.get("cwd") or "").replace("\0", "")
-    is_captured = not is_excluded(cwd, current_config(workspace).capture.exclude_projects)
-    project = Projects(home_of(workspace), remember=is_captured).name(cwd)
+    is_captured = not is_excluded(cwd, settings.exclude_projects)
+    project = Projects(home, remember=is_captured).name(cwd)
     named = os.path.expanduser(str(given.get("transcript_path")))
     transcript = named if is_captured and os.path.isfile(named) else ""
     size = os.path.getsize(transcript) if transcript else 0

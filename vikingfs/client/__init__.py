@@ -1,0 +1,1 @@
+"""Uses a workspace that another machine serves."""
