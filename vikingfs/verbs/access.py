@@ -190,9 +190,9 @@ class Access:
         versions = self._workspace.history(uri)
         return [replace(v, kept="") for v in versions if self._reaches(v.uri) and self._reaches(v.moved_from or v.uri)]
 
-    def _version(self, uri: str, version: str) -> str:
+    def _version(self, uri: str, version: str | int) -> str:
         """The id of a version that may be seen, and that brings none from outside with it."""
-        found = [v.id for place, v in enumerate(self._history(uri), 1) if version in (str(place), v.id)]
+        found = [v.id for place, v in enumerate(self._history(uri), 1) if str(version) in (str(place), v.id)]
         outside = (v for v in self._workspace.history(uri) if not self.sees(v.uri) and not v.moved_from)
         if not found or any(v.id >= found[0] for v in outside):
             raise NotFoundError(f"{uri} has no version {version!r}")
@@ -201,10 +201,10 @@ class Access:
     def _admits(self, path: str) -> bool:
         return not self._hidden_part(path)
 
-    def _diff(self, uri: str, version: str) -> str:
+    def _diff(self, uri: str, version: str | int) -> str:
         chosen = self._version(uri, version)
         return self._workspace._engine.run(lambda: restore.diff(self.home, uri, chosen, self._admits))
 
-    def _restore(self, uri: str, version: str) -> Change:
+    def _restore(self, uri: str, version: str | int) -> Change:
         chosen = self._version(self.place(uri), version)
         return self._workspace._change(lambda _: restore.restore(self.home, uri, chosen, is_generated, self._admits))
