@@ -41,10 +41,11 @@ def test_commands(ws):
 
 
 def test_routes(ws):
-    routes = {route.name: route for route in router_for(ws).routes}
-    assert len(routes) == len(VERBS)
-    for verb in METHODS:
-        dependant = routes[verb.name.replace(".", "_")].dependant
+    routes = {(route.name, *route.methods): route for route in router_for(ws).routes}
+    forms = [(verb, "POST") for verb in VERBS.values()] + [(v, "GET") for v in VERBS.values() if not v.always_writes]
+    assert len(routes) == len(forms)
+    for verb, method in (form for form in forms if form[0] in METHODS):
+        dependant = routes[verb.name.replace(".", "_"), method].dependant
         models = [field.field_info.annotation for field in (*dependant.query_params, *dependant.body_params)]
         taken = {name for model in models for name in model.model_fields}
         assert taken == in_python(ws, verb) - set(verb.omit), verb.name

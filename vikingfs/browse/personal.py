@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ..editing.batch import Batch
+from ..editing.batch import Batch, entries_in
 from ..layout import CURATED_FILES, IMPORTED, LADDER, OWNER, PEERS, PROFILE_PATH, SESSIONS, USER, entries_of
 from ..sync.engine import Engine
 from ..sync.field_rows import SAID_IN
 from ..uri import ancestors_of, is_within, name_of, parent_of
+from .entries import is_catalogued
 from .people import TEAMMATE, Roster
 
 _person = ContextVar("person", default="")
@@ -60,7 +61,12 @@ class Others:
 
 
 def _others_paths(engine: Engine) -> list[str]:
-    reader, roster = engine.index.reader, Roster(Batch(engine.home))
+    roster = Roster(Batch(engine.home))
+    if not is_catalogued(engine):
+        if not (teammate() or any(roster.is_teammate(name_of(path)) for path in entries_in(engine.home, PEERS)[0])):
+            return []
+        engine.catch_up()
+    reader = engine.index.reader
     marked = reader.holders([(TEAMMATE, "true")]).get((TEAMMATE, "true"), ())
     team = {roster.resolve(path.split("/")[1]) for path in marked if PROFILE_PATH.fullmatch(path)}
     if not (team or teammate()):
