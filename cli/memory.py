@@ -15,7 +15,8 @@ memory = Group("memory", "Keep the entries that go into every prompt.")
 skill = Group("skill", "Keep procedures, as folders with a SKILL.md.")
 
 TargetOption = Annotated[
-    Literal["memory", "user"], typer.Option("--target", help="memory is agent/MEMORY.md; user is user/USER.md.")
+    Literal["memory", "user"],
+    typer.Option("--target", help="memory is agent/MEMORY.md; user is user/USER.md, or a teammate's own."),
 ]
 Old = Annotated[str, typer.Argument(help="Any part of the entry that no other entry has.")]
 

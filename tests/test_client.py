@@ -168,7 +168,7 @@ def test_commands_print_the_same(make, root, served, tmp_path):
     refused = run_command("init", "made", cwd=tmp_path, env=variables)
     assert refused.returncode == 1 and "own disk" in refused.stderr and not (tmp_path / "made").exists()
     # A folder that is typed wins over a server in the environment.
-    assert json.loads(run_command("-C", root, "doctor", "--json", env=variables).stdout)["checks"]
+    assert run_command("-C", root, "token", "list", env=variables).stderr == "no tokens\n"
 
 
 @pytest.fixture
