@@ -6,6 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import backends
 import competitor
 import data
 import hooks
@@ -15,7 +16,7 @@ import quality
 import server
 import speed
 
-_PARTS = ["quality", "deep", "languages", "speed", "competitor", "hooks", "memory", "server"]
+_PARTS = ["quality", "deep", "languages", "speed", "competitor", "hooks", "memory", "server", "postgres", "tenfold"]
 
 
 def main() -> None:
@@ -38,6 +39,8 @@ def main() -> None:
             "hooks": lambda: hooks.run(source, locomo(), aws(), work),
             "memory": lambda: memory.run(source, aws(), work),
             "server": lambda: server.run(aws()),
+            "postgres": lambda: backends.run(locomo(), aws(), work),
+            "tenfold": lambda: backends.run_tenfold(aws(), work),
         }
         for name in [arguments.only] if arguments.only else _PARTS:
             try:

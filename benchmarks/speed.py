@@ -70,7 +70,7 @@ def _stat_walk(root: Path) -> None:
             os.stat(os.path.join(folder, name))
 
 
-def _peak_megabytes(code: str, *arguments: object) -> int:
+def peak_megabytes(code: str, *arguments: object) -> int:
     """Linux only. The kernel's other figure, `ru_maxrss`, is inherited from the parent."""
     script = (
         f"import sys, vikingfs\nws = vikingfs.Workspace(sys.argv[1])\n{code}\nprint(open('/proc/self/status').read())"
@@ -127,7 +127,7 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
     scratch, tenth = copy_notes(root, work / "scratch"), copy_notes(root, work / "tenth", every=10)
     with ProcessPoolExecutor(1, get_context("spawn")) as baseline, Workspace(root) as docs, Workspace(tenth) as few:
         building = seconds(lambda: baseline.submit(_build_baseline, scratch).result())
-        started, peak = time.perf_counter(), _peak_megabytes("ws.sync('none')", scratch)
+        started, peak = time.perf_counter(), peak_megabytes("ws.sync('none')", scratch)
         report("first sync --embed none", time.perf_counter() - started, "building rank_bm25", building)
         print(f"memory while syncing: {peak} MB")
         for workspace in docs, few:
@@ -145,7 +145,7 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
             [(partial(few.find, q), partial(docs.find, q)) for q in questions],
         )
         print(
-            f"memory while querying: {_peak_megabytes('for query in sys.argv[2:]: ws.find(query)', root, *questions)} MB"
+            f"memory while querying: {peak_megabytes('for query in sys.argv[2:]: ws.find(query)', root, *questions)} MB"
         )
         compare(
             "sync with nothing changed", "a stat walk", [(partial(docs.sync, "layers"), partial(_stat_walk, root))] * 5

@@ -55,7 +55,7 @@ def _no_ambient_workspace(monkeypatch, tmp_path_factory, request):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "user-state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "user-config"))
     monkeypatch.setenv("VIKINGFS_IDLE_SECONDS", "4")
-    for name in "VIKINGFS_ROOT", "VIKINGFS_STATE_DIR", "VIKINGFS_INDEX":
+    for name in "VIKINGFS_ROOT", "VIKINGFS_STATE_DIR", "VIKINGFS_INDEX", "VIKINGFS_URL":
         monkeypatch.delenv(name, raising=False)
     if request.config.getoption("--postgres"):
         if request.node.get_closest_marker("embedded"):
