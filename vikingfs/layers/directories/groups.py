@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -62,8 +63,8 @@ def _by_subject(children: list[Child]) -> dict[str, list[Child]]:
     spellings: dict[tuple[str, ...], str] = {}
     labels_of: list[list[tuple[str, ...]]] = []
     for position, child in enumerate(children):
-        labels = {phrase_keys(label): label for label in _labels(child)}
-        labels.pop((), None)
+        title = (child.profile.title if child.profile else "") or child.label
+        labels = dict(_labels(title, tuple(child.properties)))
         if child.kind:
             labels[("", child.kind)] = plural(child.kind)
         labels_of.append(list(labels))
@@ -93,13 +94,14 @@ def _by_subject(children: list[Child]) -> dict[str, list[Child]]:
     return groups if len(groups) > 1 else {}
 
 
-def _labels(child: Child) -> list[str]:
-    """The words of its title, which sort a large directory best, alone and in pairs."""
-    title = (child.profile.title if child.profile else "") or child.label
+@lru_cache(maxsize=2000)  # each write to a directory meets the same children
+def _labels(title: str, properties: tuple[str, ...]) -> dict[tuple[str, ...], str]:
+    """By their keys, the words of a title, which sort a large directory best, alone and in pairs."""
     words = [word for word in re.findall(r"[^\W_]+", title)[:10] if not word.isdigit()]
     pairs = (f"{a} {b}" for a, b in pairwise(words))
-    shared = (pair.partition(": ")[2] for pair in child.properties if not re.search(r"\d|: (?:true|false)$", pair))
-    return [*words, *(pair for pair in pairs if len(phrase_keys(pair)) == 2 and pair in title), *shared]
+    shared = (pair.partition(": ")[2] for pair in properties if not re.search(r"\d|: (?:true|false)$", pair))
+    labels = [*words, *(pair for pair in pairs if len(phrase_keys(pair)) == 2 and pair in title), *shared]
+    return {keys: label for label in labels if (keys := phrase_keys(label))}
 
 
 def _by_name(children: list[Child], *, is_all: bool) -> dict[str, list[Child]]:
