@@ -9,10 +9,17 @@ unexport PYTHONDONTWRITEBYTECODE
 # And each would start a thread for every core, which spins while numpy is imported.
 test: export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: test lint programs demo docs
+# One more than the cores, since many tests wait for a watcher or a server.
+PYTEST := $(BIN)/pytest -n 3 --dist worksteal
+# Of search, memory and durability. They run again with the index in PostgreSQL.
+ON_BOTH := $(patsubst %,tests/test_%.py,find recall queries links_and_filters capture ladder long_history people) \
+	$(patsubst %,tests/durability/test_%.py,processes sequences git)
 
-test: lint programs $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready $(VENV)/clients/.ready
-	$(BIN)/pytest -n 2 --dist worksteal
+.PHONY: test lint programs postgres demo docs
+
+test: lint programs $(VENV)/runtimes/hermes/.ready $(VENV)/runtimes/nanobot/.ready $(VENV)/clients/.ready postgres
+	$(PYTEST)
+	$(PYTEST) --postgres $(ON_BOTH)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -35,6 +42,12 @@ programs: $(VENV)/.dev
 		echo "Installing $$name"; \
 		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$name >/dev/null || true; \
 	done
+
+# Without micromamba, the tests use a `postgres` on the PATH, which needs pgvector 0.8.
+postgres: | $(BIN)/python
+	@[ -e $(VENV)/postgres/bin/postgres ] || ! command -v micromamba >/dev/null || \
+	micromamba create --quiet --yes --prefix $(abspath $(VENV))/postgres --override-channels --channel conda-forge \
+		postgresql=18 pgvector=0.8
 
 demo: $(VENV)/.installed
 	$(DEMO) sync

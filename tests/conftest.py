@@ -4,7 +4,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import cluster
@@ -257,3 +259,36 @@ def served(root, tmp_path):
         server.terminate()
         assert server.wait(30) == 0
         assert "Traceback" not in (log := (tmp_path / "server.log").read_text()), log[-3000:]
+
+
+class Endpoint(BaseHTTPRequestHandler):
+    """Stands in for a paid service. Its one idea is that heating and furnaces go together."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers["Authorization"], request))
+        self.server.on_request()
+        warm = [any(word in text for word in ("heating", "furnace")) for text in request["input"]]
+        rows = [
+            {"index": n, "embedding": [is_warm + 0.0, 1.0 - is_warm] + [0] * self.server.padding}
+            for n, is_warm in enumerate(warm)
+        ]
+        refusal = self.server.refusal(request["input"])
+        status, body = refusal or self.server.fault or (200, json.dumps({"data": rows[::-1]}).encode())
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def endpoint():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
+        server.requests, server.fault, server.padding, server.on_request = [], None, 3, lambda: None
+        server.refusal = lambda texts: None
+        server.config = f'[embedding]\nendpoint = "http://127.0.0.1:{server.server_port}/v1"\nmodel = "warmth"\n'
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.shutdown()

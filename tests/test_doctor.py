@@ -38,6 +38,7 @@ def flip_a_bit(root):
         (lambda root: put(root, {"d/.vikingfs-tmp-0a1b": "half"}), "leftovers"),
     ],
 )
+@pytest.mark.embedded
 def test_damage_is_reported_and_then_fixed(make, root, monkeypatch, damage, check):
     monkeypatch.setattr(doctor, "_ABANDONED_SECONDS", -1)
     healthy = make(NOTES, model=True)
@@ -58,6 +59,7 @@ def test_a_missing_model_and_a_low_watch_limit(make, tmp_path, monkeypatch):
     assert [check.name for check in diagnosis.checks if not check.ok] == ["models", "watch limit"]
 
 
+@pytest.mark.embedded
 def test_an_outdated_index_is_rebuilt_unasked_and_keeps_its_vectors(make, monkeypatch, caplog):
     make(NOTES, model=True).close()
     monkeypatch.setattr(store, "VERSION", store.VERSION + 1)

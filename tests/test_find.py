@@ -101,6 +101,7 @@ def test_a_large_backlog_is_reported_and_embedded_top_down(make):
     assert ws.find("furnace maintenance", mode="deep").pending < report.pending
 
 
+@pytest.mark.embedded
 def test_deleting_the_index_brings_back_the_same_answers(make, root):
     ws = make(HOUSE, model=True)
     before = ws.find("what to cook tonight").hits
@@ -114,6 +115,7 @@ def test_a_word_in_a_link_target_is_found(make):
 
 
 @pytest.mark.parametrize("under", ["", "house"])
+@pytest.mark.embedded
 def test_a_search_makes_six_calls_to_the_index(make, monkeypatch, under):
     ws = make({"house/boiler.md": "The boiler is serviced by [[plumber]].", "house/plumber.md": "Call Ann."})
     monkeypatch.setattr(Store, "stamp", lambda store: 1)  # else it is not trusted so soon after a write

@@ -1,10 +1,7 @@
 """Other models, and none. Pitfalls 26, 28 and 29 are here."""
 
-import json
 import shutil
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from conftest import found, put
@@ -13,39 +10,6 @@ from huggingface_hub import hf_hub_download
 from vikingfs.config import DEFAULT_MODEL
 
 NOTES = {"a.md": "The heating is serviced each October.", "b.md": "Simmer the lentils."}
-
-
-class Endpoint(BaseHTTPRequestHandler):
-    """Stands in for a paid service. Its one idea is that heating and furnaces go together."""
-
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers["Authorization"], request))
-        self.server.on_request()
-        warm = [any(word in text for word in ("heating", "furnace")) for text in request["input"]]
-        rows = [
-            {"index": n, "embedding": [is_warm + 0.0, 1.0 - is_warm] + [0] * self.server.padding}
-            for n, is_warm in enumerate(warm)
-        ]
-        refusal = self.server.refusal(request["input"])
-        status, body = refusal or self.server.fault or (200, json.dumps({"data": rows[::-1]}).encode())
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def endpoint():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        server.requests, server.fault, server.padding, server.on_request = [], None, 3, lambda: None
-        server.refusal = lambda texts: None
-        server.config = f'[embedding]\nendpoint = "http://127.0.0.1:{server.server_port}/v1"\nmodel = "warmth"\n'
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_an_endpoint_with_a_key_and_prefixes(make, endpoint, monkeypatch):

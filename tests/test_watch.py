@@ -76,6 +76,7 @@ def test_pitfall_01_saves_leave_one_entry_with_the_new_text(make, root, save):
     assert found(ws, "walrus") == [] and ws.status().files == 1
 
 
+@pytest.mark.embedded
 def test_pitfall_02_one_edit_causes_one_sync_then_silence(make, root):
     ws, syncs = make({"d/a.md": "Walruses rest on the ice."}), []
     ws.watch(on_sync=syncs.append)

@@ -71,7 +71,8 @@ def doomed(root, round_number, receipts):
         mark = f"{round_number}x{step}"
         if round_number % 2:
             if round_number % 6 == 1:
-                shutil.rmtree(root / ".vikingfs/index")
+                index = root / ".vikingfs/index"
+                ws._engine.backend.discard() if "VIKINGFS_INDEX" in os.environ else shutil.rmtree(index)
             ws.sync()
             for number in range(8):
                 put(root, {"save.tmp": f"The otter came on day {mark}."})

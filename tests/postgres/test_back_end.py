@@ -49,6 +49,12 @@ def test_the_password_is_in_no_answer_or_file_and_no_text_is_in_the_state_folder
     assert b"Turnip" not in all_bytes(root / ".vikingfs") and ws.doctor().ok
 
 
+def test_machines_with_state_folders_of_their_own_share_their_settings(root, tmp_path):
+    with Workspace(root, state_dir=tmp_path / "state") as ws:
+        ws.init()
+    assert (root / ".vikingfs/config.toml").exists() and not (tmp_path / "state/config.toml").exists()
+
+
 def test_clones_and_copies_have_an_index_each(make, root, tmp_path):
     ws = make(NOTES)
     for arguments in ["init"], ["add", "."], ["commit", "-m", "Notes"], ["clone", root, tmp_path / "clone"]:
@@ -137,15 +143,17 @@ def test_text_that_postgres_cannot_hold_or_index_as_it_is(make):
     assert_equals_a_rebuild(ws, ["walrus"])
 
 
-def test_a_purge_leaves_no_word_in_the_tables_files(make, postgres):
+def test_a_purge_leaves_no_word_in_either_index_or_says_so(make, root, postgres, monkeypatch):
     ws = make(NOTES | {"secret.md": "The xylocarp is in the attic."})
+    monkeypatch.delenv("VIKINGFS_INDEX")
+    assert "index in PostgreSQL" in make().rm("pets.md", purge=True).warnings[0]
     files = (
         "SELECT count(*) FROM pg_class WHERE relnamespace = %s::regnamespace AND relkind IN ('r', 'i') "
         "AND position('xylocarp' IN pg_read_binary_file(pg_relation_filepath(oid))) > 0"
     )
     postgres.sql("CHECKPOINT")
     assert postgres.sql(files, schema_of(ws))[0][0] > 0
-    ws.rm("secret.md", purge=True)
+    assert "write-ahead log" in ws.rm("secret.md", purge=True).warnings[0] and b"xylocarp" not in all_bytes(root)
     postgres.sql("CHECKPOINT")
     assert postgres.sql(files, schema_of(ws)) == [(0,)]
 

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import cluster
+import httpx2
 import pytest
 from conftest import assert_equals_a_rebuild, eventually, found, needs, put
-from test_models import endpoint  # noqa: F401
 
 from vikingfs import VikingError, Workspace
 
@@ -93,14 +93,7 @@ def test_a_replica_answers_only_with_every_acknowledged_write(make, tmp_path, pr
 
 
 def test_two_servers_through_the_death_of_one_and_a_failover_that_loses_commits(
-    make,
-    root,
-    tmp_path,
-    primary,
-    replica,
-    served,
-    endpoint,
-    monkeypatch,  # noqa: F811
+    make, root, tmp_path, primary, replica, served, endpoint
 ):
     notes = {f"old/{number}.md": f"The otter is number {number}." for number in range(40)}
     put(root, notes | {".vikingfs/config.toml": endpoint.config})
@@ -128,7 +121,7 @@ def test_two_servers_through_the_death_of_one_and_a_failover_that_loses_commits(
         return True
 
     relay.on_send = kill_the_indexer
-    with pytest.raises(Exception, match="disconnected|reset"):
+    with pytest.raises(httpx2.TransportError):
         append(first, "beluga")
     first.process.wait()
     eventually(lambda: finds(second, "beluga") == ["log.md"])

@@ -41,8 +41,8 @@ class Index(ABC):
         """Far cheaper than a query, and differs after any commit. None if it cannot be relied on just now."""
 
     @abstractmethod
-    def scrub(self) -> None:
-        """Leaves no trace of removed text."""
+    def scrub(self) -> list[str]:
+        """Leaves no trace of removed text. Returns the places that it cannot reach, for a person to read."""
 
 
 class Backend(ABC):

@@ -55,8 +55,10 @@ class Home:
         self.index_address = os.environ.get(INDEX_VARIABLE, "").strip()
         """The user's alone: a clone's settings could send its notes anywhere."""
         self.config_file = os.path.join(own, "config.toml")
-        if not os.path.exists(self.config_file):
-            self.config_file = os.path.join(self.directory, "config.toml")
+        elsewhere = os.path.join(self.directory, "config.toml")
+        # Machines that share an index must agree on its model and language.
+        if not os.path.exists(self.config_file) and (os.path.exists(elsewhere) or not self.index_address):
+            self.config_file = elsewhere
         self.config_stamp = stamp_at(self.config_file)
         self.config = self._read_config()
         self.unapproved = {
@@ -149,6 +151,7 @@ class Home:
             os.makedirs(self.directory, exist_ok=True)
             ownership.claim(self.directory, self.root)
             if not os.path.lexists(self.config_file):
+                os.makedirs(os.path.dirname(self.config_file), exist_ok=True)
                 create_file(self.config_file, TEMPLATE.encode())
                 self.config_stamp = stamp_at(self.config_file)
             for above in {self.directory, self._local}:

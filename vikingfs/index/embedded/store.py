@@ -157,7 +157,7 @@ class Store(Index):
             self.db.run("BEGIN")
             return Generation(self.db.meta("generation"), self.keywords.tables())
 
-    def scrub(self) -> None:
+    def scrub(self) -> list[str]:
         with self.lock.held():
             with self.write() as changes:
                 changes.trim_vectors(spare=0)
@@ -166,6 +166,7 @@ class Store(Index):
             erase_copies(self._directory)
             self.db.run("VACUUM")
             self.db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        return []
 
     def close(self) -> None:
         self.db.close()

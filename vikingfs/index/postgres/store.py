@@ -14,6 +14,7 @@ from ...tree.locks import Lock
 from .. import records
 from ..backend import Index
 from ..documents import DocumentMaker
+from ..embedded.backend import EmbeddedBackend
 from ..sql.catalog import Catalog
 from ..view import Rehearsal
 from . import schema
@@ -207,9 +208,11 @@ class Store(Index):
         latest, coming, _ = self._schema.ledger.read()
         return seen.mark in (latest.mark, coming) or seen.number < latest.number
 
-    def scrub(self) -> None:
+    def scrub(self) -> list[str]:
         with self._schema.holding("index") as db:
             with self.write() as changes:
                 changes.trim_vectors(spare=0)
             with suppress(IndexDamagedError):  # it has been dropped meanwhile
                 db.run(f"VACUUM (FULL, ANALYZE) {', '.join((*schema.KEPT, *schema.REBUILT))}")
+            EmbeddedBackend(self._schema.home).discard(keep_vectors=False)  # one may be left from before
+        return ["PostgreSQL's write-ahead log, statistics and backups", "the state folders of other machines"]
