@@ -146,6 +146,7 @@ def status(context: typer.Context, json: Json = False) -> None:
 def _print_status(found: Status) -> None:
     rows = {
         "workspace": found.root,
+        **({"index": found.index} if found.index.startswith("PostgreSQL") else {}),
         "indexed": f"{counted(found.files, 'file')}, {counted(found.directories, 'directory')}, "
         f"{counted(found.passages, 'passage')}",
         **({"unsearched": _by_type(found.unsearched)} if found.unsearched else {}),

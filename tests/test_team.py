@@ -171,6 +171,23 @@ def test_turns_wait_for_the_server(make, served, laptop, relay, tmp_path, monkey
     assert hook("Stop", token=bo) == ("", [])
 
 
+def test_turns_under_a_mistyped_token_go_to_nobody_else(make, served, laptop, tmp_path, monkeypatch):
+    ws, url = make(BOILER), served().url
+    ann, bo = (Tokens(ws).add(name, peer=name).secret for name in ("ann", "bo"))
+    (transcript := tmp_path / "t.jsonl").write_text(line(1, "user", "Always call me Annie."))
+
+    def problems(token, given):
+        monkeypatch.setenv("VIKINGFS_TOKEN", token)
+        (running := RemoteHook(url, "claude-code")).run(given)
+        return running.problems
+
+    with pytest.raises(AccessError):
+        problems(f"{ann}x", event("Stop", transcript_path=str(transcript)))
+    assert "never accepted" in problems(bo, event("Stop", "s2"))[0] and problems(bo, event("Stop", "s2")) == []
+    assert ws.session.list() == [] and problems(ann, event("Stop")) == []
+    assert [(session.id, session.peer) for session in ws.session.list()] == [("s1", "ann")]
+
+
 def test_nobody_is_given_another_persons_memory(make, root, served, laptop, monkeypatch):
     ws = make(BOILER)
     api = served()

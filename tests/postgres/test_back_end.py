@@ -42,9 +42,9 @@ def test_a_wrong_address_is_named_without_its_password(cli, root, postgres, url,
     assert cause in result.stderr and "ter2" not in result.stderr and "hun" not in result.stderr
 
 
-def test_the_password_is_in_no_answer_or_file_and_no_text_is_in_the_state_folder(make, root, postgres):
+def test_the_password_is_in_no_answer_or_file_and_no_text_is_in_the_state_folder(make, root, postgres, cli):
     ws = make(NOTES)
-    assert ws.status().index.startswith(f"PostgreSQL at 127.0.0.1:{postgres.port}/postgres, schema vikingfs_")
+    assert f"PostgreSQL at 127.0.0.1:{postgres.port}/postgres, schema vikingfs_" in cli("status").stdout
     assert cluster.PASSWORD not in f"{ws.status()} {ws.doctor()} {all_bytes(root)}"
     assert b"Turnip" not in all_bytes(root / ".vikingfs") and ws.doctor().ok
 

@@ -80,6 +80,7 @@ def test_a_connection_that_breaks_in_a_write_or_a_search(make, postgres, monkeyp
 
 def test_a_replica_answers_only_with_every_acknowledged_write(make, tmp_path, primary, replica):
     ws, other = make(NOTES), make(state_dir=tmp_path / "other")
+    assert f"at 127.0.0.1:{primary.port},127.0.0.1:{replica.port}/postgres" in ws.status().index
     replica.sql("SELECT pg_wal_replay_pause()")
     ws.write("new.md", "A walrus.")
     assert found(other, "walrus") == ["new.md"]

@@ -53,7 +53,7 @@ class RemoteHook:
             self._keep(hook, str(given.get("cwd") or ""), settings)
         with suppress(UnreachableError):
             greeting, until = self._greeted().result(), time.monotonic() + _SENDING_SECONDS
-            sending = self._outbox.send(greeting, _settings(greeting), until)
+            sending = self._outbox.send(greeting, _settings(greeting), hook.session, until)
             with suppress(UnreachableError):  # it may only be busy with them
                 _within(lambda: self.problems.extend(sending), _SENDING_SECONDS).result()
             if hook.name in _ANSWER_SECONDS:

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..config import CaptureConfig
-from ..errors import AccessError, ConfigError, ExistsError, InputError, UnreachableError, VikingError
+from ..errors import ConfigError, ExistsError, InputError, UnreachableError, VikingError
 from ..importers.hook_event import HookEvent
 from ..importers.projects import is_excluded
 from ..rebuilding import rebuilt
@@ -20,7 +20,6 @@ from .address import short_hash
 from .connection import Connection, Greeting
 
 _REQUEST_BYTES = 1 << 19  # proxies often take no more than a megabyte
-_NOBODYS = b"{}"
 
 
 class Outbox:
@@ -44,14 +43,8 @@ class Outbox:
 
     def greet(self) -> Greeting:
         """The answer is kept, for when the server is down."""
-        known, path = self.last_greeting(self.holder), f"greetings/{self.holder}"
-        try:
-            greeting = self._connection.greet()
-        except AccessError:
-            if known is None:  # a mistyped token; the right one will send what it leaves
-                self.home.write_state(path, _NOBODYS)
-            raise
-        if greeting != known:
+        path, greeting = f"greetings/{self.holder}", self._connection.greet()
+        if greeting != self.last_greeting(self.holder):
             self.home.write_state(path, json.dumps(asdict(greeting)).encode())
         return greeting
 
@@ -68,7 +61,7 @@ class Outbox:
     def _waiting(self) -> list[str]:
         return sorted(filter(str.isdecimal, self.home.list_state("outbox")))
 
-    def send(self, greeting: Greeting, settings: CaptureConfig, until: float) -> Iterator[str]:
+    def send(self, greeting: Greeting, settings: CaptureConfig, current: str, until: float) -> Iterator[str]:
         """In order, and yields the problems. One whose answer was lost is sent again, and the server knows its turns."""
         if not self._waiting():
             return
@@ -79,8 +72,9 @@ class Outbox:
                 try:
                     entry = json.loads(data)
                     session = entry["event"]["session"]
-                    if session in held_up or not self._is_own(entry["holder"], greeting):
+                    if session in held_up or not self._is_own(entry["holder"], greeting, session == current):
                         passed.add(name)
+                        yield from self._notice(entry["holder"], session)
                         continue
                     self._connection.post("/client/hook", _as_now_allowed(entry, settings), writes=True)
                 except (VikingError, ValueError, LookupError, TypeError) as error:
@@ -94,11 +88,19 @@ class Outbox:
                     yield f"turns were refused, and are kept in {self.home.own('state', kept)}: {error}"
                 self.home.drop_state(path)
 
-    def _is_own(self, holder: str, greeting: Greeting) -> bool:
-        """A person's new token sends what the old one left."""
-        if holder == self.holder or self.home.read_state(f"greetings/{holder}") == _NOBODYS:
-            return True
-        return (theirs := self.last_greeting(holder)) is not None and theirs.peer == greeting.peer
+    def _is_own(self, holder: str, greeting: Greeting, is_current: bool) -> bool:
+        """A person's new token sends what the old one left. If the server never knew that, only the session tells."""
+        theirs = self.last_greeting(holder)
+        return holder == self.holder or (theirs.peer == greeting.peer if theirs else is_current)
+
+    def _notice(self, holder: str, session: str) -> Iterator[str]:
+        told = f"told/{short_hash(ascii((holder, session)))}"
+        if holder != self.holder and self.last_greeting(holder) is None and self.home.read_state(told) is None:
+            self.home.write_state(told, b"", durable=False)
+            yield (
+                f"turns of the session {session} wait in {self.home.own('state', 'outbox')}, as the server never "
+                "accepted their token; resume that conversation with a valid one to send them"
+            )
 
 
 def _is_final(error: Exception) -> bool:

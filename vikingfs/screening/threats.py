@@ -92,6 +92,7 @@ SECRETS = [
         r"\b(?:(?:gh[pos]|hf|gsk|npm)_[A-Za-z0-9]{30,255}|github_pat_\w{30,255}|AIza[\w-]{35}"
         r"|(?:glpat-|xox[abprs]-|xai-|pypi-(?=AgE)|ya29\.)[\w-]{20,400})",
     ),
+    _rule(CREDENTIAL, "vk_", r"\bvk_[\w-]{43}(?![\w-])"),  # our server's
     _rule(CREDENTIAL, "sg.", r"SG\.[\w-]{20,30}\.[\w-]{40,50}"),
     _rule(CREDENTIAL, ":aa", r":(?<=\d{8}:)(AA[\w-]{30,40})"),
     _rule(CREDENTIAL, "hooks.slack", r"hooks\.slack\.com/services/([\w/]{30,80})"),

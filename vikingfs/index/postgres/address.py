@@ -1,5 +1,7 @@
 """Reads the user's address of the database. No message of ours may quote it, as it can hold a password."""
 
+from itertools import zip_longest
+
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
 
@@ -34,7 +36,8 @@ class Address:
             raise ConfigError(_FORM)
         self._options = _DEFAULTS | given | {"client_encoding": "UTF8"}
         self.has_replicas = "," in host
-        self.name = f"{host or 'localhost'}{port and ':'}{port}/{name}"
+        places = zip_longest((host or "localhost").split(","), port.split(","), fillvalue="")
+        self.name = f"{','.join(':'.join(filter(None, place)) for place in places)}/{name}"
 
     def options(self, role: str) -> dict[str, str]:
         """For libpq, which tries the hosts until one is in that role."""

@@ -40,6 +40,10 @@ _DAMAGE = (
     *(errors.UndefinedTable, errors.UndefinedColumn, errors.InvalidSchemaName),
     *(errors.DataCorrupted, errors.IndexCorrupted, psycopg.IntegrityError),
 )
+_ADVICE = {
+    "permission denied for database": "the role needs GRANT CREATE ON DATABASE",
+    "session is read-only": "the address must name the primary too",
+}
 _PASSING = ("08", "25", "40", "57P")  # the connection, a demoted server, a conflict on a replica, a shutdown
 
 
@@ -119,7 +123,8 @@ class Pool:
             return TooSlowError(f"another process has held the index at {self._address.name} for too long")
         is_lost = error.sqlstate.startswith(_PASSING) if error.sqlstate else isinstance(error, psycopg.OperationalError)
         kind = PassingError if is_lost and not isinstance(error, errors.ConnectionTimeout) else StorageError
-        return kind(f"cannot use the index in PostgreSQL at {self._address.name}: {cause}")
+        advice = next((f"; {fix}" for sign, fix in _ADVICE.items() if sign in cause), "")
+        return kind(f"cannot use the index in PostgreSQL at {self._address.name}: {cause}{advice}")
 
     def close(self) -> None:
         with self._lock:
