@@ -116,11 +116,15 @@ class Relay:
 
     def _accept(self):
         with suppress(OSError):
-            while True:
-                ends = self._listener.accept()[0], socket.create_connection(("127.0.0.1", self._target))
+            while client := self._listener.accept()[0]:
+                try:
+                    ends = client, socket.create_connection(("127.0.0.1", self._target))
+                except ConnectionError:
+                    client.close()
+                    continue
                 for source, sink in ends, ends[::-1]:
                     sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._pass_on, args=(source, sink, source is ends[0]), daemon=True).start()
+                    threading.Thread(target=self._pass_on, args=(source, sink, source is client), daemon=True).start()
 
     def _pass_on(self, source, sink, is_client):
         """`on_send` returns True to go on, "after" to break once the data has arrived, and else breaks before."""

@@ -322,14 +322,15 @@ def test_a_vector_follows_its_text(index):
     assert (index.reader.vector_space(), index.reader.backlog()) == (("another model", 0), (1, 2))
 
 
-def test_vectors_of_removed_and_grown_passages_are_not_found_however_many(connect):
+def test_vectors_of_removed_and_grown_passages_are_not_found_however_many(connect, monkeypatch):
+    monkeypatch.setattr("vikingfs.index.embedded.changes.SPARE_VECTORS", 10)
     index, other = connect().open(), connect().open()
 
     def near(view):
         return list(view.nearest(axis(0), [Near("passages", Scope(), 10)])[0])
 
     store(other, note("log.md", "first", "last"))
-    for passages in 3, 6000:
+    for passages in 3, 30:
         store(other, note("gone.md", *map(str, range(passages))))
         embed(other, lambda text: axis(0) + axis(1) * (not text.isdigit()))
         with index.read() as view:

@@ -6,12 +6,14 @@ import shutil
 from contextlib import closing
 
 import cluster
+import numpy as np
 import pytest
 from conftest import all_bytes, assert_equals_a_rebuild, found, git, put
+from test_index_contract import axis, embed, note, paths_of, store
 
 from vikingfs import VikingError, Workspace
-from vikingfs.index.postgres import view
-from vikingfs.index.queries import Clause, Scope, Search
+from vikingfs.index.postgres import connections, view
+from vikingfs.index.queries import Clause, Near, Scope, Search
 
 pytestmark = pytest.mark.usefixtures("on_postgres")
 
@@ -187,3 +189,19 @@ def test_the_best_of_very_many_matches_are_found_in_any_scope(make, monkeypatch)
         for scope in Scope(), Scope("d1"), Scope(without=("d0",)), Scope(tags=("all",)), Scope(tags=("rare",)):
             [best] = opened.match([Search("passages", clauses, scope, 1)])
             assert [passage.text for passage in opened.passages(best).values()] == [" ".join(words)]
+
+
+def test_the_nearest_in_a_wide_scope_are_found_where_the_graph_gives_up(make, monkeypatch):
+    monkeypatch.setattr(view, "_NARROW", 0)
+    monkeypatch.setitem(connections._SETTINGS, "hnsw.max_scan_tuples", "1")
+    index, chance = make()._engine.index, np.random.default_rng(0)
+    store(index, note("near.md", *map(str, range(400))), note("far.md", "far one", "far two"))
+    embed(index, lambda text: chance.normal(0, 0.1, 16).astype(np.float32) + axis(int("far" in text)))
+    with index.read() as opened:
+        for scope, expected in (
+            (Scope("near.md"), "near"),
+            (Scope("far.md"), "far"),
+            (Scope(without=("near.md",)), "far"),
+        ):
+            [nearest] = opened.nearest(axis(0), [Near("passages", scope, 2)])
+            assert paths_of(opened, list(nearest)) == [f"{expected}.md"] * 2

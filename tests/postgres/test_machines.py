@@ -1,6 +1,5 @@
 """Several processes with state folders of their own, a primary and a replica, and each of them failing."""
 
-import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -78,6 +77,18 @@ def test_a_connection_that_breaks_in_a_write_or_a_search(make, postgres, monkeyp
         assert_equals_a_rebuild(ws, ["walrus", "cat"])
 
 
+def test_a_primary_that_dies_in_a_write(make, primary, monkeypatch):
+    with closing(cluster.Relay(primary)) as relay:
+        monkeypatch.setenv("VIKINGFS_INDEX", relay.url)
+        ws = make(NOTES)
+        relay.on_send = lambda data: b"COPY passages" not in data or primary.kill()
+        assert "saved, but not yet indexed" in ws.edit("pets.md", "cat", "walrus").warnings[0]
+        relay.on_send = lambda data: True
+        primary.start()
+        assert (found(ws, "walrus"), found(ws, "cat")) == (["pets.md"], []) and ws.doctor().ok
+        assert_equals_a_rebuild(ws, ["walrus", "cat"])
+
+
 def test_a_replica_answers_only_with_every_acknowledged_write(make, tmp_path, primary, replica):
     ws, other = make(NOTES), make(state_dir=tmp_path / "other")
     assert f"at 127.0.0.1:{primary.port},127.0.0.1:{replica.port}/postgres" in ws.status().index
@@ -91,6 +102,17 @@ def test_a_replica_answers_only_with_every_acknowledged_write(make, tmp_path, pr
     primary.start()
     replica.kill()
     assert found(other, "cat") == ["pets.md"]
+
+
+def test_a_failover_that_loses_commits_is_noticed_with_no_write_to_tell_of_it(make, primary, replica):
+    ws = make(NOTES)
+    catch_up(replica, primary)
+    replica.kill()
+    assert ws.edit("pets.md", "cat", "walrus").warnings == [] and found(ws, "walrus") == ["pets.md"]
+    primary.kill()
+    replica.start()
+    replica.sql("SELECT pg_promote()")
+    assert (found(ws, "walrus"), found(ws, "cat")) == (["pets.md"], [])
 
 
 def test_two_servers_through_the_death_of_one_and_a_failover_that_loses_commits(
@@ -130,9 +152,9 @@ def test_two_servers_through_the_death_of_one_and_a_failover_that_loses_commits(
     catch_up(replica, primary)
     replica.kill()
     assert second.post("/api/v1/write", json={"uri": "lost.md", "text": "A narwhal."}).json()["warnings"] == []
-    threading.Timer(0.02, primary.kill).start()
-    assert append(second, "puffin").is_success
-    eventually(lambda: second.get("/api/v1/find", params={"query": "otter"}).status_code == 507)
+    primary.kill()
+    assert "not yet indexed" in append(second, "puffin").json()["warnings"][0]
+    assert second.get("/api/v1/find", params={"query": "otter"}).status_code == 507
     replica.start()
     replica.sql("SELECT pg_promote()")
     assert finds(second, "narwhal") == ["lost.md"] and finds(second, "puffin") == ["log.md"]
