@@ -1,6 +1,5 @@
 """A context database for AI agents that is just a folder of markdown."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import VikingError
@@ -11,13 +10,18 @@ if TYPE_CHECKING:
     from .client.remote import connect
     from .workspace import Workspace
 else:
-    _HOMES = {"Workspace": ".workspace", "connect": ".client.remote"}
 
     def __getattr__(name: str) -> object:
         """A hook that asks a server needs neither, and an agent waits for it."""
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(_HOMES[name], __name__), name)
+        if name == "Workspace":
+            from .workspace import Workspace
+
+            return Workspace
+        if name == "connect":
+            from .client.remote import connect
+
+            return connect
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
