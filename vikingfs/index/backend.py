@@ -2,7 +2,7 @@
 
 tests/test_index_contract.py holds each one to it.
 A call takes a batch where it can, since it may be a round trip. It raises only IndexDamagedError, on which the index is
-rebuilt, StorageError, or TooSlowError for a lock.
+rebuilt, StorageError, TooSlowError for a lock, or ConfigError for a server that cannot hold it.
 """
 
 from abc import ABC, abstractmethod

@@ -9,7 +9,7 @@ from ..layers.sidecars import read_sidecars, remove_generated, sidecar_path
 from ..layout import CURATED_FILES, MEMORY_FOLDERS, SIDECAR_NAMES, SKILLS, SOUL
 from ..results import Cleaned
 from ..tree.files import create_file, make_directories
-from ..tree.home import INDEX_VARIABLE, SHARED, Home
+from ..tree.home import INDEX_VARIABLE, Home
 from ..tree.paths import RESERVED_NAMES, resolve
 from ..tree.presence import watchers
 from ..uri import to_uri
@@ -57,6 +57,6 @@ def clean(engine: Engine) -> Cleaned:
             ]
         engine.sidecars.turn_off()
         engine.backend.discard(keep_vectors=False)
-    if not home.index_address and os.path.isdir(home.own(SHARED)):
+    if home.has_unused_shared_index:
         log.warning("this folder has had an index in PostgreSQL, which is dropped only if %s is set", INDEX_VARIABLE)
     return Cleaned(removed, pinned)

@@ -88,6 +88,11 @@ class Home:
         )
 
     @property
+    def has_unused_shared_index(self) -> bool:
+        """Others may use an index on a server for this folder, while this process does not."""
+        return not self.index_address and os.path.isdir(self.own(SHARED))
+
+    @property
     def reserved_path(self) -> str | None:
         """The state directory's path, if it lies in the tree."""
         inside = self.directory.startswith(os.path.join(self.root, ""))

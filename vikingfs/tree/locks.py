@@ -1,6 +1,5 @@
 """Locks across threads and processes. The system releases them when their holder dies."""
 
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -48,7 +47,7 @@ class Lock:
     @property
     def _folders(self) -> list[str]:
         """Machines that share an index also share the files, though each may have a state folder of its own."""
-        is_shared = self._name in _ON_THE_TREE and (self._home.index_address or os.path.isdir(self._home.own(SHARED)))
+        is_shared = self._name in _ON_THE_TREE and (self._home.index_address or self._home.has_unused_shared_index)
         return ["locks", SHARED] if is_shared else ["locks"]
 
     @property

@@ -31,7 +31,7 @@ from ..sync.engine import Engine
 from ..sync.writer import editing
 from ..tree.files import TEMP_PREFIX, StagedFile, flush_directory, read_file, temp_name
 from ..tree.git import repository_of
-from ..tree.home import INDEX_VARIABLE, SHARED, Home
+from ..tree.home import INDEX_VARIABLE, Home
 from ..tree.locks import Lock
 from ..tree.paths import RESERVED_NAMES, resolve
 from ..uri import ROOT, PathSet, ancestors_of, is_within, to_uri
@@ -129,7 +129,7 @@ def sweep(engine: Engine, paths: Iterable[str], words: set[str] | None) -> list[
     _discard_caches(engine, PathSet(paths), words)
     discard_memos(engine.index)
     left += engine.index.scrub()
-    if not engine.home.index_address and os.path.isdir(engine.home.own(SHARED)):
+    if engine.home.has_unused_shared_index:
         left.append(f"this folder's index in PostgreSQL, which `clean` drops when {INDEX_VARIABLE} is set")
     engine.backend.require_shared()
     return left

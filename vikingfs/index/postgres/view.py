@@ -1,4 +1,4 @@
-"""Searches one snapshot of the schema. Each of a usual search's six calls is one round trip."""
+"""Searches one snapshot of the schema. A usual search takes five round trips."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -134,10 +134,8 @@ class SnapshotView(CatalogView):
 
     def _nearing(self, vector: "Vectors", searches: Sequence[Near]) -> list[Statement]:
         """The graph is asked first. Where it gives too few, as it may under a filter, all are compared."""
-        kind, written = (
-            f"{self._vector_schema}.halfvec({len(vector)})",
-            str((1000 * vector).round().astype(int).tolist()),
-        )
+        kind = f"{self._vector_schema}.halfvec({len(vector)})"
+        written = str((1000 * vector).round().astype(int).tolist())
         distance = f"direction::{kind} OPERATOR({self._vector_schema}.<=>) '{written}'::{kind}"
         statements: list[Statement] = []
         for table, scope, limit in searches:
