@@ -37,6 +37,8 @@ def catch_up(replica, primary):
 def finds(api, query):
     answer = api.get("/api/v1/find", params={"query": query, "limit": 99})
     assert answer.is_success, answer.text
+    if any("is being changed" in warning for warning in answer.json()["warnings"]):
+        return finds(api, query)  # a note that changes under three searches in a row is left out, and said to be
     return sorted({hit["uri"].removeprefix("viking://") for hit in answer.json()["hits"] if query in hit["text"]})
 
 
