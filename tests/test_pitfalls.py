@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
@@ -373,10 +374,12 @@ def test_27_damage_is_not_taken_for_a_full_disk_by_a_word_in_the_path(tmp_path):
 
 def test_27_an_interrupted_sync_resumes(make, monkeypatch):
     def interrupt(stage, done, total):
+        time.sleep(0.003)  # so that each file ends its batch
         if done == 12:
             raise KeyboardInterrupt
 
     monkeypatch.setattr("vikingfs.sync.reconcile._BATCH_SECONDS", 0.002)
+    monkeypatch.setattr("vikingfs.sync.reconcile._FIRST_BATCH_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         make({f"{n}.md": f"walrus {n}" for n in range(20)}, progress=interrupt)
     ws = make(sync=False)
