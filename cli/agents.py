@@ -1,20 +1,15 @@
-"""Commands that connect agents, and bring their memory along."""
+"""Commands that connect agents."""
 
-from json import dumps, loads
-from typing import TYPE_CHECKING, Annotated, Literal
+from json import dumps
+from typing import Annotated, Literal
 
 import typer
 
-from vikingfs.errors import ConfigError
 from vikingfs.uri import ROOT
 
-from .common import Json, command, file_text, open_workspace, require_extra, uri_option
+from .common import Json, command, open_workspace, require_extra, uri_option
 from .handoff import answering
 from .output import print_text, safe, say, show, warn
-from .upkeep import print_list
-
-if TYPE_CHECKING:
-    from vikingfs.importers.items import Imported
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
 
@@ -99,71 +94,3 @@ def install(
     done = agents.install(open_workspace(context), runtime, folder=folder, uninstall=uninstall, dry_run=dry_run)
     warn(done.warnings)
     return show(done, as_text)
-
-
-def _report(done: "Imported") -> None:
-    def as_text(_: object) -> None:
-        for outcome in "added", "updated", "unchanged":
-            if counts := getattr(done, outcome):
-                print(f"{outcome}: {', '.join(f'{kind} {count:,}' for kind, count in counts.items())}")
-        for outcome in "skipped", "failed":
-            print_list(outcome, [f"{item.what}: {item.reason}" for item in getattr(done, outcome)])
-        say(
-            "a dry run: nothing was changed"
-            if done.dry_run
-            else "`vikingfs sync` embeds what is new"
-            if done.added
-            else "nothing new"
-        )
-
-    warn(done.warnings[:20])
-    show(done, as_text)
-    if done.failed:
-        raise typer.Exit(1)
-
-
-@command(
-    "import",
-    "import hermes ~/.hermes --dry-run",
-    "import honcho https://api.honcho.dev/v3/workspaces/mine --map u7=ann",
-)
-def import_memory(
-    context: typer.Context,
-    kind: Annotated[
-        Literal["hermes", "nanobot", "openclaw", "claude-code", "headlong", "hermes-local-memory", "honcho"],
-        typer.Argument(help="Whose memory it is."),
-    ],
-    source: Annotated[str, typer.Argument(help="Its folder or file; for Honcho, the workspace's URL.")],
-    pairs: Annotated[
-        list[str] | None, typer.Option("--map", metavar="NAME=PEER", help="Who a name in the source is. Repeatable.")
-    ] = None,
-    map_file: Annotated[
-        str | None, typer.Option("--identity-map", metavar="FILE", help="The same, as a JSON object.")
-    ] = None,
-    dry_run: DryRun = False,
-    json: Json = False,
-) -> None:
-    """Bring in another agent's memory. It only adds, and can be repeated."""
-    text = file_text(map_file) if map_file else "{}"
-    try:
-        identities = dict(loads(text))
-    except (ValueError, TypeError) as error:
-        raise ConfigError(f"{map_file} is not a JSON object of names and peers: {error}") from None
-    for pair in pairs or ():
-        name, equals, peer = pair.rpartition("=")
-        if not equals:
-            raise typer.BadParameter(f"write NAME=PEER, not {pair!r}", param_hint="--map")
-        identities[name] = peer
-    _report(open_workspace(context).import_from(kind, source, identities=identities, dry_run=dry_run))
-
-
-@command("add", "add ~/Documents/manuals", "add lease.pdf --to home/house")
-def add(
-    context: typer.Context,
-    paths: Annotated[list[str], typer.Argument(help="Files and folders.")],
-    to: Annotated[str, uri_option("--to", "The directory to put them in.")] = "viking://resources",
-    dry_run: DryRun = False,
-    json: Json = False,
-) -> None:
-    """Copy documents in. PDF, DOCX and HTML become markdown. Exits 1 if one could not be added."""
-    _report(open_workspace(context).add(list(paths), to, dry_run=dry_run))

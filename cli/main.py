@@ -13,7 +13,7 @@ from typer.core import TyperCommand, TyperOption
 from vikingfs import VikingError
 from vikingfs.errors import from_os_error
 
-from . import agents, browse, chat, history, memory, people, read, search, server, sessions, upkeep, write  # noqa: F401 - importing them registers their commands
+from . import agents, browse, chat, history, importing, memory, people, read, search, server, sessions, upkeep, write  # noqa: F401 - importing them registers their commands
 from .common import GlobalOptions, Json, app, examples
 from .output import failure_code, print_json, say, wants_json
 from .startup import run
