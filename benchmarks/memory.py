@@ -14,7 +14,7 @@ from data import conversations, emptied, notes_in, questions_of, sessions_in, wr
 from speed import COMMAND, compare, keywords_only, report, seconds
 
 from vikingfs import Workspace
-from vikingfs.agents.claude_code import on_hook
+from vikingfs.agents.hooks import on_hook
 from vikingfs.sync.reading import read_record
 from vikingfs.tree.files import read_file
 

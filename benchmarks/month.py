@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean
 
 from vikingfs import Workspace
-from vikingfs.agents.claude_code import on_hook
+from vikingfs.agents.hooks import on_hook
 from vikingfs.notes.periods import WEEKDAYS
 
 MONTHS = Path(__file__).with_name("months")

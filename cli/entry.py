@@ -3,15 +3,13 @@
 import os
 import sys
 
-_HOOK = ["hook", "claude-code"]
+_HOOKS = (["hook", "claude-code"], ["hook", "codex"])
 _WITH_VALUES = {"-C": "root", "--root": "root", "--state-dir": "state_dir"}
 
 
-def _hook_place(words: list[str]) -> tuple[str, str | None, bool] | None:
-    """Only for what `install` writes, and the like. All else gets the real parser."""
-    if words[-2:] != _HOOK:
-        return None
-    given, sidecars, options = dict[str, str](), True, iter(words[:-2])
+def _place_in(words: list[str]) -> tuple[str, str | None, bool] | None:
+    """Only for the options that `install` writes, and the like. All else gets the real parser."""
+    given, sidecars, options = dict[str, str](), True, iter(words)
     for word in options:
         if word == "--no-sidecars":
             sidecars = False
@@ -23,23 +21,21 @@ def _hook_place(words: list[str]) -> tuple[str, str | None, bool] | None:
     return (root, given.get("state_dir") or os.environ.get("VIKINGFS_STATE_DIR") or None, sidecars) if root else None
 
 
-def _hook_url(words: list[str]) -> str | None:
-    if words[-2:] != _HOOK:
-        return None
-    if len(words) == 4 and words[0] == "--url":
+def _url_in(words: list[str]) -> str | None:
+    if len(words) == 2 and words[0] == "--url":
         return words[1]
-    return os.environ.get("VIKINGFS_URL") if words == _HOOK and not os.environ.get("VIKINGFS_ROOT") else None
+    return None if words or os.environ.get("VIKINGFS_ROOT") else os.environ.get("VIKINGFS_URL")
 
 
 def main() -> None:
-    if url := _hook_url(sys.argv[1:]):
-        from .hook import run_remote_hook
+    if sys.argv[-2:] in _HOOKS:
+        from .hook import run_hook, run_remote_hook
 
-        return run_remote_hook(url)
-    if place := _hook_place(sys.argv[1:]):
-        from .hook import run_hook
-
-        return run_hook(*place)
+        options, client = sys.argv[1:-2], sys.argv[-1]
+        if url := _url_in(options):
+            return run_remote_hook(client, url)
+        if place := _place_in(options):
+            return run_hook(client, *place)
     from .main import main
 
     return main()

@@ -7,24 +7,24 @@ from collections.abc import Callable
 
 from .calling import call, residents_address
 
-_SECONDS = {"SessionStart": 20}
+_SECONDS = {"SessionStart": 20, "SessionEnd": 2}  # Codex waits three seconds at the end
 _USUAL_SECONDS = 10
 
 Ask = Callable[[dict[str, object]], dict[str, str]]
 
 
-def run_hook(root: str, state_dir: str | None, sidecars: bool) -> None:
-    _run_safely(lambda event: _ask_the_resident(root, state_dir, sidecars, event))
+def run_hook(client: str, root: str, state_dir: str | None, sidecars: bool) -> None:
+    _run_safely(client, lambda event: _ask_the_resident(root, state_dir, sidecars, event))
 
 
-def run_remote_hook(url: str) -> None:
-    _run_safely(lambda event: _ask_the_server(url, event))
+def run_remote_hook(client: str, url: str) -> None:
+    _run_safely(client, lambda event: _ask_the_server(url, event))
 
 
-def _run_safely(ask: Ask) -> None:
+def _run_safely(client: str, ask: Ask) -> None:
     """It never raises: any exit code but 0 would block the user's prompt, or show as an error on each one."""
     try:
-        problem = _run(ask)
+        problem = _run(client, ask)
     except Exception as error:  # noqa: BLE001
         problem = repr(error)
     if problem:
@@ -33,16 +33,18 @@ def _run_safely(ask: Ask) -> None:
         say(f"error: {problem}")
 
 
-def _run(ask: Ask) -> str:
+def _run(client: str, ask: Ask) -> str:
     data = sys.stdin.buffer.read()
     try:
         event = dict(json.loads(data.decode(json.detect_encoding(data), "replace")))
     except (ValueError, TypeError) as error:
         return f"the hook's input is not a JSON object: {error}"
+    if event.get("agent_id"):  # a subagent's prompts and transcript come under its parent's session_id
+        return ""
     for key in "cwd", "transcript_path":  # the resident is in another folder
         if isinstance(path := event.get(key), str) and path and "\0" not in path:
             event[key] = os.path.abspath(os.path.expanduser(path))
-    reply = ask(event)
+    reply = ask(event | {"client": client})
     if text := reply.get("text"):
         added = {"hookEventName": event["hook_event_name"], "additionalContext": text}
         print(json.dumps({"hookSpecificOutput": added}), flush=True)
@@ -54,7 +56,7 @@ def _ask_the_server(url: str, event: dict[str, object]) -> dict[str, str]:
     from vikingfs.errors import VikingError
 
     try:
-        hook = RemoteHook(url, "claude-code")
+        hook = RemoteHook(url)
         return {"text": hook.run(event), "error": "; ".join(hook.problems)}
     except (VikingError, OSError) as error:
         return {"error": str(error)}

@@ -72,7 +72,7 @@ class Resident:
         if event.get("hook_event_name") in RECORDING:
             self._queue.add(hook_event(self._workspace, event))
             return {}
-        from vikingfs.agents.claude_code import on_hook
+        from vikingfs.agents.hooks import on_hook
 
         self._files.catch_up()
         return {"text": on_hook(self._workspace, event), "error": "; ".join(unstored_turns(self._workspace))}

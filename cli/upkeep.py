@@ -208,16 +208,22 @@ def doctor(
     fix: Annotated[bool, typer.Option("--fix", help="Repair what can be repaired.")] = False,
     json: Json = False,
 ) -> None:
-    """Check the index, sidecars, models and watch limit. Exits 1 if a problem remains."""
+    """Check the index, sidecars, models, watch limit and connected agents. Exits 1 if a problem remains."""
+    from vikingfs.agents.checking import check_clients
 
     def as_text(_: Diagnosis) -> None:
         for check in diagnosis.checks:
             verdict, style = ("fixed", "notice") if check.fixed else ("ok", "good") if check.ok else ("problem", "bad")
             print(f"{paint(f'{verdict:7}', style)} {check.name:11} {safe(check.detail)}")
-        if not diagnosis.ok and not fix:
+        if not own.ok and not fix:
             print("`vikingfs doctor --fix` repairs what it can")
 
-    diagnosis = open_workspace(context).doctor(fix=fix)
+    workspace = open_workspace(context)
+    own = Diagnosis(True, []) if context.obj.url and not fix else workspace.doctor(fix=fix)
+    checks = own.checks + check_clients(workspace)
+    if not checks:
+        context.obj.needs_the_disk("`doctor`")
+    diagnosis = Diagnosis(all(check.ok for check in checks), checks)
     show(diagnosis, as_text)
     if not diagnosis.ok:
         raise typer.Exit(1)

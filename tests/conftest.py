@@ -56,6 +56,8 @@ def eventually(check, seconds=30):
 def _no_ambient_workspace(monkeypatch, tmp_path_factory, request):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "user-state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "user-config"))
+    for name in "CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME":  # never the settings of whoever runs the tests
+        monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / "no-client"))
     monkeypatch.setenv("VIKINGFS_IDLE_SECONDS", "4")
     for name in "VIKINGFS_ROOT", "VIKINGFS_STATE_DIR", "VIKINGFS_INDEX", "VIKINGFS_URL":
         monkeypatch.delenv(name, raising=False)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from conftest import git
 
-from vikingfs.agents.claude_code import on_hook
+from vikingfs.agents.hooks import on_hook
 
 
 def turn(role, content, **more):

@@ -2,27 +2,19 @@
 
 import json
 import re
-import sys
-import threading
+import shlex
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from conftest import all_bytes, chat_of, put
+from real_clients import CLIENTS, Refuse, Say, cleared_environment, mock_api, texts_in
 
 from vikingfs import Workspace
 from vikingfs.errors import ConfigError, NotFoundError
 
-CLIENTS = Path(sys.prefix, "clients/node_modules/.bin")
 LONG = "The {} hunts crabs by the pier at dusk, and sleeps in the kelp.\n\n"
 NOTES = {f"coast/{name}.md": LONG.format(name) * 30 for name in ("otter", "seal", "heron")}
-
-
-def texts_in(value):
-    if isinstance(value, dict | list):
-        return [text for inner in (value.values() if isinstance(value, dict) else value) for text in texts_in(inner)]
-    return [value] if isinstance(value, str) else []
 
 
 def answer(prompt):
@@ -36,70 +28,22 @@ def answer(prompt):
     )
 
 
-def claude_events(text):
-    usage = {"input_tokens": 5, "output_tokens": 5}
-    return [
-        ("message_start", {"message": {"id": "m", "role": "assistant", "model": "m", "content": [], "usage": usage}}),
-        ("content_block_start", {"index": 0, "content_block": {"type": "text", "text": ""}}),
-        ("content_block_delta", {"index": 0, "delta": {"type": "text_delta", "text": text}}),
-        ("content_block_stop", {"index": 0}),
-        ("message_delta", {"delta": {"stop_reason": "end_turn"}, "usage": usage}),
-        ("message_stop", {}),
-    ]
-
-
-def codex_events(text):
-    item = {"type": "message", "role": "assistant", "id": "m", "content": [{"type": "output_text", "text": text}]}
-    usage = {"input_tokens": 5, "output_tokens": 5, "total_tokens": 10}
-    return [
-        ("response.created", {"response": {"id": "r"}}),
-        ("response.output_item.done", {"item": item}),
-        ("response.completed", {"response": {"id": "r", "usage": usage}}),
-    ]
-
-
-class Api(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request)
-        time.sleep(self.server.delay)
-        if self.server.refusal:
-            self.send_response(400)
-            self.end_headers()
-            self.wfile.write(
-                json.dumps({"error": {"type": "invalid_request_error", "message": self.server.refusal}}).encode()
-            )
-            return
-        reply = answer(next(text for text in texts_in(request) if "Input:\n\n" in text))
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        for kind, data in (claude_events if "/messages" in self.path else codex_events)(reply):
-            self.wfile.write(f"event: {kind}\ndata: {json.dumps(data | {'type': kind})}\n\n".encode())
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def api(tmp_path, monkeypatch):
     """Puts both programs on the PATH, each behind a script that clears its environment of all but what vikingfs adds."""
-    assert (CLIENTS / "claude").exists(), "run `make test`, which installs the clients"
-    with ThreadingHTTPServer(("127.0.0.1", 0), Api) as server:
-        server.requests, server.refusal, server.delay, server.handle_error = [], "", 0, lambda *_: None
-        server.url, server.home = f"http://127.0.0.1:{server.server_port}", tmp_path / "client-home"
-        quiet = (
-            "DISABLE_TELEMETRY",
-            "DISABLE_ERROR_REPORTING",
-            "DISABLE_AUTOUPDATER",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+
+    def reply(request):
+        time.sleep(server.delay)
+        prompt = next(text for text in texts_in(request) if "Input:\n\n" in text)
+        return Refuse(server.refusal) if server.refusal else Say(answer(prompt))
+
+    with mock_api(reply) as server:
+        server.refusal, server.delay, server.home = "", 0, tmp_path / "client-home"
+        given = cleared_environment(server.home, server) | dict.fromkeys(
+            ["CLAUDE_CONFIG_DIR", "CODEX_HOME"], server.home
         )
-        variables = [
-            *(f"{name}={server.home}" for name in ("HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")),
-            *(f"{name}=1" for name in quiet),
-            f"ANTHROPIC_BASE_URL={server.url} ANTHROPIC_API_KEY=dummy MOCK_KEY=dummy",
-            'PATH="$PATH" CLAUDE_CODE_DISABLE_ATTACHMENTS="$CLAUDE_CODE_DISABLE_ATTACHMENTS"',
-        ]
+        variables = [shlex.quote(f"{name}={value}") for name, value in given.items()]
+        variables.append('CLAUDE_CODE_DISABLE_ATTACHMENTS="$CLAUDE_CODE_DISABLE_ATTACHMENTS"')
         hook = {
             "hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": f"touch {tmp_path}/hooked"}]}]}
         }
@@ -108,9 +52,7 @@ def api(tmp_path, monkeypatch):
             put(tmp_path, {f"bin/{name}": f'#!/bin/sh\nexec env -i {" ".join(variables)} {CLIENTS / name} "$@"\n'})
             (tmp_path / "bin" / name).chmod(0o755)
         monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def turn_on(ws, api, program, **settings):

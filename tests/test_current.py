@@ -11,7 +11,7 @@ import pytest
 from conftest import chat_of, found
 
 from vikingfs.agents import Tools
-from vikingfs.agents.claude_code import on_hook
+from vikingfs.agents.hooks import on_hook
 from vikingfs.errors import InputError, NotFoundError
 from vikingfs.notes.periods import periods_in
 

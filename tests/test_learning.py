@@ -3,7 +3,7 @@
 import pytest
 from conftest import chat_of, put, visible_files
 
-from vikingfs.agents.claude_code import on_hook
+from vikingfs.agents.hooks import on_hook
 from vikingfs.errors import InputError
 
 DAY = "2026-03-01"

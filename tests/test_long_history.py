@@ -8,7 +8,7 @@ import time
 import pytest
 from conftest import chat_of, put, visible_files
 
-from vikingfs.agents.claude_code import on_hook
+from vikingfs.agents.hooks import on_hook
 from vikingfs.browse import fact_files
 from vikingfs.editing import batch
 from vikingfs.importers import claude_code

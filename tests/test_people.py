@@ -5,7 +5,7 @@ from conftest import all_bytes, chat_of, eventually, found, git, put, visible_fi
 
 from vikingfs import Workspace
 from vikingfs.agents import Tools
-from vikingfs.agents.claude_code import on_hook
+from vikingfs.agents.hooks import on_hook
 from vikingfs.errors import ConflictError, ExistsError, InputError, NotFoundError
 from vikingfs.tree.files import StagedFile, trusted_stamp_at
 

@@ -18,7 +18,7 @@ from test_claude_code import KEY, TRANSCRIPT, line, tool_use
 
 from vikingfs import connect
 from vikingfs.agents import Tools
-from vikingfs.agents.claude_code import on_hook
+from vikingfs.agents.hooks import on_hook
 from vikingfs.client.hooks import RemoteHook
 from vikingfs.errors import AccessError, ExistsError
 from vikingfs.server import Tokens
@@ -100,7 +100,7 @@ def test_one_command_connects_an_agent(make, root, served, laptop, tmp_path):
     assert [name for name in ("typer", "vikingfs.workspace", "numpy") if name in result.stderr] == []
 
     def hook(sent):
-        return RemoteHook(url, "claude-code").run(sent)
+        return RemoteHook(url).run(sent)
 
     assert hook(asked) == ""
     assert "peers/ann/: the user" in hook(event("SessionStart", **given))
@@ -134,7 +134,7 @@ def test_turns_wait_for_the_server(make, served, laptop, relay, tmp_path, monkey
         monkeypatch.setenv("VIKINGFS_TOKEN", token)
         with transcript.open("a") as file:
             file.write(said)
-        running = RemoteHook(relay.url, "claude-code")
+        running = RemoteHook(relay.url)
         return running.run(event(name, transcript_path=str(transcript), **more)), running.problems
 
     def contents():
@@ -178,7 +178,7 @@ def test_turns_under_a_mistyped_token_go_to_nobody_else(make, served, laptop, tm
 
     def problems(token, given):
         monkeypatch.setenv("VIKINGFS_TOKEN", token)
-        (running := RemoteHook(url, "claude-code")).run(given)
+        (running := RemoteHook(url)).run(given)
         return running.problems
 
     with pytest.raises(AccessError):
@@ -228,11 +228,11 @@ def test_nobody_is_given_another_persons_memory(make, root, served, laptop, monk
         def seen(text):
             return {mark for mark in marks.values() if mark in str(text).lower()}
 
-        start = RemoteHook(api.url, "claude-code").run(event("SessionStart", "same"))
+        start = RemoteHook(api.url).run(event("SessionStart", "same"))
         assert seen(start) == {marks[name]}
         assert all(part in start for part in ("Never book trains", "Drinks the tea", "Last time in shop"))
         prompts = [event("UserPromptSubmit", query, prompt=query) for query in questions]
-        assert seen([RemoteHook(api.url, "claude-code").run(prompt) for prompt in prompts]) == {marks[name]}
+        assert seen([RemoteHook(api.url).run(prompt) for prompt in prompts]) == {marks[name]}
         with api.with_token(secret) as http:
             answers = [
                 http.post("/client/tool", json={"name": tool, "arguments": given}).json() for tool, given in calls

@@ -64,7 +64,7 @@ class HookQueue:
 
 
 def _carry_out(workspace: Workspace, entry: Queued, job: dict[str, Any]) -> None:
-    from .claude_code import record
+    from .hooks import record
 
     event = HookEvent(*job["event"])
     if event.transcript and not os.path.exists(event.transcript):

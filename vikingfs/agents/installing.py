@@ -3,46 +3,30 @@
 import glob
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
-from difflib import unified_diff
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 
 from ..checks import one_of
-from ..client.address import is_loopback, store_token, stored_token, token_file
+from ..client.address import is_loopback, short_hash, store_token, stored_token, token_file
 from ..client.connection import Connection
 from ..client.remote import Remote
-from ..errors import ConfigError, ConflictError, InputError, UnreadableError, VikingError, from_os_error
-from ..notes.text import decode
-from ..tree.files import StagedFile, hash_at, make_directories
+from ..errors import ConfigError, InputError, NotFoundError, VikingError, from_os_error
+from ..tree.files import make_directories, write_file
 from ..tree.home import location_of
-from ..verbs.internals import home_of, place_of, run_as_verb, writes_sidecars
+from ..verbs.internals import home_of, place_of, writes_sidecars
 from ..workspace import Workspace
-
-_HOOK_SECONDS = {"SessionStart": 30, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 30, "SessionEnd": 5}
-
-
-@dataclass
-class Installed:
-    changed: list[str] = field(default_factory=list)
-    """The files that were written or removed; in a dry run, that would be."""
-    backups: list[str] = field(default_factory=list)
-    diff: str = ""
-    next_step: str = ""
-    warnings: list[str] = field(default_factory=list)
-    dry_run: bool = False
+from .clients import CLIENTS, READING_TOOLS, option_in, workspace_in
+from .settings_files import Installed, replace_file, text_at
 
 
-def _command_for(workspace: Workspace) -> list[str]:
+def command_for(workspace: Workspace) -> list[str]:
     """By absolute paths, since a runtime's PATH is seldom the shell's."""
     script = shutil.which("vikingfs", path=os.path.dirname(sys.executable))
     command = [script] if script else [sys.executable, "-P", "-m", "vikingfs_cli"]
@@ -54,7 +38,7 @@ def _command_for(workspace: Workspace) -> list[str]:
 
 def mcp_entry(workspace: Workspace) -> dict[str, Any]:
     """The `command` and `args` by which an MCP client starts the server for this workspace."""
-    program, *arguments = _command_for(workspace)
+    program, *arguments = command_for(workspace)
     return {"command": program, "args": [*arguments, "mcp"]}
 
 
@@ -72,21 +56,6 @@ def sign_in(connection: Connection, *, dry_run: bool, for_hooks: bool = False) -
     return [token_file(connection.url)]
 
 
-def _install_remote(workspace: Remote, runtime: str, folder: str | None, dry_run: bool, uninstall: bool) -> Installed:
-    if runtime == "hermes":
-        raise InputError(
-            "Hermes's memory provider needs the workspace's own disk; with a server, give Hermes the MCP entry "
-            "that `install --print` shows"
-        )
-    try:
-        stored = [] if uninstall else sign_in(workspace.connection, dry_run=dry_run, for_hooks=True)
-        report = _install_claude_code(workspace, folder, dry_run, uninstall)
-    except OSError as error:
-        raise error if isinstance(error, VikingError) else from_os_error(error) from None
-    report.changed += stored
-    return report
-
-
 def _warnings(workspace: Workspace) -> list[str]:
     if isinstance(workspace, Remote):
         host = urlsplit(workspace.root).hostname or ""
@@ -101,157 +70,161 @@ def _warnings(workspace: Workspace) -> list[str]:
     return []
 
 
-def _read(location: str) -> str | None:
+@contextmanager
+def _named_errors() -> Iterator[None]:
     try:
-        with open(location, "rb") as file:
-            return decode(file.read()).text
-    except FileNotFoundError:
-        return None
-    except UnreadableError as error:
-        raise ConfigError(f"{location} is not text ({error}); nothing was changed") from None
-
-
-def _carry_out(files: dict[str, str | None], report: Installed, seen: dict[str, str] | None = None) -> Installed:
-    """`seen` has the hashes of the user's own files from before they were read. Those are backed up."""
-    backs_up = seen is not None
-    for location, text in files.items():
-        if (old := _read(location)) == text:
-            continue
-        report.changed.append(location)
-        if backs_up:  # with no context lines, as settings hold secrets
-            before, after = (_as_we_would_write(side).splitlines(keepends=True) for side in (old, text))
-            report.diff += "".join(unified_diff(before, after, location, location, n=0))
-        if report.dry_run:
-            continue
-        real = os.path.realpath(location)  # settings are often links into a dotfiles repository
-        if old is not None and backs_up:
-            report.backups.append(f"{location}.vikingfs-backup-{time.strftime('%Y%m%dT%H%M%S')}-{os.urandom(2).hex()}")
-            shutil.copy2(real, report.backups[-1])
-        if text is None:
-            os.unlink(location)
-            continue
-        make_directories(os.path.dirname(real))
-        with StagedFile(real, text.encode(errors="backslashreplace"), like="" if old is None else real) as staged:
-            if not staged.take_place_of(seen[location] if seen else hash_at(real)):
-                raise ConflictError(f"{location} was changed by another program just now; try again")
-    return report
-
-
-def _as_we_would_write(text: str | None) -> str:
-    return json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n" if text and text.strip() else ""
+        yield
+    except OSError as error:
+        raise error if isinstance(error, VikingError) else from_os_error(error) from None
 
 
 def install(
     workspace: Workspace, runtime: str, *, folder: str | None = None, uninstall: bool = False, dry_run: bool = False
 ) -> Installed:
-    """Connect "hermes" or "claude-code". `folder` is Hermes's home, or the one project that Claude Code uses it in."""
-    installers: dict[str, Callable[[Workspace, str | None, bool, bool], Installed]] = {
-        "hermes": _install_hermes,
-        "claude-code": _install_claude_code,
-    }
-    one_of(runtime, installers, "the runtime")
-    if isinstance(workspace, Remote):
-        return _install_remote(workspace, runtime, folder, dry_run, uninstall)
-    return run_as_verb(workspace, lambda: installers[runtime](workspace, folder, dry_run, uninstall))
-
-
-def _install_hermes(workspace: Workspace, given: str | None, dry_run: bool, uninstall: bool) -> Installed:
-    default = os.path.join(os.environ.get("LOCALAPPDATA", "~"), "hermes") if os.name == "nt" else "~/.hermes"
-    home = location_of(given or os.environ.get("HERMES_HOME") or default)
-    plugin, skill, here = (
-        os.path.join(home, "plugins", "vikingfs"),
-        os.path.join(home, "skills", "vikingfs-maintenance"),
-        os.path.dirname(__file__),
-    )
-    settings = {"python": sys.executable, **place_of(workspace)}
-    files = {
-        os.path.join(plugin, "__init__.py"): _read(os.path.join(here, "hermes_shim.py")),
-        os.path.join(
-            plugin, "plugin.yaml"
-        ): "name: vikingfs\nversion: 1.0.0\ndescription: Long-term memory in a folder of markdown\n",
-        os.path.join(plugin, "vikingfs.json"): json.dumps(settings, indent=2) + "\n",
-        os.path.join(skill, "SKILL.md"): (_read(os.path.join(here, "maintenance_skill.md")) or "").replace(
-            "VIKINGFS", shlex.join(_command_for(workspace))
-        ),
-    }
-    if not uninstall:
-        report = Installed(
-            next_step="hermes config set memory.provider vikingfs", warnings=_warnings(workspace), dry_run=dry_run
-        )
-        return _carry_out(files, report)
-    report = _carry_out(dict.fromkeys(files), Installed(next_step="hermes memory off", dry_run=dry_run))
-    if not dry_run:
-        cache = os.path.join(plugin, "__pycache__")
-        for left in os.path.join(plugin, "worker.log"), *glob.glob(os.path.join(glob.escape(cache), "__init__.*.pyc")):
-            with suppress(FileNotFoundError):
-                os.unlink(left)
-        for folder in cache, plugin, skill:
-            with suppress(OSError):  # the user has put something there
-                os.rmdir(folder)
+    """Connect "claude-code", "codex" or "hermes". `folder` is Hermes's home, or the one project that a client uses it in."""
+    if uninstall:
+        return disconnect(runtime, folder=folder, dry_run=dry_run)
+    one_of(runtime, [*CLIENTS, "hermes"], "the runtime")
+    report, place = Installed(warnings=_warnings(workspace), dry_run=dry_run), location_of(folder) if folder else ""
+    with _named_errors():
+        if runtime == "hermes":
+            _connect_hermes(workspace, hermes_home(place), report)
+        else:
+            _connect_client(workspace, runtime, place, report)
+        if not dry_run:
+            make_directories(os.path.dirname(note := _note_of(runtime, place)), 0o700)
+            write_file(note, json.dumps([runtime, place, workspace.root]).encode())
     return report
 
 
-def _install_claude_code(workspace: Workspace, project: str | None, dry_run: bool, uninstall: bool) -> Installed:
-    """For the user, or for one project."""
-    config = os.environ.get("CLAUDE_CONFIG_DIR")
-    folder = os.path.join(location_of(project), ".claude") if project else os.path.expanduser(config or "~/.claude")
-    hooks_file = os.path.join(folder, "settings.json")
-    servers_file = (
-        os.path.join(location_of(project), ".mcp.json")
-        if project
-        else os.path.expanduser(f"{config or '~'}/.claude.json")
-    )
-    command = shlex.join([*_command_for(workspace), "hook", "claude-code"])
-
-    def merge_hooks(hooks: dict[str, Any]) -> None:
-        for event, seconds in _HOOK_SECONDS.items():
-            wanted = [] if uninstall else [{"hooks": [{"type": "command", "command": command, "timeout": seconds}]}]
-            groups = hooks.get(event, [])
-            if [group for group in groups if any(map(_is_ours, group.get("hooks", [])))] != wanted:
-                for group in groups[:]:
-                    if (others := [hook for hook in group.get("hooks", []) if not _is_ours(hook)]) != group.get(
-                        "hooks", []
-                    ):
-                        group.update(hooks=others) if others else groups.remove(group)
-                hooks.update({event: groups + wanted}) if groups + wanted else hooks.pop(event)
-
-    def merge_server(servers: dict[str, Any]) -> None:
-        if uninstall:
-            servers.pop("vikingfs", None)
+def disconnect(runtime: str, *, folder: str | None = None, dry_run: bool = False) -> Installed:
+    """It needs no workspace, which may be gone."""
+    one_of(runtime, [*CLIENTS, "hermes"], "the runtime")
+    report, place = Installed(dry_run=dry_run), location_of(folder) if folder else ""
+    with _named_errors():
+        if runtime == "hermes":
+            _disconnect_hermes(hermes_home(place), report)
         else:
-            servers["vikingfs"] = servers.get("vikingfs", {}) | {"type": "stdio", **mcp_entry(workspace)}
-
-    seen = {location: hash_at(os.path.realpath(location)) for location in (hooks_file, servers_file)}
-    files = {
-        hooks_file: _merged(hooks_file, "hooks", merge_hooks),
-        servers_file: _merged(servers_file, "mcpServers", merge_server),
-    }
-    warnings = (
-        []
-        if uninstall
-        else _warnings(workspace) + ([] if find_spec("mcp") else ["the MCP entry needs `pip install 'vikingfs[mcp]'`"])
-    )
-    return _carry_out(files, Installed(next_step="restart Claude Code", warnings=warnings, dry_run=dry_run), seen)
+            _disconnect_client(runtime, place, report)
+        if not dry_run:
+            with suppress(FileNotFoundError):
+                os.unlink(note := _note_of(runtime, place))
+                _remove_if_empty(os.path.dirname(note))
+    return report
 
 
-def _is_ours(hook: dict[str, Any]) -> bool:
-    """Not a command of the user's that calls ours among others."""
-    unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", command := str(hook.get("command")))
-    return "vikingfs" in command and command.endswith(" hook claude-code") and not set(unquoted) & set(";&|<>`\n")
+def _notes_folder() -> str:
+    from platformdirs import user_state_dir
+
+    return os.path.join(user_state_dir("vikingfs"), "installed")
 
 
-def _merged(location: str, key: str, merge: Callable[[dict[str, Any]], None]) -> str | None:
-    """The file's text, byte for byte, if there is nothing to change."""
-    text = _read(location)
-    try:
-        before, after = (json.loads((text or "").strip() or "{}") for _ in range(2))
-        merge(after.setdefault(key, {}))
-    except ValueError as error:
-        raise ConfigError(f"{location} is not valid JSON ({error}); nothing was changed") from None
-    except (AttributeError, TypeError):
-        raise ConfigError(
-            f"{location} has no `{key}` of the form that Claude Code reads; nothing was changed"
-        ) from None
-    if not after[key] and before.get(key) != {}:
-        del after[key]
-    return text if after == before else _as_we_would_write(json.dumps(after))
+def _note_of(runtime: str, place: str) -> str:
+    """By it, `doctor` knows of a project's hooks, and of hooks that have vanished."""
+    return os.path.join(_notes_folder(), short_hash(ascii((runtime, place))))
+
+
+def places_installed(root: str) -> list[tuple[str, str]]:
+    """Each runtime that was connected to this workspace, with its `folder`."""
+    places = []
+    for note in glob.glob(os.path.join(glob.escape(_notes_folder()), "*")):
+        with suppress(ValueError, TypeError, OSError, ConfigError):
+            runtime, place, used = json.loads(text_at(note) or "")
+            if used == root and runtime in (*CLIENTS, "hermes") and (not place or os.path.isdir(place)):
+                places.append((runtime, place))
+    return sorted(places)
+
+
+def commands_in_use() -> dict[str, list[str]]:
+    """For each client whose user settings have our hooks, the command that opens its workspace."""
+    commands = {}
+    for name, client in CLIENTS.items():
+        with suppress(ConfigError, OSError):
+            commands[name] = client().hook_commands().get("Stop", [])
+    return {name: command for name, command in commands.items() if workspace_in(command)}
+
+
+def _remove_if_empty(*folders: str) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            os.rmdir(folder)
+
+
+def _connect_client(workspace: Workspace, name: str, project: str, report: Installed) -> None:
+    if project and not os.path.isdir(project):
+        raise NotFoundError(f"the project {project} is not a folder")
+    client = CLIENTS[name](project)
+    client.connect(command := command_for(workspace))
+    for other, theirs in commands_in_use().items():
+        if (used := workspace_in(theirs)) != workspace.root and not project:
+            title = CLIENTS[other].title
+            report.warnings.append(
+                f"{title} used {used} until now"
+                if other == name
+                else f"{title} uses {used}, so the two share no memory"
+            )
+    if not find_spec("mcp"):
+        report.warnings.append("the MCP entry needs `pip install 'vikingfs[mcp]'`")
+    if isinstance(workspace, Remote):
+        report.changed += sign_in(workspace.connection, dry_run=report.dry_run, for_hooks=True)
+    for file in client.files:
+        file.save(report)
+    report.next_step = client.next_step()
+    report.notices.append(f"{client.title} may use the tools that only read without asking: {', '.join(READING_TOOLS)}")
+    if "-C" in command:
+        again = ["vikingfs", *command[command.index("-C") :], "import", name]
+        report.notices.append(f"to bring in past conversations: {shlex.join(again)}")
+
+
+def _disconnect_client(name: str, project: str, report: Installed) -> None:
+    client = CLIENTS[name](project)
+    if (url := option_in(client.server_command(), "--url")) and stored_token(url):
+        report.notices.append(f"`vikingfs --url` still has the token, in {token_file(url)}")
+    client.disconnect()
+    for file in client.files:
+        file.save_for_the_last_time(report)
+    if report.changed and not report.dry_run:
+        _remove_if_empty(os.path.dirname(client.hooks.location))
+    report.next_step = f"restart {client.title}"
+
+
+def hermes_home(given: str) -> str:
+    default = os.path.join(os.environ.get("LOCALAPPDATA", "~"), "hermes") if os.name == "nt" else "~/.hermes"
+    return location_of(given or os.environ.get("HERMES_HOME") or default)
+
+
+def _hermes_files(home: str) -> list[str]:
+    names = "__init__.py", "plugin.yaml", "vikingfs.json"
+    skill = os.path.join(home, "skills", "vikingfs-maintenance", "SKILL.md")
+    return [*(os.path.join(home, "plugins", "vikingfs", name) for name in names), skill]
+
+
+def _connect_hermes(workspace: Workspace, home: str, report: Installed) -> None:
+    if isinstance(workspace, Remote):
+        raise InputError(
+            "Hermes's memory provider needs the workspace's own disk; with a server, give Hermes the MCP entry "
+            "that `install --print` shows"
+        )
+    here = os.path.dirname(__file__)
+    shim, skill = (text_at(os.path.join(here, name)) or "" for name in ("hermes_shim.py", "maintenance_skill.md"))
+    texts = [
+        shim,
+        "name: vikingfs\nversion: 1.0.0\ndescription: Long-term memory in a folder of markdown\n",
+        json.dumps({"python": sys.executable, **place_of(workspace)}, indent=2) + "\n",
+        skill.replace("VIKINGFS", shlex.join(command_for(workspace))),
+    ]
+    for location, text in zip(_hermes_files(home), texts, strict=True):
+        replace_file(location, text, report)
+    report.next_step = "hermes config set memory.provider vikingfs"
+
+
+def _disconnect_hermes(home: str, report: Installed) -> None:
+    for location in (files := _hermes_files(home)):
+        replace_file(location, None, report)
+    report.next_step = "hermes memory off"
+    if not report.dry_run:
+        cache = os.path.join(plugin := os.path.dirname(files[0]), "__pycache__")
+        for left in os.path.join(plugin, "worker.log"), *glob.glob(os.path.join(glob.escape(cache), "__init__.*.pyc")):
+            with suppress(FileNotFoundError):
+                os.unlink(left)
+        _remove_if_empty(cache, plugin, os.path.dirname(files[-1]))

@@ -17,16 +17,18 @@ from .tools import Tools
 Context = ServerRequestContext[Any, Any]
 
 
+def _hints(only_reads: bool) -> types.ToolAnnotations:
+    """Each tool that writes can also replace or remove something."""
+    return types.ToolAnnotations(read_only_hint=only_reads, destructive_hint=not only_reads, open_world_hint=False)
+
+
 def mcp_server(tools_for: Callable[[Context], Tools | RemoteTools]) -> Server[Any]:
     """Over HTTP, the tools depend on the request's token."""
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         tools = tools_for(context)
         return types.ListToolsResult(
-            tools=[
-                types.Tool(**schema, annotations=types.ToolAnnotations(read_only_hint=tools.only_reads(schema["name"])))
-                for schema in tools.anthropic()
-            ]
+            tools=[types.Tool(**each, annotations=_hints(tools.only_reads(each["name"]))) for each in tools.anthropic()]
         )
 
     async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:

@@ -39,6 +39,10 @@ class Tool:
     needs: tuple[str, ...] = ()
     """It is offered only if one of these paths may be seen whole."""
 
+    @property
+    def only_reads(self) -> bool:
+        return not (self.writes or self.reading_actions)
+
 
 def _text(description: str = "") -> Schema:
     return {"type": "string"} | ({"description": description} if description else {})

@@ -75,8 +75,7 @@ class Offer:
 
     def only_reads(self, name: str) -> bool:
         """Whether no call of that tool can change anything."""
-        tool = self._tools[name]
-        return self._read_only or not (tool.writes or tool.reading_actions)
+        return self._read_only or self._tools[name].only_reads
 
 
 class Tools(Offer):

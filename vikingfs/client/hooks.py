@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from ..config import CaptureConfig, parse_config
 from ..errors import UnreachableError, VikingError
-from ..importers.hook_event import RECORDING, HookEvent, read_event
+from ..importers.hook_event import RECORDING, HookEvent, note_capture, read_event
 from ..tree.locks import Lock
 from .address import config_folder, short_hash
 from .connection import Connection, Greeting
@@ -27,13 +27,15 @@ T = TypeVar("T")
 _GREETING_SECONDS = 1.2
 """A server that takes longer over so little counts as down."""
 _SENDING_SECONDS = 2.0
+_SECONDS_AT_THE_END = 2.0
+"""For all of the last hook, which Codex ends after three."""
 _ANSWER_SECONDS = {"SessionStart": 8.0, "UserPromptSubmit": 4.0}
 _PROMPT_CHARS = 100_000
 
 
 class RemoteHook:
-    def __init__(self, url: str, client: str):
-        self._connection, self._client = Connection(url), client
+    def __init__(self, url: str):
+        self._connection = Connection(url)
         self._outbox = Outbox(self._connection)
         self._home = self._outbox.home
         self._greeted = cache(lambda: _within(self._outbox.greet, _GREETING_SECONDS))
@@ -42,7 +44,7 @@ class RemoteHook:
 
     def run(self, given: Mapping[str, Any]) -> str:
         """Returns the context to add, if any."""
-        known = self._outbox.last_greeting(self._outbox.holder)
+        started, known = time.monotonic(), self._outbox.last_greeting(self._outbox.holder)
         if known is None or known.read_only or known.under:
             with suppress(VikingError):  # it is raised again below, once the turns are safe
                 known = self._greeted().result()
@@ -52,10 +54,13 @@ class RemoteHook:
         if hook.name in RECORDING:
             self._keep(hook, str(given.get("cwd") or ""), settings)
         with suppress(UnreachableError):
-            greeting, until = self._greeted().result(), time.monotonic() + _SENDING_SECONDS
-            sending = self._outbox.send(greeting, _settings(greeting), hook.session, until)
+            greeting = self._greeted().result()
+            seconds = (
+                started + _SECONDS_AT_THE_END - time.monotonic() if hook.name == "SessionEnd" else _SENDING_SECONDS
+            )
+            sending = self._outbox.send(greeting, _settings(greeting), hook.session, time.monotonic() + seconds)
             with suppress(UnreachableError):  # it may only be busy with them
-                _within(lambda: self.problems.extend(sending), _SENDING_SECONDS).result()
+                _within(lambda: self.problems.extend(sending), seconds).result()
             if hook.name in _ANSWER_SECONDS:
                 return self._ask(hook, given)
         return ""
@@ -69,12 +74,15 @@ class RemoteHook:
             mark, messages = None, []
             if hook.transcript:
                 with suppress(FileNotFoundError), open(hook.transcript, "rb") as opened:
-                    file = GrowingFile(opened, settings, READERS[self._client])
+                    file = GrowingFile(opened, settings, READERS[hook.client])
                     mark = file.bookmark(Bookmark, self._home.read_state(place), check_all=hook.name != "Stop")
                     if not mark or answers_an_earlier_call(messages := file.read(mark)):
                         messages = file.read(mark := Bookmark())
+                    note_capture(self._home, hook.client)
+            if hook.reply and not any(each["content"] == hook.reply["content"] for each in messages[-1:]):
+                messages.append(hook.reply)
             if messages or hook.name != "Stop":
-                self._outbox.add(hook, cwd, messages, settings)
+                self._outbox.add(hook, cwd, messages, settings, mark.reading.parent if mark else "")
             if hook.name == "SessionEnd":
                 self._home.drop_state(place)
             elif mark:

@@ -48,13 +48,15 @@ class Outbox:
             self.home.write_state(path, json.dumps(asdict(greeting)).encode())
         return greeting
 
-    def add(self, hook: HookEvent, cwd: str, messages: list[dict[str, Any]], settings: CaptureConfig) -> None:
+    def add(
+        self, hook: HookEvent, cwd: str, messages: list[dict[str, Any]], settings: CaptureConfig, parent: str
+    ) -> None:
         """The caller holds the lock "adding". Numbers give the order, since a clock may be set back."""
         *earlier, last = _portions(messages)
         number = max(map(int, self._waiting()), default=0)
         for place, portion in enumerate([*earlier, last]):
             name = "Stop" if place < len(earlier) else hook.name
-            event = hook.for_a_server() | {"name": name, "messages": portion}
+            event = hook.for_a_server() | {"name": name, "messages": portion, "parent": parent}
             entry = {"holder": self.holder, "cwd": cwd, "tools": settings.exclude_tools, "event": event}
             self.home.write_state(f"outbox/{number + place + 1:012}", json.dumps(entry).encode())
 

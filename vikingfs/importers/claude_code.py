@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -11,6 +10,7 @@ from ..layout import IMPORTED
 from ..memory.conversations.transcripts import About
 from .items import ImportedChat, Skipped, SourceItem
 from .projects import Projects, is_excluded
+from .reading import Reading
 from .sources import files_in, json_lines, note_file, skills_in
 
 _NOTICE = re.compile(
@@ -24,15 +24,6 @@ _SUBAGENTS = re.compile(r"([^/]+)/subagents(?:/workflows/[^/]+)?$")
 _COMMAND = re.compile(
     r"<command-name>([^<]*)</command-name>.{0,400}?<command-args>\s*(\S.*?)</command-args>", re.DOTALL
 )
-
-
-@dataclass
-class Reading:
-    """What the lines so far mean for the next."""
-
-    is_subagent: bool | None = None
-    shell_call: str = ""
-    follows_caveat: bool = False
 
 
 def messages_in(

@@ -11,11 +11,12 @@ from typing import Any, BinaryIO, TypeVar
 from ..config import CaptureConfig
 from ..memory.conversations.capture import Cleaner
 from ..memory.conversations.messages import Message, checked_all
-from .claude_code import Reading, messages_in
+from . import claude_code, codex
+from .reading import Reading
 
 Reader = Callable[[Iterable[dict[str, Any]], Iterable[str], Reading], Iterable[dict[str, Any]]]
 """Makes messages of one client's lines, without those of the excluded projects."""
-READERS: dict[str, Reader] = {"claude-code": messages_in}
+READERS: dict[str, Reader] = {"claude-code": claude_code.messages_in, "codex": codex.messages_in}
 
 _EDGE_BYTES = 1 << 18
 

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -14,6 +15,11 @@ from ..layout import IMPORTED, SOUL
 from ..notes.text import decode
 from ..tree.files import read_file, stamp_at
 from .items import Curated, Note, SkillFolder, Skipped, SourceItem
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 
 def require_any(folder: str, what: str, *names: str) -> None:
@@ -59,12 +65,15 @@ def skills_in(folder: str) -> Iterator[SourceItem]:
     return (SkillFolder(at) for at in found if not any(at.startswith(other + os.sep) for other in found))
 
 
-def json_lines(location: str, skipped: list[Skipped]) -> Iterator[dict[str, Any]]:
+def json_lines(location: str, skipped: list[Skipped], end: int = sys.maxsize) -> Iterator[dict[str, Any]]:
+    """Those of the first `end` bytes."""
     try:
-        with open(location, encoding="utf-8-sig", errors="replace", newline="\n") as file:
-            for number, line in enumerate(file, 1):
+        with zstd.open(location) if location.endswith(".zst") else open(location, "rb") as file:
+            for number, data in enumerate(file, 1):
+                if (end := end - len(data)) < 0:
+                    return
                 try:
-                    value = json.loads(line) if line.strip() else {}
+                    value = json.loads(line) if (line := data.decode("utf-8-sig", "replace").strip()) else {}
                 except (ValueError, RecursionError):
                     value = None
                 if not isinstance(value, dict):
@@ -73,6 +82,8 @@ def json_lines(location: str, skipped: list[Skipped]) -> Iterator[dict[str, Any]
                     yield value
     except OSError as error:
         skipped.append(Skipped(location, reason_of(error)))
+    except (EOFError, zstd.ZstdError) as error:
+        skipped.append(Skipped(location, f"the rest of it cannot be unpacked: {error}"))
 
 
 def loaded(text: object, kind: type[Any]) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from ..agents.claude_code import respond
+from ..agents.hooks import respond
 from ..agents.live import LiveContext
 from ..agents.tools import Tools
 from ..client.connection import Greeting
@@ -28,6 +28,8 @@ class _Hook(BaseModel):
     prompt: str = ""
     source: str = ""
     was_unheard: bool = False
+    client: str = "claude-code"
+    parent: str = ""
 
 
 class _ToolCall(BaseModel):
@@ -63,10 +65,10 @@ def router_for_clients(workspace: Workspace) -> APIRouter:
     @router.post("/hook")
     def hook(request: Request, sent: _Hook) -> Response:
         greeting_for(access := request.scope["access"]).check_for_hooks()
-        event = HookEvent(sent.name, sent.session, sent.project, sent.is_captured, "", 0)
+        event = HookEvent(sent.name, sent.session, sent.project, sent.is_captured, "", 0, sent.client)
 
         def answer() -> str:
-            capture_sent(workspace, sent.session, sent.messages, sent.project)
+            capture_sent(workspace, sent.session, sent.messages, sent.project, sent.parent)
             if sent.was_unheard:
                 LiveContext(workspace, sent.session).rewound()
             return respond(workspace, event, sent.prompt, sent.source)

@@ -1,4 +1,4 @@
-"""Captures Claude Code's growing transcript, reading only what it has gained since the last time.
+"""Captures a client's growing transcript, reading only what it has gained since the last time.
 
 A bookmark says how far that was. It is only a short cut: on any doubt, all of the file is aligned with the session.
 """
@@ -10,8 +10,9 @@ from dataclasses import asdict, dataclass
 from typing import BinaryIO
 
 from ..hashing import content_hash
-from ..importers.claude_code import messages_in
-from ..importers.growing import Bookmark, GrowingFile, answers_an_earlier_call
+from ..importers.growing import READERS, Bookmark, GrowingFile, answers_an_earlier_call
+from ..importers.hook_event import HookEvent
+from ..memory.conversations.alignment import is_early
 from ..memory.conversations.folders import key_of
 from ..memory.conversations.messages import Message, Stored, fingerprint
 from ..memory.conversations.sessions import known_to
@@ -38,25 +39,31 @@ def drop_bookmark(workspace: Workspace, session_id: str) -> None:
     workspace._engine.home.drop_state(_state_file(session_id))
 
 
-def follow(
-    workspace: Workspace, session_id: str, source: str, project: str, *, check_all: bool, end: int | None
-) -> None:
-    """Without `check_all`, a long file is taken to have only grown if both ends of what was read are as they were."""
+def follow(workspace: Workspace, hook: HookEvent) -> None:
+    """A Stop that is carried out late takes the turns that there were at its time. The others are a last chance.
+
+    At a Stop, a long file is taken to have only grown if both ends of what was read are as they were.
+    """
     try:
-        file = open(source, "rb")  # noqa: SIM115 - an error in writing must not be passed over
+        file = open(hook.transcript, "rb")  # noqa: SIM115 - an error in writing must not be passed over
     except OSError:
         return
     with file:
-        follower = _Follower(workspace, session_id, file, About(project=project), end)
-        if not ((mark := follower.bookmark(check_all)) and follower.go_on(mark)):
+        follower = _Follower(workspace, hook, file)
+        if not ((mark := follower.bookmark(check_all=hook.name != "Stop")) and follower.go_on(mark)):
             follower.start_over()
+        if hook.reply:
+            follower.end_with(hook.reply)
 
 
 class _Follower:
-    def __init__(self, workspace: Workspace, session_id: str, file: BinaryIO, about: About, end: int | None):
-        self._workspace, self._engine, self._id = workspace, workspace._engine, session_id
-        self._file, self._about, self._settings = file, about, workspace._engine.home.config.capture
-        self._growing = GrowingFile(file, self._settings, messages_in, end)
+    def __init__(self, workspace: Workspace, hook: HookEvent, file: BinaryIO):
+        self._workspace, self._engine, self._id = workspace, workspace._engine, hook.session
+        self._file, self._about = file, About(project=hook.project)
+        self._settings = workspace._engine.home.config.capture
+        self._growing = GrowingFile(
+            file, self._settings, READERS[hook.client], hook.size if hook.name == "Stop" else None
+        )
 
     def bookmark(self, check_all: bool) -> _Bookmark | None:
         return self._growing.bookmark(
@@ -78,7 +85,7 @@ class _Follower:
     def start_over(self) -> None:
         if not (messages := self._growing.read(mark := _Bookmark())):
             return
-        about = about_captured(self._workspace, self._id, messages, self._about.project)
+        about = about_captured(self._workspace, self._id, messages, self._about.project, mark.reading.parent)
         with editing(self._engine, describe=False) as batch:
             session = (library := Library(batch)).get(self._id)
             mark.spare = _spare(known_to(library, session, about, inherits=True), messages)
@@ -86,6 +93,13 @@ class _Follower:
         if not batch.pending:  # the last run may have been killed before it indexed them
             indexed(self._engine, session.folders, describe=False)
         self._keep(mark, library, session)
+
+    def end_with(self, reply: Message) -> None:
+        with editing(self._engine, describe=False) as batch:
+            session = (library := Library(batch)).get(self._id)
+            last = session.messages_in(session.parts[-1:])[-1:]
+            if fingerprint(reply) not in [each.fingerprint for each in last]:
+                add_captured(library, session, [reply], self._about, is_resend=False, source=self._file.name)
 
     def _keep(self, mark: _Bookmark, library: Library, session: SessionFiles) -> None:
         if session.parts:
@@ -101,7 +115,9 @@ class _Follower:
 
 
 def _mark_of(message: Message, print_: str) -> str:
-    return print_ if message.get("id") is None else content_hash(f"{print_}{message['id']!a}".encode())[:8]
+    if message.get("id") is None or is_early(message):
+        return print_
+    return content_hash(f"{print_}{message['id']!a}".encode())[:8]
 
 
 def _spare(known: Sequence[Stored], messages: Sequence[Message]) -> str:

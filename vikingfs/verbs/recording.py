@@ -1,4 +1,4 @@
-"""Turn capture, for both runtimes."""
+"""Turn capture, for every runtime."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from ..browse.personal import acting_for
 from ..editing.batch import Batch
 from ..errors import NotFoundError
+from ..importers.hook_event import note_capture
 from ..layout import SESSIONS
 from ..memory.conversations.capture import Cleaner
 from ..memory.conversations.folders import key_of
@@ -24,7 +25,7 @@ _COMMITTED_AT_A_START = 3
 def capture(
     workspace: Workspace, session_id: str, given: Iterable[object], about: About, *, is_resend: bool = True
 ) -> list[Message]:
-    """Records what is new of a conversation, and returns all of it as it is kept."""
+    """Records what is new of a conversation in Hermes, and returns all of it as it is kept."""
     engine = workspace._engine
     engine.reload_config()
     messages = checked_all(Cleaner(engine.home.config.capture.exclude_tools).clean_all(given))
@@ -32,6 +33,7 @@ def capture(
         with editing(engine, describe=False) as batch:
             library = Library(batch)
             add_captured(library, library.get(session_id), messages, about, is_resend=is_resend)
+        note_capture(engine.home, "hermes")
     return messages
 
 
@@ -52,17 +54,21 @@ def add_captured(
     add_to(library, session, messages, about, is_resend=is_resend, inherits=True)
 
 
-def capture_sent(workspace: Workspace, session_id: str, given: Sequence[object], project: str) -> None:
+def capture_sent(workspace: Workspace, session_id: str, given: Sequence[object], project: str, parent: str) -> None:
     """Turns that another machine has read and cleaned. Those that it sends twice are recorded once."""
     if messages := checked_all(given):
-        about = about_captured(workspace, session_id, messages, project)
+        about = about_captured(workspace, session_id, messages, project, parent)
         with editing(workspace._engine, describe=False) as batch:
             library = Library(batch)
             add_captured(library, library.get(session_id), messages, about, is_resend=True)
 
 
-def about_captured(workspace: Workspace, session_id: str, messages: Sequence[Message], project: str) -> About:
-    parent = _forked_from(workspace, session_id, [message.get("id") for message in messages])
+def about_captured(
+    workspace: Workspace, session_id: str, messages: Sequence[Message], project: str, parent: str
+) -> About:
+    """`parent` is the one that the transcript names, if any."""
+    if not (parent and Library(Batch(workspace._engine.home)).get(parent).is_known):
+        parent = _forked_from(workspace, session_id, [message.get("id") for message in messages])
     return About(parent=parent, relation="branch" if parent else "", project=project)
 
 

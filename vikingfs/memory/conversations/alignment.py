@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from .messages import Message, Stored, fingerprint, moment_of
@@ -10,6 +11,18 @@ from .messages import Message, Stored, fingerprint, moment_of
 _TELLING_CHARS = 200
 _TELLING_RUN = 3
 _CANDIDATES = 100
+_EARLY = "early-"
+_LATEST_LINE = timedelta(minutes=1)
+
+
+def early(message: Message) -> Message:
+    """Marks one that is stored before its client has written it down, with an id and a time of the client's own."""
+    now = datetime.now().astimezone().isoformat(timespec="milliseconds")
+    return message | {"id": _EARLY + now, "timestamp": now}
+
+
+def is_early(message: Message) -> bool:
+    return str(message.get("id")).startswith(_EARLY)
 
 
 class _Mark(NamedTuple):
@@ -51,13 +64,14 @@ class _Alignment:
         """Every message so far stands somewhere in the transcript, as after a compaction."""
         for place, mark in enumerate(self._known):
             by_id = [(mark.fingerprint, "id", mark.id)] if mark.id else []
-            for key in mark.fingerprint, (mark.fingerprint, mark.time), *by_id:
+            by_mark = [(mark.fingerprint, _EARLY)] if mark.id.startswith(_EARLY) else []
+            for key in mark.fingerprint, (mark.fingerprint, mark.time), *by_id, *by_mark:
                 self._places[key].append(place)
 
     def run(self) -> list[Message]:
         new, position, in_step = list[int](), 0, False
         for start, mark in enumerate(self._marks):
-            place = next((at for at in self._places[mark.fingerprint, "id", mark.id] if at not in self._used), None)
+            place = next((at for at in self._surely_at(mark) if at not in self._used), None)
             if place is None:
                 place = (
                     position if in_step and self._agree(position, start) else self._resumption(position, start, in_step)
@@ -72,6 +86,13 @@ class _Alignment:
                     new = [earlier for earlier in new if not self._claim(earlier)]
             in_step = place is not None
         return [self._incoming[start] for start in new]
+
+    def _surely_at(self, mark: _Mark) -> Iterator[int]:
+        yield from self._places[mark.fingerprint, "id", mark.id]
+        for place in self._places[mark.fingerprint, _EARLY]:
+            told, written = self._known[place].time, mark.time
+            if not (isinstance(told, datetime) and isinstance(written, datetime)) or written < told + _LATEST_LINE:
+                yield place
 
     def _agree(self, place: int, start: int) -> bool:
         is_free = place < len(self._known) and start < len(self._marks) and place not in self._used

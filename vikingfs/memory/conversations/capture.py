@@ -16,6 +16,7 @@ _OWN_TOOLS = ("vikingfs_*", "mcp_*vikingfs_*", "session_search")  # their result
 _RECALLING_COMMAND = re.compile(
     r"vikingfs (?:-\S+ (?:\S+ )?){0,4}(?:recall|find|snapshot|recap|ask|read|session|review|forget)\b"
 )
+_CALLED_IN_A_SCRIPT = re.compile(r"\btools\.(\w+)\s*\(")  # Codex's models call tools from JavaScript
 _SUMMARY_STARTS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:")
 _AFTER_SUMMARY = re.compile(r"--- END OF CONTEXT SUMMARY[^\n]*---")
 _BEFORE_SUMMARY = re.compile(r"\[PRIOR CONTEXT[^\]]*\](.*?)\[END OF PRIOR CONTEXT", re.DOTALL)
@@ -82,6 +83,7 @@ class Cleaner:
     def __init__(self, excluded_tools: Iterable[str], recalling: Iterable[str] = ()):
         self._excluded = tuple(excluded_tools)
         self._names: dict[str, str] = {}
+        self._is_script_hidden = False
         self.recalling = set(recalling)
         """The ids of the commands whose output is memory already."""
 
@@ -127,7 +129,12 @@ class Cleaner:
         function = call["function"] if isinstance(call.get("function"), Mapping) else call
         call_id, name = str(call.get("id") or ""), str(function.get("name") or "")
         self._names[call_id] = name
-        arguments = LEFT_OUT if self._is_excluded(name) else _arguments(function.get("arguments"))
+        inner = _CALLED_IN_A_SCRIPT.findall(str(function.get("arguments"))) if name == "exec" else []
+        if name != "wait":  # which gives the rest of a script's output
+            self._is_script_hidden = any(self._is_excluded(each, *_OWN_TOOLS) for each in inner)
+        if self._is_script_hidden:
+            self.recalling.add(call_id)
+        arguments = LEFT_OUT if any(map(self._is_excluded, [name, *inner])) else _arguments(function.get("arguments"))
         if command := _RECALLING_COMMAND.search(arguments):
             self.recalling.add(call_id)
             arguments = LEFT_OUT if command[0].endswith("forget") else arguments

@@ -1,17 +1,17 @@
-"""What each of Claude Code's hooks does."""
+"""What each hook of Claude Code and Codex does."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from ..importers.claude_code import is_notification
-from ..importers.hook_event import RECORDING, HookEvent
+from ..importers.hook_event import RECORDING, HookEvent, note_capture
+from ..memory.prompt.snapshot import frozen_text
 from ..screening.findings import fenced
 from ..verbs.following import drop_bookmark, follow
-from ..verbs.internals import hook_event
+from ..verbs.internals import home_of, hook_event
 from ..verbs.recording import commit_if_recorded, commit_left_open, leave_open, snapshot_within
 from ..workspace import Workspace
 from .live import LiveContext
-from .tool_table import INSTRUCTIONS
 
 CONTEXT_CHARS = 9500  # Claude Code cuts at 10,000
 _SNAPSHOT_TOKENS = 2000
@@ -30,8 +30,9 @@ def respond(workspace: Workspace, hook: HookEvent, prompt: str, source: str) -> 
         if source == "compact":
             live.compacted()
         commit_left_open(workspace)
-        room = CONTEXT_CHARS - len(INSTRUCTIONS) - 2
-        return f"{INSTRUCTIONS}\n\n{snapshot_within(workspace, session, project, _SNAPSHOT_TOKENS, room)}".strip()
+        if hook.client == "codex" and source == "resume" and frozen_text(home_of(workspace), session):
+            return ""  # it is still in the context, which Claude Code notices by itself
+        return snapshot_within(workspace, session, project, _SNAPSHOT_TOKENS, CONTEXT_CHARS).strip()
     if name == "UserPromptSubmit" and not is_notification(prompt):
         text, hits = live.recall(prompt, _RECALL_TOKENS, project=project)
         live.injected(hits)
@@ -42,11 +43,10 @@ def respond(workspace: Workspace, hook: HookEvent, prompt: str, source: str) -> 
 
 
 def record(workspace: Workspace, hook: HookEvent) -> None:
-    """A Stop that is carried out late takes the turns that there were at its time. The others are a last chance."""
     is_stop, session = hook.name == "Stop", hook.session
     if hook.transcript:
-        end = hook.size if is_stop else None
-        follow(workspace, session, hook.transcript, hook.project, check_all=not is_stop, end=end)
+        follow(workspace, hook)
+        note_capture(home_of(workspace), hook.client)
     if hook.is_captured:
         leave_open(workspace, session) if is_stop else commit_if_recorded(workspace, session)
     if hook.name == "SessionEnd":
