@@ -71,6 +71,7 @@ def test_the_publishers_pooling_holds_unless_the_settings_name_another(publish):
     folder = publish({"1_Pooling/config.json": {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}})
     assert vectors(folder, "hello")[0] == unit(HELLO[0])
     assert vectors(folder, "hello", pooling="mean")[0] == unit(HELLO.mean(axis=0))
+    assert vectors(publish({"1_Pooling/config.json": {"pooling_mode_lasttoken": True}}), "hello")[0] == unit(HELLO[-1])
 
 
 def test_a_dense_layer_follows_the_pooling(publish):

@@ -59,8 +59,10 @@ def test_pitfall_29_a_failing_model_leaves_the_work_pending(make, endpoint, faul
             and (400, b'{"error": {"message": "batch size is invalid, it should not be larger than 10."}}')
         ),
         lambda texts: max(map(len, texts)) > 300 and (413, b"Payload Too Large"),
+        lambda texts: len(texts) > 16 and (422, b'{"message": "batch size 32 > maximum allowed batch size 16"}'),
+        lambda texts: max(map(len, texts)) > 700 and (500, b'{"error": {"message": "input is too large to process"}}'),
     ],
-    ids=["batch", "text"],
+    ids=["batch", "text", "TEI", "llama.cpp"],
 )
 def test_an_endpoint_with_tight_limits_gets_smaller_requests(make, endpoint, refusal):
     endpoint.refusal = refusal
@@ -68,6 +70,8 @@ def test_an_endpoint_with_tight_limits_gets_smaller_requests(make, endpoint, ref
     ws = make(notes, model=True, config=endpoint.config, sync=False)
     report = ws.sync()
     assert (report.pending, report.warnings) == (0, []) and found(ws, "furnace")[0] == "a.md"
+    refused = [tuple(request["input"]) for _, _, request in endpoint.requests if refusal(request["input"])]
+    assert len(refused) == len(set(refused)) > 0
 
 
 def test_pitfall_28_no_network_and_no_cached_model(cli, root, tmp_path):

@@ -10,6 +10,7 @@ from vikingfs.errors import InputError, NotFoundError
 from vikingfs.notes.fields import with_fields
 from vikingfs.notes.links import comparable, links_in, tags_in
 from vikingfs.notes.markdown import parse
+from vikingfs.notes.plain import plain
 from vikingfs.notes.syntax.inline_fields import inline_fields
 from vikingfs.notes.syntax.packed import packed_spans
 from vikingfs.notes.syntax.tables import is_rule
@@ -176,6 +177,7 @@ def test_comments_give_no_headings_links_or_tags():
     assert [section.title for section in document.sections()] == ["Shop", "Shown"]
     assert [link.target for link in links_in(document)] == ["a", "c"]
     assert tags_in(document) == {"yes"}
+    assert plain("Shown %% 50% off\n\nand more %% again") == "Shown again"
 
 
 @pytest.mark.parametrize(

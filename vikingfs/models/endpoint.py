@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _LARGEST_REPLY = 64 << 20
 _LONGEST_WAIT = 20
+_RETRIES, _BACKOFF = 3, 0.3
 _TOO_LARGE = re.compile(
     r"too (?:large|long|many (?:tokens|inputs))|batch size|context (?:length|size)|less than \d+ tokens"
 )
@@ -60,12 +61,12 @@ class Endpoint:
         self.url, self._query = base.rstrip("/").removesuffix(route) + route, mark + query
         self._key_variable, self._timeout = key_variable, timeout
         retry = urllib3.Retry(
-            total=3,
+            total=_RETRIES,
             connect=0,
             read=0,
             redirect=0,
-            backoff_factor=0.3,
-            status_forcelist=(429, 500, 502, 503, 504),
+            backoff_factor=_BACKOFF,
+            status_forcelist=(429, 502, 503, 504),
             allowed_methods=None,
             raise_on_status=False,
             retry_after_max=min(timeout, _LONGEST_WAIT),
@@ -75,7 +76,7 @@ class Endpoint:
     def post(self, payload: dict[str, Any]) -> Any:
         return self.request("POST", "", payload)
 
-    def request(self, method: str, path: str, payload: dict[str, Any] | None) -> Any:
+    def request(self, method: str, path: str, payload: dict[str, Any] | None, tried: int = 0) -> Any:
         """None if the answer is not JSON."""
         from urllib3.exceptions import HTTPError
 
@@ -109,6 +110,10 @@ class Endpoint:
             detail = " ".join(data[:1000].decode(errors="replace").split())
             status = "with an error" if response.status == 200 else response.status
             is_too_large = response.status == 413 or (response.status != 429 and _TOO_LARGE.search(detail.lower()))
+            # The pool cannot be left to retry this status: llama.cpp gives it to each text that is too long.
+            if response.status == 500 and not is_too_large and tried < _RETRIES:
+                time.sleep(_BACKOFF * 2**tried if tried else 0)
+                return self.request(method, path, payload, tried + 1)
             failure = TooLargeError if is_too_large else ModelError
             raise failure(f"{self.url} answered {status}: {(detail.replace(key, '…') if key else detail)[:300]}")
         return answer
