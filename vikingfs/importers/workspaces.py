@@ -10,6 +10,7 @@ from ..layout import IMPORTED
 from ..notes.dates import date_in
 from .items import ImportedChat, JournalEntry, Skipped, SourceItem
 from .sources import curated_file, files_in, json_lines, note_file, require_any, skills_in, soul_file
+from .templates import filled_in, unless_untouched
 
 
 def _workspace_in(source: str) -> str:
@@ -28,11 +29,12 @@ def _markdown(folder: str, kind: str, memory: str) -> Iterator[SourceItem]:
         ".nanobot",
         "sessions",
     )
-    yield from soul_file(folder, kind)
-    yield from curated_file(os.path.join(folder, "USER.md"), "user")
-    yield from curated_file(os.path.join(folder, memory), "memory")
+    yield from unless_untouched(soul_file(folder, kind))
+    for name, target in ("USER.md", "user"), (memory, "memory"):
+        yield from filled_in(curated_file(location := os.path.join(folder, name), target), location)
     for name in "AGENTS.md", "IDENTITY.md", "TOOLS.md", "HEARTBEAT.md":
-        yield from note_file(os.path.join(folder, name), f"{IMPORTED}/{kind}/{name}")
+        note = note_file(location := os.path.join(folder, name), f"{IMPORTED}/{kind}/{name}")
+        yield from filled_in(note, location) if name == "IDENTITY.md" else unless_untouched(note)
     for path, location in files_in(os.path.join(folder, "memory"), ".md"):
         if f"memory/{path}" != memory:
             yield from note_file(location, f"{IMPORTED}/{kind}/memory/{path}")
