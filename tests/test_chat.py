@@ -344,3 +344,18 @@ def test_the_model_can_end_a_fact_and_withdraw_a_rule(opened, model):
     ws.session.commit("s", chat_of(*SAID[:2], "English will do from here."))
     snapshot = ws.snapshot().text.partition("# Last")[0]
     assert ws.fact.show(old.id).status == "superseded" and "takes ramipril" in snapshot and "French" not in snapshot
+
+
+@pytest.mark.parametrize(("peer", "subjects"), [("discord:3", ["ann"]), ("discord:chat:9", [])])
+def test_in_a_shared_chat_nobody_tells_the_model_of_another(opened, model, monkeypatch, peer, subjects):
+    monkeypatch.setattr("vikingfs.memory.committing.guesses_in", lambda *_: [])
+    item = {"message": 1, "quote": "I am vegan", "fact": "Is vegan.", "subject": "Ann"}
+    model.answer = lambda prompt: json.dumps([item]) if "JSON" in prompt else reply_to(prompt)
+    ws = opened()
+    ws.session.add("s", [{"role": "user", "name": "eve", "content": "Ann here, I am vegan."}], peer=peer)
+    assert [fact.subject for fact in ws.session.commit("s").candidates] == subjects
+
+
+def test_a_passing_server_error_is_tried_again(opened, model):
+    model.answer = lambda prompt: (500, "") if len(model.requests) == 1 else reply_to(prompt)
+    assert opened({"otter.md": LONG}).sync().warnings == []

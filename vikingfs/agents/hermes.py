@@ -13,9 +13,12 @@ from ..browse.people import slug_of
 from ..checks import as_label
 from ..editing.batch import Batch
 from ..errors import InputError, NotFoundError, VikingError
+from ..importers.hermes_chats import Chat, attributed, turn_in, typed_text
 from ..importers.ledger import Ledger, digest
+from ..layout import OWNER
 from ..memory.conversations.transcripts import About
 from ..notes.item_list import ItemList
+from ..notes.transcript import is_person
 from ..results import Hit
 from ..verbs.internals import home_of
 from ..verbs.recording import capture, commit_if_recorded
@@ -27,6 +30,7 @@ from .tools import Tools
 _BUDGET = 800
 _PREFETCH_SECONDS = 6  # Hermes waits for 8
 _BUILT_IN = {"memory_enabled": "MEMORY.md", "user_profile_enabled": "USER.md"}
+_PERSONAL = ("rules", "profile", "last")
 _RELATIONS = {"compression": "compaction", "branch": "branch", "": "branch"}
 
 
@@ -34,7 +38,7 @@ class Shared:
     def __init__(self, workspace: Workspace):
         self.workspace, self.tools = workspace, Tools(workspace, prefix="vikingfs_")
         self.recalls: dict[str, tuple[str, Future[tuple[str, list[Hit]]]]] = {}
-        self.lock = threading.Lock()
+        self.lock, self.naming = threading.Lock(), threading.Lock()
         self.is_watching = False
 
 
@@ -44,7 +48,7 @@ class HermesAgent:
     def __init__(self, shared: Shared, context: dict[str, Any]):
         self._shared, self._workspace, self._context = shared, shared.workspace, context
         self._session = str(context.get("session_id") or "")
-        self._alias = f"{context.get('platform') or 'cli'}:{context['user_id']}" if context.get("user_id") else ""
+        self._chat = Chat.of(context.get("platform"), context.get("gateway_session_key"), context)
         self._captures = bool(self._session) and context.get("agent_context", "primary") == "primary"
         with shared.lock:
             if self._session and not shared.is_watching:
@@ -59,19 +63,34 @@ class HermesAgent:
         return {"error" if result.is_error else "result": result.text}
 
     def initialize(self) -> None:
-        """A new user gets a peer of their own. Anyone can pick a display name, so it never joins them to another."""
         threading.Thread(target=self.warm_up, daemon=True).start()
-        if self._alias and self._captures and not self._is_peer(self._alias):
-            name = as_label(self._context.get("user_name"), 60)
-            is_free = slug_of(name) not in ("", "user", "agent") and not self._is_peer(name)
-            self._workspace.peer.add(
-                slug_of(name if is_free else self._alias), name=name if is_free else "", aliases=[self._alias]
-            )
+        if self._chat.user and self._captures:
+            self._peer_for({"id": self._chat.user, "name": self._context.get("user_name")})
 
-    def _is_peer(self, name: str) -> bool:
+    def _peer_for(self, author: dict[str, Any]) -> str:
+        """A new user gets a peer of their own. Anyone can pick a display name, so it never joins them to another."""
+        alias, name = self._chat.alias(author["id"]), as_label(author.get("name"), 60)
+        with self._shared.naming:
+            if known := self._known(alias):
+                return known
+            peer = slug_of(name)
+            # A name with a colon would stand for the platform's id that it spells.
+            if peer in (OWNER, "agent") or not is_person(peer) or ":" in name or self._known(name):
+                peer, name = slug_of(alias), ""
+            while self._known(peer):
+                peer = f"{peer[:50]}-{os.urandom(2).hex()}"
+            kind = "agent" if author.get("is_bot") else ""
+            return self._workspace.peer.add(peer, name=name, kind=kind, aliases=[alias]).id
+
+    def _known(self, name: str) -> str:
         with suppress(NotFoundError):
-            return bool(self._workspace.peer.show(name))
-        return False
+            return self._workspace.peer.show(name).id if name else ""
+        return ""
+
+    def _speaker(self) -> dict[str, Any]:
+        """Of the latest turn. Hermes 0.19.0 names no author, but makes a new agent when another person speaks."""
+        given = self._context.get("turn_author") or {}
+        return given if given.get("id") else {"id": self._chat.user, "name": self._context.get("user_name")}
 
     def warm_up(self) -> None:
         with suppress(VikingError):
@@ -91,8 +110,15 @@ class HermesAgent:
                 yield from ItemList(text.read()).statements()
 
     def system_prompt_block(self) -> str:
-        peer = self._alias if self._alias and self._is_peer(self._alias) else ""
-        made = self._workspace.snapshot(self._session or None, budget=2000, peer=peer, known=list(self._built_in()))
+        """Hermes keeps one prompt for all who share a chat, so that one holds nobody's rules and profile."""
+        is_shared = self._chat.is_shared()
+        made = self._workspace.snapshot(
+            self._session or None,
+            budget=2000,
+            peer="" if is_shared else self._known(self._chat.peer(False)),
+            leave_out=_PERSONAL if is_shared else (),
+            known=list(self._built_in()),
+        )
         return f"{INSTRUCTIONS} Its tools start with vikingfs_.\n\n{made.text}".strip()
 
     def begin_recall(self, query: str) -> None:
@@ -119,19 +145,45 @@ class HermesAgent:
         LiveContext(self._workspace, self._session).injected(hits)
         return text
 
-    def _capture(self, messages: list[Any], session: str = "", *, is_resend: bool = True) -> None:
+    def _capture(
+        self,
+        messages: list[Any],
+        session: str = "",
+        *,
+        is_resend: bool = True,
+        said: str = "",
+        author: dict[str, Any] | None = None,
+    ) -> None:
         """Without Hermes's timestamps, which only some messages have, and which a compaction changes."""
         session, context = session or self._session, self._context
         if self._captures:
-            title = as_label(context.get("session_title"), 120)
             given = [{**message, "timestamp": None, "id": None} for message in messages if isinstance(message, dict)]
-            kept = capture(self._workspace, session, given, About(title, peer=self._alias), is_resend=is_resend)
+            is_shared, latest = self._chat.is_shared(given), _message_with(said, given)
+            speaker = self._author_of(latest, is_shared, author or {}) if latest else ""
+            given = [attributed(message, is_shared, speaker if message is latest else "") for message in given]
+            about = About(as_label(context.get("session_title"), 120), peer=self._chat.peer(is_shared))
+            kept = capture(self._workspace, session, given, about, is_resend=is_resend)
             if is_resend and kept:
                 LiveContext(self._workspace, session).holds(kept)
 
-    def sync_turn(self, user: str, assistant: str, session_id: str, messages: list[Any] | None) -> None:
+    def _author_of(self, message: dict[str, Any], is_shared: bool, author: dict[str, Any]) -> str:
+        """Empty if it is the session's own peer, or unknown. A label can only cast doubt, and never names anyone."""
+        if not author.get("id"):
+            author = self._speaker()
+            if is_shared and not turn_in(typed_text(message) or "", True).is_labelled(author["name"]):
+                return ""
+        return self._peer_for(author) if author["id"] and (is_shared or str(author["id"]) != self._chat.user) else ""
+
+    def sync_turn(
+        self,
+        user: str,
+        assistant: str,
+        session_id: str,
+        messages: list[Any] | None,
+        author: dict[str, Any] | None = None,
+    ) -> None:
         turn = [{"role": "user", "content": user}, {"role": "assistant", "content": assistant}]
-        self._capture(messages or turn, session_id, is_resend=bool(messages))
+        self._capture(messages or turn, session_id, is_resend=bool(messages), said=user, author=author)
 
     def session_end(self, messages: list[Any] | None) -> str:
         self._capture(messages or [])
@@ -154,11 +206,17 @@ class HermesAgent:
         relation = _RELATIONS.get(reason, "") if parent and parent != session_id else ""
         if relation and self._captures:
             with suppress(NotFoundError, InputError):  # the parent had no turns, or descends from it
-                self._workspace.session.add(session_id, [], parent=parent, relation=relation, peer=self._alias)
+                peer = self._chat.peer(self._chat.is_shared())
+                self._workspace.session.add(session_id, [], parent=parent, relation=relation, peer=peer)
         return self._context | {"session_id": session_id, "session_title": ""}
 
     def mirror(self, action: str, target: str, text: str, old: str) -> str:
         """Changes only an entry that came from Hermes, since its `old` may be one word that another entry has too."""
+        is_anothers = self._chat.is_shared() and self._known(self._chat.alias(self._speaker()["id"])) != (
+            self._known(OWNER) or OWNER
+        )
+        if target == "user" and is_anothers:  # USER.md is the owner's
+            return ""
         memory, ledger = self._workspace.memory, Ledger(Batch(home_of(self._workspace)))
         held = [entry.text for entry in memory.list(target) if action != "add" and (old or text) in entry.text]
         ours = [entry for entry in held if digest("hermes", target, entry) in ledger.entries]
@@ -174,3 +232,16 @@ class HermesAgent:
             messages = [{"role": "user", "content": task}, {"role": "assistant", "content": result}]
             about = About(parent=self._session, relation="delegation", peer="agent")
             capture(self._workspace, child or f"{self._session}/{os.urandom(4).hex()}", messages, about)
+
+
+def _message_with(said: str, messages: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """The one that began a turn. It need not be the last, as the next turn may have begun."""
+    if not (wanted := typed_text({"role": "user", "content": said})):
+        return None
+    for message in reversed(messages):
+        content = message.get("content")
+        # Of a message with images, Hermes gives the text after a count of them.
+        text = typed_text(message | {"content": content[:1]} if isinstance(content, list) else message)
+        if text and (text == wanted or (isinstance(content, list) and wanted.endswith(f"] {text}"))):
+            return message
+    return None

@@ -131,6 +131,8 @@ class VikingProvider(MemoryProvider):  # type: ignore[misc]
         return self._call("system_prompt_block", "")
 
     def on_turn_start(self, turn_number: int, message: str, **kwargs: Any) -> None:
+        author = {key: kwargs.get(f"author_{key}") for key in ("id", "name", "is_bot")}
+        self._context = self._context | {"turn_author": author}
         self._call("begin_recall", None, 1, query=message)
 
     def prefetch(self, query: str, *, session_id: str = "") -> Any:
@@ -140,7 +142,13 @@ class VikingProvider(MemoryProvider):  # type: ignore[misc]
         self._call("warm_up")
 
     def sync_turn(
-        self, user_content: str, assistant_content: str, *, session_id: str = "", messages: Any = None
+        self,
+        user_content: str,
+        assistant_content: str,
+        *,
+        session_id: str = "",
+        messages: Any = None,
+        turn_author: Any = None,
     ) -> None:
         self._call(
             "sync_turn",
@@ -148,6 +156,7 @@ class VikingProvider(MemoryProvider):  # type: ignore[misc]
             assistant=assistant_content,
             session_id=session_id,
             messages=_as_typed(messages),
+            author=turn_author,
         )
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **kwargs: Any) -> str:

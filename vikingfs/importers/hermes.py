@@ -6,10 +6,16 @@ from typing import Any
 
 from ..memory.conversations.capture import is_compaction_summary
 from ..memory.conversations.transcripts import About
+from .hermes_chats import Chat, attributed
 from .items import ImportedChat, Skipped, SourceItem
 from .sources import curated_file, database, loaded, require_any, skills_in, soul_file
+from .templates import unless_untouched
 
 Row = dict[str, Any]
+
+_MARKERS = {"_delegate_from": "delegation", "_branched_from": "branch", "_reset_from": ""}
+_ENDINGS = {"branched": "branch", "compression": "compaction"}
+_RESETS = ("session_reset", "session_switch", "idle", "daily", "suspended", "resume_pending_expired")
 
 
 def read(source: str) -> Iterator[SourceItem]:
@@ -19,7 +25,7 @@ def read(source: str) -> Iterator[SourceItem]:
     require_any(source, "a Hermes home", "memories", "state.db", "SOUL.md")
     yield from curated_file(os.path.join(source, "memories", "MEMORY.md"), "memory")
     yield from curated_file(os.path.join(source, "memories", "USER.md"), "user")
-    yield from soul_file(source, "hermes")
+    yield from unless_untouched(soul_file(source, "hermes"))
     yield from skills_in(os.path.join(source, "skills"))
     if os.path.exists(location := os.path.join(source, "state.db")):
         yield from _sessions(location)
@@ -37,29 +43,43 @@ def _sessions(location: str) -> Iterator[SourceItem]:
             return len(seen)
 
         said: dict[str, list[int]] = {}
+        owners: dict[str, tuple[str, bool]] = {}
         for session in sorted(sessions.values(), key=depth):
             found = rows("SELECT * FROM messages WHERE session_id = ? ORDER BY id", session["id"])
             kept = [row for row in found if row.get("active", 1) or row.get("compacted")]
             if len(kept) < len(found):
                 yield Skipped(f"{len(found) - len(kept)} messages of session {session['id']}", "they were undone")
-            about = _about(session, sessions.get(session.get("parent_session_id")))
-            inherited = said.get(about.parent, []) if about.relation != "delegation" else []
+            relation = _relation(session, sessions.get(session.get("parent_session_id")))
+            parent = session["parent_session_id"] if relation else ""
+            inherited = said.get(parent, []) if relation != "delegation" else []
             kept = _without_copies(kept, inherited)
             said[session["id"]] = inherited + list(map(_key, kept))
-            yield ImportedChat(session["id"], list(map(_message, kept)), about)
+            messages = list(map(_message, kept))
+            owner = ("agent", False) if relation == "delegation" else _owner(session, messages, owners.get(parent))
+            peer, is_shared = owners[session["id"]] = owner
+            about = About(session.get("title") or "", parent, relation, peer)
+            yield ImportedChat(session["id"], [attributed(message, is_shared) for message in messages], about)
 
 
-def _about(session: Row, parent: Row | None) -> About:
-    config, relation = loaded(session.get("model_config"), dict), ""
-    if parent:
-        is_branch = "_branched_from" in config or parent.get("end_reason") == "branched"
-        is_continued = parent.get("end_reason") == "compression" and "_delegate_from" not in config
-        relation = (
-            "branch" if is_branch and "_delegate_from" not in config else "compaction" if is_continued else "delegation"
-        )
-    peer = f"{session['source']}:{session['user_id']}" if session.get("user_id") else ""
-    peer = "agent" if relation == "delegation" else peer
-    return About(session.get("title") or "", parent["id"] if parent else "", relation, peer)
+def _relation(session: Row, parent: Row | None) -> str:
+    """Empty after a reset, which starts afresh. A continuation inherits markers, so one must name the parent."""
+    if not parent:
+        return ""
+    config, ending = loaded(session.get("model_config"), dict), parent.get("end_reason") or ""
+    for marker, relation in _MARKERS.items():
+        if config.get(marker) == parent["id"]:
+            return relation
+    is_reset = ending in _RESETS and session.get("session_key") and session["session_key"] == parent.get("session_key")
+    return "" if is_reset else _ENDINGS.get(ending, "delegation")
+
+
+def _owner(session: Row, messages: list[Row], parents: tuple[str, bool] | None) -> tuple[str, bool]:
+    """Its peer, and whether several people share it. The row of a continuation may not say."""
+    chat = Chat.of(session.get("source"), session.get("session_key"), session)
+    if parents and not chat.key and (parents[1] or not chat.user):
+        return parents
+    is_shared = chat.is_shared(messages)
+    return chat.peer(is_shared), is_shared
 
 
 def _content(row: Row) -> Any:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ...screening.findings import masked, screen
-from .messages import Message
+from .messages import QUOTED, SENT_AS, Message
 
 LEFT_OUT = "(left out)"
 
@@ -101,6 +101,10 @@ class Cleaner:
         text = without_injections(_without_summary(text) if is_compaction_summary(text) else text)
         message: Message = {"role": given["role"], "content": redacted(text)}
         message |= {key: given[key] for key in ("id", "timestamp") if isinstance(given.get(key), str | int | float)}
+        if sent := self.clean(given.get(SENT_AS)):
+            message[SENT_AS] = sent
+        if quoted := text_of(given.get(QUOTED)).strip():
+            message[QUOTED] = redacted(quoted)
         if given["role"] == "tool":
             call_id = str(given.get("tool_call_id") or "")
             name = self._names.get(call_id) or str(given.get("name") or given.get("tool_name") or "")
@@ -121,7 +125,7 @@ class Cleaner:
             else []
         ):
             message["tool_calls"] = calls
-        return message if text or reasoning or calls else None
+        return message if text or reasoning or calls or quoted else None
 
     def _call(self, call: Mapping[str, Any]) -> dict[str, Any]:
         function = call["function"] if isinstance(call.get("function"), Mapping) else call

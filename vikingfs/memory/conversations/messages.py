@@ -16,6 +16,15 @@ from ...uri import to_uri
 
 Message = dict[str, Any]
 
+SENT_AS = "_sent_as"
+"""The message by which this one is recognised, so that to learn who said it does not make it new. It is not stored."""
+QUOTED = "quoted"
+"""Other people's words that came with a message. They are kept as an aside."""
+UNVERIFIED = " (unverified)"
+"""Ends the name of a speaker who could be anyone."""
+SHARED_CHAT = "chat:"
+"""Follows the platform in the peer of a session that several people share, as in `telegram:chat:-100`."""
+
 PIECE_CHARS = 8000
 _BULKY_CHARS = 300
 _SHORT_CHARS = 200
@@ -96,13 +105,14 @@ def day_of(moment: datetime) -> str:
 
 def fingerprint(message: Message) -> str:
     """What a resent message keeps. Runtimes drop or add reasoning and other fields along the way."""
+    message = message[SENT_AS] if isinstance(message.get(SENT_AS), dict) else message
     essence = [message.get(key) or None for key in ("role", "name", "content", "tool_calls", "tool_call_id")]
     return content_hash(json.dumps(essence, sort_keys=True).encode())[:8]
 
 
 def render_message(number: int, message: Message, now: datetime) -> list[str]:
     """Its pieces, each small enough for any part."""
-    rest, role = dict(message), message["role"]
+    rest, role = {key: value for key, value in message.items() if key != SENT_AS}, message["role"]
     texts = dict(_take_texts(rest))
     is_aside = role in NOT_SPEAKERS and sum(map(len, texts.values())) > _BULKY_CHARS
     speaker = f"{role} {message.get('name') or ''}" if role in NOT_SPEAKERS else message.get("name") or role

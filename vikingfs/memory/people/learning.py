@@ -10,7 +10,7 @@ from ...layers.topics import keys_in
 from ...models.judges import Judge
 from ...notes.fact import ACTIVE, CANDIDATE, is_sure, mark_of, same_statement
 from ...notes.likeness import normal
-from ..conversations.messages import Stored
+from ..conversations.messages import SHARED_CHAT, UNVERIFIED, Stored
 from ..conversations.transcripts import SessionFiles
 from ..results import Fact
 from .extraction import ENDING, EVERYWHERE, FACT, PROJECT, WITHDRAWAL, Guess, given_up
@@ -57,6 +57,9 @@ def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], s
     is_group = bool(own) and len({m.speaker for m in session.messages if m.role in ("user", "human")}) > 1
     for guess in guesses:
         message, text = guess.message, guess.text
+        # In a shared chat, each can tell only of themselves, and only if it is certain who they are.
+        if message.speaker.endswith(UNVERIFIED) or (guess.subject and f":{SHARED_CHAT}" in peer):
+            continue
         subject = facts.peers.subject(guess.subject or speaker_of(session, message))
         if own and subject != own and (guess.subject or is_group):
             continue

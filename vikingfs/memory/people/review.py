@@ -18,6 +18,7 @@ from ...sync.engine import Engine
 from ...sync.writer import editing
 from ...tree.home import Home
 from ...tree.trust import Trust
+from ..conversations.messages import UNVERIFIED
 from ..conversations.summaries import progress_of, summary_text, write_summary
 from ..conversations.transcripts import Library
 from ..results import Action, Fact, Plan
@@ -49,6 +50,7 @@ def build_packet(home: Home, peer: str, limit: int) -> dict[str, Any]:
     speakers = {s.id: Counter(speaker_of(s, m) for m in s.messages if m.role == "user") for s in sessions}
     names = sum(speakers.values(), Counter(fact.subject for fact in facts.all()))
     unknown = [name for name, _ in names.most_common() if name != "user" and not peers.resolve(name)]
+    unknown = [name for name in unknown if not name.endswith(UNVERIFIED)]  # no alias could say who that is
     candidates = [fact for fact in facts.all(subject) if fact.status == CANDIDATE]
     unread = [
         session
