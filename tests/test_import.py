@@ -40,11 +40,12 @@ def test_hermes_and_hermes_local_memory(make, root, runtime, tmp_path):
     first = ws.session.show("root")
     assert (first.title, ws.peer.show(first.peer).id, first.messages[1]["reasoning"]) == ("Boats", "ann", "Thought 0")
     assert contents(ws, "next") == ["", "API_KEY=(masked credential)"] and b"injected recall" not in all_bytes(root)
-    assert {s.id: s.relation for s in ws.session.list()} == {
-        "root": "",
-        "next": "compaction",
-        "fork": "branch",
-        "helper": "delegation",
+    assert {s.id: (s.relation, s.peer) for s in ws.session.list()} == {
+        **dict.fromkeys(["root", "monday", "tuesday", "afresh"], ("", "telegram:7")),
+        **dict.fromkeys(["next", "afresh 2"], ("compaction", "telegram:7")),
+        **dict.fromkeys(["helper", "errand"], ("delegation", "agent")),
+        "fork": ("branch", "telegram:7"),
+        "helper 2": ("compaction", "agent"),
     }
 
     ws.memory.remove("Projects")
@@ -110,20 +111,47 @@ def test_two_sources_of_one_kind_both_stay(make, tmp_path):
 
 def test_headlong(make, root, tmp_path):
     memory = "---\nid: 0a1b2c3d\nsummary: Note: tea is #1\ntype: preference\ncreated: 2026-01-02 03:04:05\n---\nNote: tea is #1\n"
-    steps = '{"type": "thought", "content": "I should sail."}\n{"type": "idle"}\n'
+    steps = [
+        {"type": "human-msg", "content": "I live in Tromso."},
+        {"type": "prompt", "content": "I live in a shell."},
+        {"type": "thought", "content": "I should sail."},
+        {"type": "idle", "content": "idle"},
+        {"type": "reasoning", "thought": "Look at the tides.", "cmd": "tides"},
+        {"type": "shell-output", "stdout": "High at six.", "stderr": "Old table.", "exit": 1},
+        {"type": "feedback", "content": "Too slow."},
+        {"type": "final", "content": "Sail at six."},
+        {"type": "message", "from": "ann", "to": "pip", "content": "I am vegan."},
+        {"type": "message", "from": "pip", "to": "ann", "content": "I am an otter."},
+        {"type": "run-summary", "tldr": "Read the tides.", "full_summary": "The almanac was old."},
+    ]
     rollup = '{"tier": 1, "start": 0, "end": 10, "summary": "Ten steps about puffins."}'
     put(
         tmp_path / "h",
         {
             "memories/2026-01-02-03-04-05_0a1b2c3d_tea.md": memory,
-            "t/trajectory.jsonl": steps,
+            "info.txt": "name=pip\n",
+            "t/trajectory.jsonl": "\n".join(map(json.dumps, steps)),
             "t/rollups/t1/0-10.json": rollup,
         },
     )
     ws = make()
     assert "1 steps" in imported(ws, root, "headlong", tmp_path / "h").skipped[0].what
     assert ws.find("tea", where={"type": "preference"}).hits[0].date == "2026-01-02" and ws.status().warnings == []
-    assert contents(ws, "headlong:t") == ["I should sail."] and found(ws, "puffins")
+    messages = ws.session.show("headlong:t").messages
+    assert [(m["role"], m["content"], m.get("reasoning")) for m in messages] == [
+        ("user", "I live in Tromso.", None),
+        ("user", "I live in a shell.", None),
+        ("assistant", "", "I should sail."),
+        ("assistant", "", "Look at the tides."),
+        ("tool", "High at six.\n\nOld table.\n\nexit 1", None),
+        ("tool", "Too slow.", None),
+        ("assistant", "Sail at six.", None),
+        ("user", "I am vegan.", None),
+        ("assistant", "I am an otter.", None),
+    ]
+    assert "tides" in str(messages[3]["tool_calls"]) and found(ws, "puffins") and found(ws, "almanac")
+    learned = {(fact.subject, fact.text) for fact in ws.session.commit("headlong:t").candidates}
+    assert learned == {("user", "I live in Tromso."), ("ann", "I am vegan.")}
 
 
 @pytest.mark.parametrize(
@@ -146,16 +174,19 @@ class Honcho(BaseHTTPRequestHandler):
             {k: v[0] for k, v in parse_qs(url.query).items()},
         )
         self.rfile.read(int(self.headers["Content-Length"] or 0))
-        when, peers = {"created_at": "2026-01-02T03:04:05Z"}, [{"id": "u7"}, {"id": "assistant"}]
+        when, peers = {"created_at": "2026-01-02T03:04:05Z"}, [{"id": name} for name in self.server.peers]
         conclusion = {"observer_id": "assistant", "observed_id": "u7", "source_ids": ["m3"], **when}
         lists = {
             ("POST", "/peers/list"): peers,
             ("POST", "/sessions/list"): [{"id": "a b"}],
             ("GET", "/sessions/a b/peers"): peers,
             ("POST", "/sessions/a b/messages/list"): [
-                {"id": f"m{n}", "content": f"Said {n}.", "peer_id": peers[n % 2]["id"], **when} for n in range(230)
+                {"id": f"m{n}", "content": f"Said {n}.", "peer_id": peers[n % len(peers)]["id"], **when}
+                for n in range(self.server.count)
             ],
-            ("POST", "/conclusions/list"): [{"id": n, "content": f"Owns {n} hats.", **conclusion} for n in range(120)],
+            ("POST", "/conclusions/list"): [
+                {"id": n, "content": f"Owns {n} hats.", **conclusion} for n in range(self.server.count - 110)
+            ],
         }
         status, body = 200, {"long_summary": {"content": "Of hats."}}
         if (items := lists.get((self.command, route))) is not None:
@@ -177,17 +208,32 @@ class Honcho(BaseHTTPRequestHandler):
         pass
 
 
-def test_honcho(make, root, monkeypatch):
-    ws = make()
+@pytest.fixture
+def honcho(monkeypatch, tmp_path):
+    for name, value in ("HOME", tmp_path), ("HERMES_HOME", tmp_path / "hermes"), ("HONCHO_API_KEY", "key"):
+        monkeypatch.setenv(name, str(value))
     with ThreadingHTTPServer(("127.0.0.1", 0), Honcho) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}/v3/workspaces/w"
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/v3/workspaces/w"
-        monkeypatch.delenv("HONCHO_API_KEY", raising=False)
-        with pytest.raises(StorageError, match=r"401.*HONCHO_API_KEY"):
-            ws.import_from("honcho", url)
-        monkeypatch.setenv("HONCHO_API_KEY", "key")
-        imported(ws, root, "honcho", url, identities={"u7": "ann"})
+        yield server
         server.shutdown()
+
+
+def test_which_of_honchos_peers_are_agents(make, honcho, tmp_path):
+    honcho.peers, honcho.count = ["u7", "hermesetta", "hermes_work", "hermes-assistant", "Pip-2", "coder"], 6
+    put(tmp_path, {".hermes/honcho.json": '{"hosts": {"hermes_home": {"aiPeer": "Pip 2"}}}'})
+    ws = make()
+    ws.import_from("honcho", honcho.url, identities={"coder": "agent"})
+    assert [message["role"] for message in ws.session.show("honcho:w/a b").messages] == 2 * ["user"] + 4 * ["assistant"]
+    assert ws.peer.show("Pip-2").kind == "agent" and ws.import_from("honcho", honcho.url).added == {}
+
+
+def test_honcho(make, root, monkeypatch, honcho):
+    ws, honcho.peers, honcho.count = make(), ["u7", "assistant"], 230
+    with monkeypatch.context() as without_key, pytest.raises(StorageError, match=r"401.*HONCHO_API_KEY"):
+        without_key.delenv("HONCHO_API_KEY")
+        ws.import_from("honcho", honcho.url)
+    imported(ws, root, "honcho", honcho.url, identities={"u7": "ann"})
     assert len(contents(ws, "honcho:w/a b")) == 230 and ws.session.show("honcho:w/a b").summary == "Of hats."
     facts = ws.fact.list("ann", status="candidate")
     assert (

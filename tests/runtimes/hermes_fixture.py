@@ -43,6 +43,22 @@ for name, config in ("fork", "_branched_from"), ("helper", "_delegate_from"):
     db.create_session(name, "cli", parent_session_id="next", model_config={config: "next"})
     db.append_message(name, "user", f"In the {name}.")
 
+# Versions after 0.19.0 give a reset a parent too. A continuation inherits its parent's markers.
+KEY = "agent:main:telegram:dm:7"
+for name, parent, config, key, ending in [
+    ("monday", None, None, KEY, "daily"),
+    ("errand", "monday", None, None, "agent_close"),
+    ("tuesday", "monday", None, KEY, "agent_close"),
+    ("afresh", "tuesday", {"_reset_from": "tuesday"}, KEY, "compression"),
+    ("afresh 2", "afresh", {"_reset_from": "tuesday"}, None, "agent_close"),
+    ("helper 2", "helper", {"_delegate_from": "next"}, None, "agent_close"),
+]:
+    db.create_session(name, "telegram", parent_session_id=parent, model_config=config)
+    db.record_gateway_session_peer(name, source="telegram", user_id="7", session_key=key, chat_type="dm")
+    db.append_message(name, "user", f"In {name}.")
+    db.end_session(name, ending)
+db.end_session("helper", "compression")
+
 store = LocalMemoryStore(os.path.join(os.environ["HERMES_HOME"], "memory", "local_memory.sqlite"))
 store.initialize()
 store.upsert_peer("alice", display_name="Alice", kind="human")

@@ -1,20 +1,28 @@
 """A Honcho workspace, over its HTTP API. Not through its SDK, whose every read first creates the workspace."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from glob import glob
 from itertools import count, permutations
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from ..errors import InputError, ModelError, StorageError
+from ..layout import OWNER
+from ..memory.conversations.messages import SENT_AS
 from ..models.endpoint import Endpoint
 from ..notes.dates import date_in
 from ..notes.fact import CANDIDATE
 from .items import Card, ImportedChat, Person, SourceItem, Statement
+from .sources import loaded
 
 KEY_VARIABLE = "HONCHO_API_KEY"
 _URL = re.compile(r"(https?://[^\s?#]+?)(?:/v3)?/workspaces/([^/\s?#]+)/?")
 _AGENTS = ("assistant", "agent", "ai", "bot", "hermes", "claude")
+_HERMES_PROFILE = re.compile(r"hermes[-_].+")
+_HERMES_SETTINGS = ("~/.hermes/honcho.json", "~/.hermes/profiles/*/honcho.json", "~/.honcho/config.json")
 _SMALL_GROUP = 6
 
 
@@ -43,23 +51,50 @@ class _Api:
                 return
 
 
-def read(source: str) -> Iterator[SourceItem]:
+def read(source: str, identities: Mapping[str, str]) -> Iterator[SourceItem]:
     try:
-        yield from _read(_Api(source))
+        yield from _read(_Api(source), identities)
     except (LookupError, TypeError, AttributeError) as error:
         raise StorageError(f"{source} did not answer as Honcho's API v3 does ({error!r})") from None
 
 
-def _read(api: _Api) -> Iterator[SourceItem]:
+def _ai_peers() -> Iterator[str]:
+    """What Hermes calls itself in Honcho, by its settings on this machine."""
+    locations = [found for pattern in _HERMES_SETTINGS for found in glob(os.path.expanduser(pattern))]
+    locations += [os.path.join(home, "honcho.json")] if (home := os.environ.get("HERMES_HOME")) else []
+    for location in locations:
+        with suppress(OSError, AttributeError), open(location, encoding="utf-8-sig", errors="replace") as file:
+            settings = loaded(file.read(), dict)
+            for block in settings, *(settings.get("hosts") or {}).values():
+                yield re.sub(r"[^a-zA-Z0-9_-]", "-", str(block.get("aiPeer") or ""))
+
+
+def _agents_among(peers: list[str], identities: Mapping[str, str]) -> set[str]:
+    """Honcho's peers have no kind. The identity map can say that one is an agent, or the owner."""
+    configured = set(_ai_peers())
+
+    def is_agent(name: str) -> bool:
+        return name in configured or name.lower() in _AGENTS or bool(_HERMES_PROFILE.fullmatch(name.lower()))
+
+    return {
+        peer for peer in peers if is_agent(identities.get(peer, peer)) or (is_agent(peer) and identities[peer] != OWNER)
+    }
+
+
+def _message(said: dict[str, Any], agents: set[str]) -> dict[str, Any]:
+    """It stays the same message when a later import knows better who is an agent."""
+    peer = said["peer_id"]
+    sent = {"role": "assistant" if peer.lower() in _AGENTS else "user", "name": peer, "content": said["content"]}
+    role = "assistant" if peer in agents else "user"
+    return sent | {"role": role, "id": said["id"], "timestamp": said["created_at"], SENT_AS: sent}
+
+
+def _read(api: _Api, identities: Mapping[str, str]) -> Iterator[SourceItem]:
     peers = [peer["id"] for peer in api.pages("POST", "peers", "list")]
-    pairs = {(peer, peer): None for peer in peers}
-    yield from (Person(peer, kind="agent" if peer.lower() in _AGENTS else "") for peer in peers)
+    pairs, agents = {(peer, peer): None for peer in peers}, _agents_among(peers, identities)
+    yield from (Person(peer, kind="agent" if peer in agents else "") for peer in peers)
     for session in list(api.pages("POST", "sessions", "list")):
-        messages = [
-            {"role": "assistant" if said["peer_id"].lower() in _AGENTS else "user", "name": said["peer_id"]}
-            | {"id": said["id"], "content": said["content"], "timestamp": said["created_at"]}
-            for said in api.pages("POST", "sessions", session["id"], "messages", "list")
-        ]
+        messages = [_message(said, agents) for said in api.pages("POST", "sessions", session["id"], "messages", "list")]
         members = [peer["id"] for peer in api.pages("GET", "sessions", session["id"], "peers")]
         pairs |= dict.fromkeys(permutations(members, 2) if len(members) <= _SMALL_GROUP else ())
         try:

@@ -28,7 +28,7 @@ def import_from(
         ),
         "headlong": headlong.read,
         "hermes-local-memory": local_memory.read,
-        "honcho": honcho.read,
+        "honcho": lambda at: honcho.read(at, mapped),
     }
     read = kinds[one_of(kind, kinds, "the kind")]
     if not isinstance(identities or {}, Mapping):
