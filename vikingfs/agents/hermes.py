@@ -238,7 +238,7 @@ def _message_with(said: str, messages: list[dict[str, Any]]) -> dict[str, Any] |
     """The one that began a turn. It need not be the last, as the next turn may have begun."""
     if not (wanted := typed_text({"role": "user", "content": said})):
         return None
-    for message in reversed(messages):
+    for message in messages[::-1]:
         content = message.get("content")
         # Of a message with images, Hermes gives the text after a count of them.
         text = typed_text(message | {"content": content[:1]} if isinstance(content, list) else message)
