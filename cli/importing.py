@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from vikingfs.importers.items import Imported
 
 
-def _report(done: "Imported") -> None:
+def _report(done: "Imported", next_step: str = "") -> None:
     def as_text(_: object) -> None:
         for outcome in "added", "updated", "unchanged":
             if counts := getattr(done, outcome):
@@ -30,6 +30,8 @@ def _report(done: "Imported") -> None:
             if done.added
             else "nothing new"
         )
+        if next_step and not done.dry_run:
+            say(next_step)
 
     warn(done.warnings[:20])
     show(done, as_text)
@@ -39,26 +41,41 @@ def _report(done: "Imported") -> None:
 
 @command(
     "import",
-    "import hermes ~/.hermes --dry-run",
+    "import chatgpt ~/Downloads/export.zip --learn",
+    "import hermes --dry-run",
     "import honcho https://api.honcho.dev/v3/workspaces/mine --map u7=ann",
 )
 def import_memory(
     context: typer.Context,
     kind: Annotated[
-        Literal["hermes", "nanobot", "openclaw", "claude-code", "headlong", "hermes-local-memory", "honcho"],
+        Literal[
+            "chatgpt",
+            "claude-ai",
+            "hermes",
+            "nanobot",
+            "openclaw",
+            "claude-code",
+            "headlong",
+            "hermes-local-memory",
+            "honcho",
+        ],
         typer.Argument(help="Whose memory it is."),
     ],
-    source: Annotated[str, typer.Argument(help="Its folder or file; for Honcho, the workspace's URL.")],
+    source: Annotated[
+        str | None,
+        typer.Argument(help="Its ZIP, folder or file; for Honcho, the workspace's URL. By default, its usual home."),
+    ] = None,
     pairs: Annotated[
         list[str] | None, typer.Option("--map", metavar="NAME=PEER", help="Who a name in the source is. Repeatable.")
     ] = None,
     map_file: Annotated[
         str | None, typer.Option("--identity-map", metavar="FILE", help="The same, as a JSON object.")
     ] = None,
+    learn: Annotated[bool, typer.Option("--learn", help="Also commit its sessions, to learn facts and rules.")] = False,
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
-    """Bring in another agent's memory. It only adds, and can be repeated."""
+    """Bring in past chats, or another agent's memory. It only adds, and can be repeated."""
     text = file_text(map_file) if map_file else "{}"
     try:
         identities = dict(loads(text))
@@ -69,7 +86,18 @@ def import_memory(
         if not equals:
             raise typer.BadParameter(f"write NAME=PEER, not {pair!r}", param_hint="--map")
         identities[name] = peer
-    _report(open_workspace(context).import_from(kind, source, identities=identities, dry_run=dry_run))
+    done = open_workspace(context).import_from(kind, source, identities=identities, dry_run=dry_run, learn=learn)
+    if learn:
+        _report(
+            done, "`vikingfs fact list --status held` shows what agents will be told" if "facts" in done.added else ""
+        )
+    else:
+        _report(
+            done,
+            "to learn facts and rules from these sessions, repeat this with --learn"
+            if "messages" in done.added
+            else "",
+        )
 
 
 @command("add", "add ~/Documents/manuals", "add lease.pdf --to home/house")

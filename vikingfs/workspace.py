@@ -485,15 +485,19 @@ class Workspace:
     def import_from(
         self,
         kind: str,
-        source: str | os.PathLike[str],
+        source: str | os.PathLike[str] | None = None,
         *,
         identities: Mapping[str, str] | None = None,
         dry_run: bool = False,
+        learn: bool = False,
     ) -> "Imported":
-        """Add another agent's memory. `identities` maps names in the source to peers."""
+        """Add past chats, or another agent's memory, by default from its usual home.
+
+        `identities` maps names in the source to peers. `learn` also commits its sessions, for their facts and rules.
+        """
         from .importers.importing import import_from
 
-        return import_from(self._engine, kind, source, identities, dry_run)
+        return import_from(self._engine, kind, source, identities, dry_run, learn)
 
     def add(self, paths: "Paths", to: str = "viking://resources", *, dry_run: bool = False) -> "Imported":
         """Copy files and folders in, with PDF, DOCX and HTML as markdown. A copy that was edited here is kept."""

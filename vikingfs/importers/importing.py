@@ -9,14 +9,31 @@ from ..layout import SESSIONS
 from ..sync.engine import Engine
 from ..tree.home import location_of
 from ..tree.permissions import NOBODY, Readers, narrowest, readers_at, readers_from
-from . import claude_code, headlong, hermes, honcho, local_memory, workspaces
-from .items import Imported, SourceItem
+from . import chatgpt, claude_ai, claude_code, headlong, hermes, honcho, local_memory, workspaces
+from .export_files import is_zip
+from .items import Imported, ImportedChat, SourceItem
+from .learning import learn_from
 from .projects import Projects
 from .storing import store
 
+_EXPORTS = ("chatgpt", "claude-ai")
+_HERMES = os.path.join(os.environ.get("LOCALAPPDATA", "~"), "hermes") if os.name == "nt" else "~/.hermes"
+_USUAL_HOMES = {  # the variable that moves it, and where it is otherwise
+    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude"),
+    "hermes": ("HERMES_HOME", _HERMES),
+    "hermes-local-memory": ("HERMES_HOME", _HERMES),
+    "nanobot": (None, "~/.nanobot"),
+    "openclaw": (None, "~/.openclaw"),
+}
+
 
 def import_from(
-    engine: Engine, kind: str, source: str | os.PathLike[str], identities: Mapping[str, str] | None, dry_run: bool
+    engine: Engine,
+    kind: str,
+    source: str | os.PathLike[str] | None,
+    identities: Mapping[str, str] | None,
+    dry_run: bool,
+    learn: bool,
 ) -> Imported:
     engine.reload_config()
     kinds: dict[str, Callable[[str], Iterator[SourceItem]]] = {
@@ -29,6 +46,8 @@ def import_from(
         "headlong": headlong.read,
         "hermes-local-memory": local_memory.read,
         "honcho": honcho.read,
+        "chatgpt": lambda at: chatgpt.read(at, engine.progress),
+        "claude-ai": lambda at: claude_ai.read(at, engine.progress),
     }
     read = kinds[one_of(kind, kinds, "the kind")]
     if not isinstance(identities or {}, Mapping):
@@ -37,14 +56,39 @@ def import_from(
         label(alias, "a name in the identity map"): label(peer, "a peer in the identity map")
         for alias, peer in (identities or {}).items()
     }
+    source = _usual_home(kind) if source is None else source
     location = str(source) if kind == "honcho" else location_of(source)
     if kind != "honcho" and not os.path.exists(location):
         raise NotFoundError(f"{source} does not exist")
+    sessions: list[str] = []
+
+    def noting_sessions() -> Iterator[SourceItem]:
+        for item in read(location):
+            sessions.extend([item.id] if isinstance(item, ImportedChat) else [])
+            yield item
+
     try:
+        if kind not in _EXPORTS and is_zip(location):
+            raise InputError(
+                f"{source} is a ZIP; unpack it, or for past chats use `vikingfs import chatgpt` or `claude-ai`"
+            )
         readers = NOBODY if kind == "honcho" else _readers_of_all(location, engine.home.locate(SESSIONS))
-        return store(engine, kind, read(location), mapped, dry_run, readers)
+        report = store(engine, kind, noting_sessions(), mapped, dry_run, readers, is_stream=kind in _EXPORTS)
+        if learn and not dry_run:
+            learn_from(engine, sessions, report)
+        return report
     except OSError as error:
         raise (error if isinstance(error, VikingError) else from_os_error(error)) from None
+
+
+def _usual_home(kind: str) -> str:
+    if kind not in _USUAL_HOMES:
+        wanted = "the export's ZIP" if kind in _EXPORTS else "the workspace's URL" if kind == "honcho" else "its folder"
+        raise InputError(f"{kind} has no usual place; give {wanted}, as in `vikingfs import {kind} SOURCE`")
+    variable, default = _USUAL_HOMES[kind]
+    if not os.path.exists(location_of(home := (variable and os.environ.get(variable)) or default)):
+        raise NotFoundError(f"{home} does not exist; say where it is, as in `vikingfs import {kind} SOURCE`")
+    return home
 
 
 def _readers_of_all(source: str, destination: str) -> Readers:

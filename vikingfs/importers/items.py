@@ -12,6 +12,10 @@ class Skipped:
     reason: str
 
 
+class Failed(Skipped):
+    """A file that could not be read to its end."""
+
+
 @dataclass(frozen=True)
 class Curated:
     target: str
@@ -89,7 +93,7 @@ class Imported:
     unchanged: dict[str, int] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     failed: list[Skipped] = field(default_factory=list)
-    """Documents that could not be read or converted."""
+    """Files that could not be read to their end, or converted."""
     warnings: list[str] = field(default_factory=list)
     dry_run: bool = False
 

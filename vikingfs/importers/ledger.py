@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from ..editing.batch import Batch
 from ..hashing import content_hash
 from ..sync.engine import Engine
-from ..sync.writer import editing
+from ..sync.progress import Progress, silent
+from ..sync.writer import indexed
 from .items import Imported
 
 _FILE = "imported.json"
@@ -39,14 +40,14 @@ class Ledger:
 
 
 @contextmanager
-def step(engine: Engine, report: Imported, kept: list[Ledger]) -> Iterator[Ledger]:
+def step(engine: Engine, report: Imported, kept: list[Ledger], progress: Progress = silent) -> Iterator[Ledger]:
     """One commit. A dry run commits nothing, and goes on with the ledger and batch in `kept`."""
     if report.dry_run:
         kept[:] = kept or [Ledger(Batch(engine.home))]
         yield kept[0]
         return
-    with editing(engine, describe=False) as batch:
-        ledger = Ledger(batch)
-        yield ledger
+    with engine.changing("files"):
+        yield (ledger := Ledger(batch := Batch(engine.home)))
+        paths = batch.commit()
     ledger.save()
-    report.warnings += batch.warnings
+    report.warnings += batch.warnings + (indexed(engine, paths, describe=False, progress=progress) if paths else [])

@@ -1,9 +1,8 @@
 """Writes what a reader found into the workspace. It only adds, and a second run adds only what is new."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 
 from ..checks import as_label
 from ..editing.erased import path_mark, peer_mark, text_mark
@@ -22,12 +21,14 @@ from ..notes.frontmatter import split_note
 from ..notes.item_list import ItemList
 from ..notes.likeness import normal
 from ..sync.engine import Engine
+from ..sync.progress import silent
 from ..tree.paths import resolve
 from ..tree.permissions import Readers
 from ..uri import name_of, to_uri
 from .items import (
     Card,
     Curated,
+    Failed,
     Imported,
     ImportedChat,
     JournalEntry,
@@ -41,6 +42,7 @@ from .items import (
 from .ledger import Ledger, digest, step
 
 _ITEMS_A_STEP = 100
+_CHARS_A_STEP = 4_000_000
 _REMOVED = "it was imported before, and has been removed"
 
 
@@ -51,21 +53,37 @@ def store(
     identities: Mapping[str, str],
     dry_run: bool,
     readers: Readers,
+    is_stream: bool,
 ) -> Imported:
-    """The source is read outside the lock, a step at a time. An import that was interrupted is finished by the next."""
+    """The source is read outside the lock, a step at a time. An import that was interrupted is finished by the next.
+
+    The items of a stream do not refer to each other, so no step keeps anything for the next. It shows its own progress.
+    """
     report, kept, uris = Imported(dry_run=dry_run), list[Ledger](), dict[str, str]()
     found = iter(items)
-    chunk, writer = list(islice(found, _ITEMS_A_STEP)), None  # a source that cannot be read changes nothing
+    chunk, writer = _next_chunk(found), None  # a source that cannot be read changes nothing
     while chunk or not writer:
-        with step(engine, report, kept) as ledger:
+        with step(engine, report, kept, silent if is_stream else engine.progress) as ledger:
             ledger.batch.readers = readers
-            writer = writer if writer and dry_run else _Writer(ledger, kind, report, uris, identities)
+            writer = writer if writer and dry_run and not is_stream else _Writer(ledger, kind, report, uris, identities)
             for item in chunk:
                 writer.take(item)
-        chunk = list(islice(found, _ITEMS_A_STEP))
+        if is_stream:
+            kept, uris = [], {}
+        chunk = _next_chunk(found)
     if not dry_run:
         engine.run(lambda: engine.reconcile([]))
     return report
+
+
+def _next_chunk(found: Iterator[SourceItem]) -> list[SourceItem]:
+    chunk, chars = [], 0
+    for item in found:
+        chunk.append(item)
+        chars += len(str(item.messages)) if isinstance(item, ImportedChat) else 0
+        if len(chunk) == _ITEMS_A_STEP or chars > _CHARS_A_STEP:
+            break
+    return chunk
 
 
 class _Writer:
@@ -85,6 +103,8 @@ class _Writer:
     def take(self, item: SourceItem) -> None:
         try:
             match item:
+                case Failed():
+                    self._report.failed.append(item)
                 case Skipped():
                     self._report.skipped.append(item)
                 case Curated():

@@ -1,0 +1,68 @@
+"""Claude.ai's export. Its format is known only from third parties' descriptions."""
+
+import json
+from collections.abc import Iterator
+
+from ..errors import InputError
+from ..memory.conversations.capture import text_of
+from ..memory.conversations.messages import Message
+from ..sync.progress import Progress
+from .exports import Conversation, Node, Object, attachment, read_export, value_at
+from .items import SourceItem
+
+_ROOT = "00000000-0000-4000-8000-000000000000"
+_ROLES = {"human": "user", "assistant": "assistant"}
+
+
+def read(source: str, progress: Progress) -> Iterator[SourceItem]:
+    return read_export(source, "claude-ai", _outline, _translate, progress)
+
+
+def _outline(given: Object) -> Conversation:
+    nodes, previous = dict[str, Node](), ""
+    for place, message in enumerate(value_at(given, "chat_messages", list), 1):
+        fields = message if isinstance(message, dict) else {}
+        parent = str(fields.get("parent_message_uuid") or previous)  # older exports are a plain list
+        if (at := str(fields.get("uuid") or place)) not in nodes:
+            nodes[at], previous = Node("" if parent == _ROOT else parent, fields.get("created_at"), message), at
+    time = given.get("created_at") or given.get("updated_at")
+    return Conversation(value_at(given, "uuid", str), given.get("name"), time, nodes, summary=given.get("summary"))
+
+
+def _translate(message: Object, _: list[Message]) -> Iterator[Message]:
+    """One reply holds its tools' results, so it becomes several messages."""
+    if not (role := _ROLES.get(value_at(message, "sender", str))):
+        raise InputError("its `sender` is unknown")
+    blocks = value_at(message, "content", list) or [{"type": "text", "text": value_at(message, "text", str)}]
+    turn, unanswered = list[Object](), list[str]()
+    for place, block in enumerate(blocks):
+        if (kind := value_at(block, "type", str)) == "tool_use":
+            block = block | {"id": value_at(block, "id", str) or f"{message.get('uuid')}/call-{place}"}
+            unanswered.append(block["id"])
+        if kind != "tool_result":
+            turn.append(block)
+            continue
+        yield _turn(role, turn)
+        call_id = value_at(block, "tool_use_id", str)
+        call_id = call_id if call_id in unanswered else next(iter(unanswered), "")
+        turn, unanswered = [], [other for other in unanswered if other != call_id]
+        result = text_of(block.get("content"))
+        yield {"role": "tool", "name": block.get("name"), "tool_call_id": call_id, "content": result}
+    yield _turn(role, turn)
+    files = [*value_at(message, "files", list), *value_at(message, "attachments", list)]
+    found = [(value_at(file, "file_name", str), value_at(file, "extracted_content", str)) for file in files]
+    with_text = {name for name, text in found if text}
+    yield from (attachment(name, text) for name, text in found if text or (name and name not in with_text))
+
+
+def _turn(role: str, blocks: list[Object]) -> Message:
+    def of_type(*kinds: str) -> list[Object]:
+        return [block for block in blocks if block.get("type") in kinds]
+
+    said = ("[image]" if b["type"] == "image" else value_at(b, "text", str) for b in of_type("text", "image"))
+    return {
+        "role": role,
+        "content": "\n\n".join(filter(None, said)),
+        "reasoning": [value_at(block, "thinking", str) for block in of_type("thinking")],
+        "tool_calls": [b | {"arguments": json.dumps(b.get("input"), default=float)} for b in of_type("tool_use")],
+    }
