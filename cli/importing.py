@@ -27,7 +27,7 @@ def _report(done: "Imported", next_step: str = "") -> None:
             "a dry run: nothing was changed"
             if done.dry_run
             else "`vikingfs sync` embeds what is new"
-            if done.added
+            if done.added or done.updated
             else "nothing new"
         )
         if next_step and not done.dry_run:

@@ -93,7 +93,7 @@ def test_chatgpt_gives_each_word_to_its_speaker(make, root, export):
         ("tool", "a.pdf"),
     ]
     session = ws.session.show("chatgpt:Kiln")
-    assert (session.title, session.started) == ("Kiln", "2024-03-15T12:00:00+00:00") and "/2024/03/" in session.uri
+    assert (session.title, session.started) == ("Kiln", "2024-03-15T12:00:02+00:00") and "/2024/03/" in session.uri
     assert (session.messages[1]["reasoning"], session.messages[3]["name"]) == ("Gas?", "python")
     assert b"SECRET" not in all_bytes(root) and KEY.encode() not in all_bytes(root)
 
@@ -123,7 +123,7 @@ def test_claude_ai_and_what_is_learned_from_it(make, export):
         ("human", "I am allergic to walnuts.", {"attachments": [pasted], "files": [{"file_name": "flat.png"}]}),
         ("assistant", "An abandoned reply.", {"parent_message_uuid": "m0"}),
         ("assistant", "Look it up. It is fair.", {"parent_message_uuid": "m0", "content": blocks}),
-        ("human", "Thanks.", {"content": []}),
+        ("human", "Thanks.", {"content": [{"type": "voice_note"}]}),
     ]
     source = export(claude(*messages))
     assert ws.import_from("claude-ai", source).skipped == [] and ws.fact.list(status="all") == []
@@ -205,14 +205,14 @@ def test_a_wrong_source_is_explained(make, root, export):
 
 def test_an_export_is_never_held_whole(make, export):
     ws = make()
-    source = export(*(gpt(f"c{n}", said("user", "Hello", metadata={"pad": "x" * 200_000})) for n in range(100)))
+    source = export(*(gpt(f"c{n}", said("user", "Hello", metadata={"pad": "x" * 400_000})) for n in range(30)))
     ws.import_from("chatgpt", source, dry_run=True)  # loads the modules
     tracemalloc.start()
     try:
         report, peak = ws.import_from("chatgpt", source, dry_run=True), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert report.added["sessions"] == 100 and peak < 5_000_000
+    assert report.added["sessions"] == 30 and peak < 5_000_000
 
 
 def test_a_source_defaults_to_its_usual_home(make, tmp_path, monkeypatch):

@@ -12,6 +12,8 @@ from .items import SourceItem
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
 _ROLES = {"human": "user", "assistant": "assistant"}
+_IN_TEXT = ("text", "thinking", "tool_use", "tool_result")
+"""The blocks that a message's `text` runs together."""
 
 
 def read(source: str, progress: Progress) -> Iterator[SourceItem]:
@@ -33,7 +35,9 @@ def _translate(message: Object, _: list[Message]) -> Iterator[Message]:
     """One reply holds its tools' results, so it becomes several messages."""
     if not (role := _ROLES.get(value_at(message, "sender", str))):
         raise InputError("its `sender` is unknown")
-    blocks = value_at(message, "content", list) or [{"type": "text", "text": value_at(message, "text", str)}]
+    blocks = value_at(message, "content", list)
+    if not any(value_at(block, "type", str) in _IN_TEXT for block in blocks):
+        blocks = [*blocks, {"type": "text", "text": value_at(message, "text", str)}]
     turn, unanswered = list[Object](), list[str]()
     for place, block in enumerate(blocks):
         if (kind := value_at(block, "type", str)) == "tool_use":
