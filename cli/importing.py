@@ -55,6 +55,7 @@ def import_memory(
             "nanobot",
             "openclaw",
             "claude-code",
+            "codex",
             "headlong",
             "hermes-local-memory",
             "honcho",
@@ -87,17 +88,10 @@ def import_memory(
             raise typer.BadParameter(f"write NAME=PEER, not {pair!r}", param_hint="--map")
         identities[name] = peer
     done = open_workspace(context).import_from(kind, source, identities=identities, dry_run=dry_run, learn=learn)
-    if learn:
-        _report(
-            done, "`vikingfs fact list --status held` shows what agents will be told" if "facts" in done.added else ""
-        )
-    else:
-        _report(
-            done,
-            "to learn facts and rules from these sessions, repeat this with --learn"
-            if "messages" in done.added
-            else "",
-        )
+    if learn and "facts" in done.added:
+        return _report(done, "`vikingfs fact list --status held` shows what agents will be told")
+    can_learn = not learn and "messages" in done.added
+    return _report(done, "to learn facts and rules from these sessions, repeat this with --learn" if can_learn else "")
 
 
 @command("add", "add ~/Documents/manuals", "add lease.pdf --to home/house")

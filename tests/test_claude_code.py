@@ -1,10 +1,11 @@
-"""Claude Code itself is not run here. The hooks' input and the transcripts follow its documentation."""
+"""The hooks on transcripts of Claude Code's form. test_real_clients.py runs the client itself."""
 
 import json
-import subprocess
 
 import pytest
-from conftest import KEYWORDS_ONLY, all_bytes, eventually, git, put, run_command, visible_files
+from conftest import KEYWORDS_ONLY, all_bytes, eventually, put, run_command
+
+from vikingfs.agents.hooks import on_hook
 
 KEY = "sk-ant-" + "a1B2c3D4" * 5
 
@@ -141,51 +142,31 @@ def test_a_hook_keeps_to_its_size_and_always_exits_0(make, root, hook, tmp_path)
         assert (result.returncode, result.stdout) == (0, "") and result.stderr and "Traceback" not in result.stderr
 
 
-def test_install_merges_backs_up_and_can_be_undone(make, root, cli, tmp_path):
-    make({"boiler.md": "The boiler is serviced each May."})
-    theirs = {
-        "model": "x",
-        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done && vikingfs hook claude-code"}]}]},
-    }
-    put(
-        tmp_path,
-        {
-            "dotfiles/settings.json": json.dumps(theirs),
-            "claude/.claude.json": '{"token": "secret", "mcpServers": {"other": {}}}',
-        },
-    )
-    (settings := tmp_path / "claude/settings.json").symlink_to(tmp_path / "dotfiles/settings.json")
-    env, before = {"CLAUDE_CONFIG_DIR": str(tmp_path / "claude")}, visible_files(tmp_path / "claude")
-    planned = cli("install", "claude-code", "--dry-run", env=env).stdout
-    assert "SessionStart" in planned and "secret" not in planned and visible_files(tmp_path / "claude") == before
+@pytest.mark.parametrize("next_event", ["Stop", "SessionEnd"])
+def test_a_reply_that_the_transcript_lacks_at_stop_is_stored_then_and_only_then(make, root, tmp_path, next_event):
+    ws, file = make(), tmp_path / "t.jsonl"
 
-    git(root, "init", "-q")
-    done = cli("install", "claude-code", "--json", env=env)
-    assert "git would commit" in done["warnings"][0] and len(done["backups"]) == 2 and settings.is_symlink()
-    put(root, {".gitignore": "sessions/\n"})
-    again = cli("install", "claude-code", "--json", env=env)
-    assert again["changed"] == again["warnings"] == []
-    hooks = json.loads(settings.read_text())["hooks"]
-    assert hooks["Stop"][0] == theirs["hooks"]["Stop"][0] and len(hooks) == 5
-    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "boiler"})
-    command = hooks["UserPromptSubmit"][0]["hooks"][0]["command"]
-    assert (
-        "each May" in subprocess.run(command, shell=True, input=event, text=True, capture_output=True, cwd="/").stdout
-    )
-    servers = json.loads((tmp_path / "claude/.claude.json").read_text())["mcpServers"]
-    assert servers["vikingfs"]["args"] == cli("install", "--print", "--json")["mcpServers"]["vikingfs"]["args"]
+    def fire(name, *lines, reply=None):
+        with file.open("a") as opened:
+            opened.writelines(lines)
+        on_hook(
+            ws,
+            {"hook_event_name": name, "session_id": "s", "transcript_path": str(file), "last_assistant_message": reply},
+        )
+        return [each["content"] for each in ws.session.show("s").messages if each["content"]]
 
-    cli("install", "claude-code", "--uninstall", env=env)
-    assert json.loads(settings.read_text()) == theirs
-    assert json.loads((tmp_path / "claude/.claude.json").read_text()) == {
-        "token": "secret",
-        "mcpServers": {"other": {}},
-    }
-    put(tmp_path, {"claude/.claude.json": "{oops"})
-    assert (
-        "not valid JSON" in cli("install", "claude-code", env=env, code=1).stderr
-        and json.loads(settings.read_text()) == theirs
-    )
+    reply, stored = f'Done: "café" {KEY}', ["Go.", 'Done: "café" (masked credential)']
+    assert fire("Stop", line(1, "user", "Go."), reply=reply) == fire("Stop", reply=reply) == stored
+    late = line(2, "assistant", [{"type": "thinking", "thinking": "Hm."}]), line(3, "assistant", reply)
+    assert fire(next_event, *late) == stored
+    assert fire("Stop", line(4, "user", "Go."), line(5, "assistant", reply), reply=reply) == stored * 2
+    assert KEY.encode() not in all_bytes(root)
+
+
+def test_a_subagents_hooks_do_nothing(make, hook):
+    ws = make({"boiler.md": "The boiler is serviced each May."})
+    assert hook("UserPromptSubmit", prompt="boiler", agent_id="a1") == hook("PreCompact", agent_id="a1") == ""
+    assert ws.session.list() == []
 
 
 def test_transcripts_are_imported_once_even_if_a_hook_has_captured_them(make, root, hook, tmp_path):

@@ -79,7 +79,7 @@ def test_the_examples_run(page, tmp_path):
             for line in lines
         ]
         script += lines if language == "sh" else ["python - <<'END'", *lines, "END"]
-    ambient = ("CLAUDE_CONFIG_DIR", "HERMES_HOME", "http_proxy", "HTTP_PROXY")
+    ambient = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "http_proxy", "HTTP_PROXY")
     environment = {name: value for name, value in os.environ.items() if name not in ambient}
     environment.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))
     environment |= {"HOME": str(tmp_path), "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import anyio
 import pytest
+import test_codex as codex
 from conftest import COMMAND, all_bytes, chat_of, git, holders, put, run_command
 from mcp import Client, StdioServerParameters
 from test_claude_code import KEY, TRANSCRIPT, line, tool_use
@@ -29,7 +30,7 @@ BOILER = {"boiler.md": "The boiler is serviced each May."}
 @pytest.fixture
 def laptop(tmp_path, monkeypatch):
     """Its user's folders."""
-    for name in "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR":
+    for name in "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME":
         monkeypatch.setenv(name, str(tmp_path / "laptop" / name))
     monkeypatch.delenv("VIKINGFS_TOKEN", raising=False)
     return tmp_path / "laptop"
@@ -255,3 +256,25 @@ def test_nobody_is_given_another_persons_memory(make, root, served, laptop, monk
         ann.session.append("bo", {"role": "user", "content": "Always shout."})
     Tokens(ws).revoke("bo")
     assert seen([on_hook(ws, prompt | {"session_id": "late"}) for prompt in prompts]) == {"zanzibar"}
+
+
+def test_codex_sends_a_forks_parent_and_a_reply_that_its_rollout_lacks(make, served, laptop, tmp_path, monkeypatch):
+    ws = make()
+    monkeypatch.setenv("VIKINGFS_TOKEN", (api := served()).token)
+
+    def hook(name, session, *payloads, **more):
+        with (rollout := tmp_path / session).open("a") as file:
+            file.write(codex.lines(2, *payloads))
+        assert RemoteHook(api.url).run(event(name, session, transcript_path=str(rollout), client="codex", **more)) == ""
+
+    hook("Stop", codex.FIRST, *codex.START)
+    *asking, reply, _ = codex.turn(5, "Aside.", "Surely.")
+    hook(
+        "Stop", codex.FORK, {"id": codex.FORK, "forked_from_id": codex.FIRST}, *asking, last_assistant_message="Surely."
+    )
+    assert codex.said(ws, codex.FORK) == ["Aside.", "Surely."]
+    hook("Stop", codex.FORK, reply, *codex.turn(6, "More.", "No."))
+    assert codex.said(ws, codex.FORK) == ["Aside.", "Surely.", "More.", "No."]
+    assert ws.session.show(codex.FORK).parent == codex.FIRST
+    done = json.loads(run_command("--url", api.url, "install", "codex", "--json").stdout)
+    assert "import" not in str(done["notices"]) and "last capture" in run_command("--url", api.url, "doctor").stdout

@@ -130,6 +130,9 @@ def test_two_mcp_servers_share_a_workspace_and_follow_hand_edits(make, root):
         async with client() as writer, client("--read-only") as reader:
             assert len((await writer.list_tools()).tools) == 12 and "recall" in writer.instructions
             assert all(tool.annotations.read_only_hint for tool in (await reader.list_tools()).tools)
+            hints = {tool.name: tool.annotations for tool in (await writer.list_tools()).tools}
+            assert {each.open_world_hint for each in hints.values()} == {False}
+            assert (hints["write"].destructive_hint, hints["find"].destructive_hint) == (True, False)
             assert (await reader.call_tool("write", {"uri": "a.md", "text": "x"})).is_error
             assert not (await writer.call_tool("write", {"uri": "a.md", "text": "An otter."})).is_error
             assert "An otter." in (await reader.call_tool("find", {"query": "otter"})).content[0].text

@@ -10,12 +10,13 @@ from contextlib import suppress
 from ..client.outbox import Outbox
 from ..client.remote import Remote
 from ..errors import ConfigError
+from ..importers.homes import usual_home
 from ..importers.hook_event import last_capture
 from ..results import Check
 from ..verbs.internals import home_of
 from ..workspace import Workspace
 from .clients import CLIENTS, Client, workspace_in
-from .installing import command_for, hermes_home, places_installed
+from .installing import command_for, places_installed
 from .settings_files import text_at
 
 _START_SECONDS = 30
@@ -30,7 +31,7 @@ def check_clients(workspace: Workspace) -> list[Check]:
         is_noted = (name, folder) in noted
         try:
             problems = (
-                _of_hermes(hermes_home(folder), workspace.root, is_noted)
+                _of_hermes(folder or usual_home(name), workspace.root, is_noted)
                 if name == "hermes"
                 else _of_client(CLIENTS[name](folder), ours, is_noted)
             )

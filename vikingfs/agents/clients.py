@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, ClassVar
 
+from ..importers.homes import usual_home
 from ..tree.home import location_of
 from .settings_files import SettingsFile
 from .tool_table import TOOLS
@@ -106,11 +107,9 @@ class ClaudeCode(Client):
     name, title, _servers_key = "claude-code", "Claude Code", "mcpServers"
 
     def __init__(self, project: str = ""):
-        config = os.environ.get("CLAUDE_CONFIG_DIR")
-        folder = os.path.join(project, ".claude") if project else location_of(config or "~/.claude")
-        servers = (
-            os.path.join(project, ".mcp.json") if project else os.path.join(location_of(config or "~"), ".claude.json")
-        )
+        folder = os.path.join(project, ".claude") if project else usual_home(self.name)
+        beside = location_of(os.environ.get("CLAUDE_CONFIG_DIR") or "~")
+        servers = os.path.join(project, ".mcp.json") if project else os.path.join(beside, ".claude.json")
         super().__init__(os.path.join(folder, "settings.json"), servers, project)
 
     def _hook(self, words: list[str], event: str) -> dict[str, Any]:
@@ -150,7 +149,7 @@ class Codex(Client):
     """Codex gives a server only those that are named."""
 
     def __init__(self, project: str = ""):
-        home = location_of(os.environ.get("CODEX_HOME") or "~/.codex")
+        home = usual_home(self.name)
         folder = os.path.join(project, ".codex") if project else home
         super().__init__(os.path.join(folder, "hooks.json"), os.path.join(folder, "config.toml"), project)
         self._users = self.servers if folder == home else SettingsFile(os.path.join(home, "config.toml"))

@@ -18,6 +18,7 @@ from ..client.address import is_loopback, short_hash, store_token, stored_token,
 from ..client.connection import Connection
 from ..client.remote import Remote
 from ..errors import ConfigError, InputError, NotFoundError, VikingError, from_os_error
+from ..importers.homes import usual_home
 from ..tree.files import make_directories, write_file
 from ..tree.home import location_of
 from ..verbs.internals import home_of, place_of, writes_sidecars
@@ -88,7 +89,7 @@ def install(
     report, place = Installed(warnings=_warnings(workspace), dry_run=dry_run), location_of(folder) if folder else ""
     with _named_errors():
         if runtime == "hermes":
-            _connect_hermes(workspace, hermes_home(place), report)
+            _connect_hermes(workspace, place or usual_home("hermes"), report)
         else:
             _connect_client(workspace, runtime, place, report)
         if not dry_run:
@@ -103,7 +104,7 @@ def disconnect(runtime: str, *, folder: str | None = None, dry_run: bool = False
     report, place = Installed(dry_run=dry_run), location_of(folder) if folder else ""
     with _named_errors():
         if runtime == "hermes":
-            _disconnect_hermes(hermes_home(place), report)
+            _disconnect_hermes(place or usual_home("hermes"), report)
         else:
             _disconnect_client(runtime, place, report)
         if not dry_run:
@@ -186,11 +187,6 @@ def _disconnect_client(name: str, project: str, report: Installed) -> None:
     if report.changed and not report.dry_run:
         _remove_if_empty(os.path.dirname(client.hooks.location))
     report.next_step = f"restart {client.title}"
-
-
-def hermes_home(given: str) -> str:
-    default = os.path.join(os.environ.get("LOCALAPPDATA", "~"), "hermes") if os.name == "nt" else "~/.hermes"
-    return location_of(given or os.environ.get("HERMES_HOME") or default)
 
 
 def _hermes_files(home: str) -> list[str]:

@@ -3,6 +3,7 @@
 import glob
 import json
 import os
+import re
 import shutil
 import time
 from contextlib import suppress
@@ -67,6 +68,7 @@ class SettingsFile:
         self._seen = hash_at(os.path.realpath(location))
         self._stored = text_at(location)
         self._text = (self._stored or "").replace("\r\n", "\n")
+        self._text += "\n" * (self._text[-1:] not in "\n")
         self.data = self._parsed(self._text)
 
     def _parsed(self, text: str) -> Any:
@@ -148,8 +150,8 @@ class SettingsFile:
             replace_file(backup, None, report)
 
     def _says_the_same(self, earlier: str, text: str) -> bool:
-        if self._is_toml:
-            return earlier.split() == text.split()
+        if re.findall("#[^\r\n]*", earlier) != re.findall("#[^\r\n]*", text) and self._is_toml:
+            return False
         with suppress(ConfigError):
             return bool(_without_empty(self._parsed(earlier)) == _without_empty(self.data))
         return False

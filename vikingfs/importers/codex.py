@@ -10,6 +10,7 @@ from typing import Any
 from ..layout import IMPORTED
 from ..memory.conversations.capture import text_of
 from ..memory.conversations.transcripts import About
+from ..sync.progress import Progress
 from .items import ImportedChat, Skipped, SourceItem
 from .projects import Projects, is_excluded
 from .reading import Reading
@@ -96,7 +97,7 @@ def _without_undone(messages: Iterable[Line]) -> list[Line]:
     return kept
 
 
-def read(source: str, excluded_projects: Iterable[str], names: Projects) -> Iterator[SourceItem]:
+def read(source: str, excluded_projects: Iterable[str], names: Projects, progress: Progress) -> Iterator[SourceItem]:
     """Codex's home, a folder of rollouts, or one of them."""
     folders = [at for name in ("sessions", "archived_sessions") if os.path.isdir(at := os.path.join(source, name))]
     titles, skipped = {}, list[Skipped]()
@@ -111,10 +112,11 @@ def read(source: str, excluded_projects: Iterable[str], names: Projects) -> Iter
         if (named := _FILE_NAME.fullmatch(name := os.path.basename(location))) or location == source:
             thread = str(_meta_in(location).get("id") or (named and named[1]) or name.partition(".")[0])
             threads[thread][(named and named[2]) or thread] = location
-    for thread, rollouts in threads.items():
+    for done, (thread, rollouts) in enumerate(threads.items(), 1):
         yield _chat(thread, rollouts, titles.get(thread, ""), list(excluded_projects), names, skipped)
         yield from skipped
         skipped.clear()
+        progress("Importing", done, len(threads))
     if not threads:
         yield Skipped(source, "it holds no rollouts of Codex")
 

@@ -11,21 +11,13 @@ from ..tree.home import location_of
 from ..tree.permissions import NOBODY, Readers, narrowest, readers_at, readers_from
 from . import chatgpt, claude_ai, claude_code, codex, headlong, hermes, honcho, local_memory, workspaces
 from .export_files import is_zip
+from .homes import USUAL_HOMES, usual_home
 from .items import Imported, ImportedChat, SourceItem
 from .learning import learn_from
 from .projects import Projects
 from .storing import store
 
 _EXPORTS = ("chatgpt", "claude-ai")
-_HERMES = os.path.join(os.environ.get("LOCALAPPDATA", "~"), "hermes") if os.name == "nt" else "~/.hermes"
-_USUAL_HOMES = {  # the variable that moves it, and where it is otherwise
-    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude"),
-    "codex": ("CODEX_HOME", "~/.codex"),
-    "hermes": ("HERMES_HOME", _HERMES),
-    "hermes-local-memory": ("HERMES_HOME", _HERMES),
-    "nanobot": (None, "~/.nanobot"),
-    "openclaw": (None, "~/.openclaw"),
-}
 
 
 def import_from(
@@ -37,13 +29,13 @@ def import_from(
     learn: bool,
 ) -> Imported:
     engine.reload_config()
-    excluded = engine.home.config.capture.exclude_projects
+    excluded, projects = engine.home.config.capture.exclude_projects, Projects(engine.home, remember=not dry_run)
     kinds: dict[str, Callable[[str], Iterator[SourceItem]]] = {
         "hermes": hermes.read,
         "nanobot": workspaces.read_nanobot,
         "openclaw": workspaces.read_openclaw,
-        "claude-code": lambda at: claude_code.read(at, excluded, Projects(engine.home, remember=not dry_run)),
-        "codex": lambda at: codex.read(at, excluded, Projects(engine.home, remember=not dry_run)),
+        "claude-code": lambda at: claude_code.read(at, excluded, projects),
+        "codex": lambda at: codex.read(at, excluded, projects, engine.progress),
         "headlong": headlong.read,
         "hermes-local-memory": local_memory.read,
         "honcho": lambda at: honcho.read(at, mapped),
@@ -74,7 +66,9 @@ def import_from(
                 f"{source} is a ZIP; unpack it, or for past chats use `vikingfs import chatgpt` or `claude-ai`"
             )
         readers = NOBODY if kind == "honcho" else _readers_of_all(location, engine.home.locate(SESSIONS))
-        report = store(engine, kind, noting_sessions(), mapped, dry_run, readers, is_stream=kind in _EXPORTS)
+        report = store(
+            engine, kind, noting_sessions(), mapped, dry_run, readers, is_stream=kind in (*_EXPORTS, "codex")
+        )
         if learn and not dry_run:
             learn_from(engine, sessions, report)
         return report
@@ -83,11 +77,10 @@ def import_from(
 
 
 def _usual_home(kind: str) -> str:
-    if kind not in _USUAL_HOMES:
+    if kind not in USUAL_HOMES:
         wanted = "the export's ZIP" if kind in _EXPORTS else "the workspace's URL" if kind == "honcho" else "its folder"
         raise InputError(f"{kind} has no usual place; give {wanted}, as in `vikingfs import {kind} SOURCE`")
-    variable, default = _USUAL_HOMES[kind]
-    if not os.path.exists(location_of(home := (variable and os.environ.get(variable)) or default)):
+    if not os.path.exists(home := usual_home(kind)):
         raise NotFoundError(f"{home} does not exist; say where it is, as in `vikingfs import {kind} SOURCE`")
     return home
 
