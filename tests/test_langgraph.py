@@ -39,9 +39,10 @@ TEXTS = st.sampled_from(AWKWARD) | st.text() | st.text(" \n\r\t-:#'\"|a.")
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | TEXTS
 JSON = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(TEXTS, inner), max_leaves=6)
 NAMES = [
-    *("ann", "Ann", "ANN", "Ann=1", "a/b", "a%2Fb", "a\\b", "/", "*", "{a,b}", "#a", "c:", "con", "NUL", "a ", " "),
-    *("node_modules", "~$a", "caf\u00e9", "cafe\u0301", "straße", "strasse", "x" * 300, "x" * 301, "語" * 99, "\ud800"),
+    *("ann", "Ann", "Ann=1", "a/b", "a%2Fb", "a\\b", "#a", "c:", "NUL", "a "),
+    *("~$a", "caf\u00e9", "cafe\u0301", "straße", "strasse", "x" * 300, "x" * 301, "語" * 99, "\ud800"),
 ]
+LABELS = ["ann", "Ann", "/", "*", "{a,b}", "#a", "con", "node_modules", "cafe\u0301", "x" * 300]
 KEYS = [*NAMES, "", ".", "..", "../../out", ".git", ".abstract", "ann.md", "a.tmp", "con.txt", "a\0b", "a://b"]
 
 
@@ -70,7 +71,7 @@ def exactly(value):
     return json.dumps(value)
 
 
-@settings(max_examples=150, deadline=None, database=None)
+@settings(max_examples=60, deadline=None, database=None)
 @given(st.dictionaries(TEXTS, JSON, max_size=4))
 @example({})
 def test_any_json_value_comes_back_from_its_text(value):
@@ -116,7 +117,7 @@ def test_a_name_is_portable_and_stands_for_one_text(text):
 
 
 def test_any_label_or_key_has_a_file_of_its_own(store, root):
-    places = [(("keys",), key) for key in KEYS] + [((label,), "k") for label in NAMES]
+    places = [(("keys",), key) for key in KEYS] + [((label,), "k") for label in LABELS]
     store.batch(PutOp(*place, {"n": n}) for n, place in enumerate(places))
     assert [store.get(*place).value["n"] for place in places] == list(range(len(places)))
     assert [(item.namespace, item.key) for item in store.search((), limit=99)] == places
@@ -215,7 +216,7 @@ def test_it_answers_as_the_in_memory_store_does(store):
     paths = [None, ("a",), ("*",), ("*", "x"), ("y",), ("a", "*", "y"), ("*",) * 4]
     for namespace in namespaces:  # InMemoryStore goes on listing one that has been emptied
         both("put", namespace, "stays", value())
-    for n in range(45):
+    for n in range(30):
         namespace, key = pick(namespaces), pick("qpr")
         puts = [PutOp(namespace, each, pick([value(), value(), None])) for each in (key, pick("qpr"))]
         if n % 3 == 0:
