@@ -34,7 +34,7 @@ _OTHERS = {
 }
 _HOUSEKEEPING = lazy_regex(
     r"(?:date )?(?:created|modified|updated|exported)(?: (?:at|on|date|time))?|.*\b(?:id|uid|uuid|plugin)|css ?class(?:es)?"
-    r"|title|peer|overview|layout|slug|permalink|publish|draft|share|icon|colou?r|cover|image|banner.*|poster|thumbnail|weight"
+    r"|title|index|peer|overview|layout|slug|permalink|publish|draft|share|icon|colou?r|cover|image|banner.*|poster|thumbnail|weight"
     r"|coordinates|collapsed|card .*|obsidian.*|sidebar.*|nav .*|toc|lang|version|imdb.*|isbn.*"
 )
 _ADDRESS = lazy_regex(r"\w+://|www\.|.*\.(?:png|jpe?g|gif|webp|svg)\]*$")
