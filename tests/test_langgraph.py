@@ -23,9 +23,9 @@ from langgraph.store.base import BaseStore, GetOp, Item, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
 from vikingfs import connect
-from vikingfs.agents.item_files import ItemFile, parse, render
-from vikingfs.agents.item_names import is_cut, name_for, text_for
 from vikingfs.agents.langgraph import VikingStore
+from vikingfs.agents.store_items.files import ItemFile, parse, render
+from vikingfs.agents.store_items.names import is_cut, name_for, text_for
 from vikingfs.errors import InputError
 from vikingfs.notes.text import decode, encode
 

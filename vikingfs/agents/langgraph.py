@@ -8,10 +8,10 @@ from typing import Any
 from ..errors import InputError
 from ..layers.topics import keys_in
 from ..workspace import Workspace
-from .item_files import ItemFile, checked
-from .item_filters import fits, passes
-from .item_ranking import Ranking
-from .item_tree import ItemTree, Located, Namespace
+from .store_items.files import ItemFile, checked
+from .store_items.filters import fits, passes
+from .store_items.ranking import Ranking
+from .store_items.tree import ItemTree, Located, Namespace
 
 try:
     from langgraph.store import base

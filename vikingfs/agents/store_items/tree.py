@@ -6,13 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from ..errors import AccessError, ExistsError, InputError, NotFoundError, UnreadableError
-from ..layout import NOTE_SUFFIXES
-from ..results import Entry
-from ..uri import composed, join, to_path, to_uri
-from ..workspace import Workspace
-from .item_files import ItemFile, parse, render
-from .item_names import is_cut, name_for, pattern_for, text_for
+from ...errors import AccessError, ExistsError, InputError, NotFoundError, UnreadableError
+from ...layout import NOTE_SUFFIXES
+from ...results import Entry
+from ...uri import composed, join, to_path, to_uri
+from ...workspace import Workspace
+from .files import ItemFile, parse, render
+from .names import is_cut, name_for, pattern_for, text_for
 
 _ATTEMPTS = 10
 _IGNORED = "is ignored by the workspace, or has a name that differs only in case from one made by hand"

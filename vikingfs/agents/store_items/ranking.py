@@ -5,11 +5,11 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from .. import limits
-from ..errors import NotFoundError
-from ..results import Entry, Hit
-from ..uri import parent_of, to_path
-from ..workspace import Workspace
+from ... import limits
+from ...errors import NotFoundError
+from ...results import Entry, Hit
+from ...uri import parent_of, to_path
+from ...workspace import Workspace
 
 _HITS = 100  # the same for every page, since a search's effort, and so its order, depends on it
 _MOST_HITS = 1000

@@ -11,8 +11,8 @@ from typing import Any, Literal
 
 import yaml
 
-from ..errors import InputError
-from ..uri import is_unicode
+from ...errors import InputError
+from ...uri import is_unicode
 
 _MOST_LEVELS = 100
 _BELOW, _BELOW_CRLF = "see://below", "see://below/crlf"  # abstracts leave out a value that looks like an address

@@ -1,0 +1,1 @@
+"""The parts of the LangGraph store: its items as notes."""
