@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 import typer
 
 from vikingfs import Workspace
-from vikingfs.tree.home import find_root, location_of
+from vikingfs.tree.home import location_of
 from vikingfs.uri import ROOT
 
-from .common import GlobalOptions, Json, command, open_workspace, require_extra, uri_option
+from .common import Json, command, open_workspace, require_extra, turn_to_the_connected, uri_option
 from .handoff import answering
 from .output import print_text, safe, say, show, warn
 
@@ -115,20 +115,8 @@ def install(
 
 
 def _workspace_to_connect(context: typer.Context, dry_run: bool) -> Workspace:
-    """The one that is named or that we are in; or else another client's; or else a new one."""
-    from vikingfs.agents.clients import option_in
-    from vikingfs.agents.installing import commands_in_use
-
-    place: GlobalOptions = context.obj
-    if not (place.url or place.root or find_root(os.getcwd())):
-        for words in commands_in_use().values():
-            if (url := option_in(words, "--url")) or os.path.isdir(option_in(words, "-C")):
-                root, state_dir = option_in(words, "-C"), option_in(words, "--state-dir")
-                context.obj = GlobalOptions(root or None, state_dir or None, "--no-sidecars" not in words, url or None)
-                say(f"using {url or root}, which is connected already")
-                break
-        else:
-            _start_workspace(context, dry_run)
+    if not turn_to_the_connected(context):
+        _start_workspace(context, dry_run)
     return open_workspace(context)
 
 

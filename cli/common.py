@@ -117,8 +117,36 @@ class GlobalOptions:
         self.needs_the_disk("this")
         root = self.root or find_root(os.getcwd())
         if root is None:
-            raise NotFoundError("no workspace here or above; run `vikingfs init`, or name a folder with -C")
+            theirs = f" (your agent uses {used.root})" if (used := _connected()) and used.root else ""
+            raise NotFoundError(f"no workspace here or above; run `vikingfs init`, or name a folder with -C{theirs}")
         return root
+
+
+def _connected() -> GlobalOptions | None:
+    """The workspace that Claude Code or Codex uses."""
+    from vikingfs.agents.clients import option_in
+    from vikingfs.agents.installing import commands_in_use
+
+    for words in commands_in_use().values():
+        root, state_dir, url = (
+            option_in(words, *flags) or None for flags in (["-C", "--root"], ["--state-dir"], ["--url"])
+        )
+        return GlobalOptions(root, state_dir, "--no-sidecars" not in words, url)
+    return None
+
+
+def turn_to_the_connected(context: typer.Context) -> bool:
+    """If no workspace is named, and we are in none. Returns whether there now is one."""
+    if context.obj.url or context.obj.root or find_root(os.getcwd()):
+        return True
+    if used := _connected():
+        if used.root and not os.path.isdir(used.root):
+            raise NotFoundError(
+                f"your agent uses {used.root}, which is gone; name its new place with -C, or `init` it anew"
+            )
+        say(f"using {used.url or used.root}, which is connected already")
+        context.obj = used
+    return bool(used)
 
 
 def open_workspace(context: typer.Context, root: str | None = None, *, quiet: bool = False) -> Workspace:

@@ -14,7 +14,7 @@ import typer
 from vikingfs.layers.words import counted
 from vikingfs.results import Cleaned, Diagnosis, Status, SyncReport
 
-from .common import Json, command, open_workspace
+from .common import Json, command, open_workspace, turn_to_the_connected
 from .handoff import answering
 from .output import paint, safe, say, show, warn
 
@@ -218,11 +218,10 @@ def doctor(
         if not own.ok and not fix:
             print("`vikingfs doctor --fix` repairs what it can")
 
+    turn_to_the_connected(context)
     workspace = open_workspace(context)
     own = Diagnosis(True, []) if context.obj.url and not fix else workspace.doctor(fix=fix)
     checks = own.checks + check_clients(workspace)
-    if not checks:
-        context.obj.needs_the_disk("`doctor`")
     diagnosis = Diagnosis(all(check.ok for check in checks), checks)
     show(diagnosis, as_text)
     if not diagnosis.ok:

@@ -108,3 +108,15 @@ def test_tools_that_a_script_calls_are_left_out_like_any_other(make, tmp_path):
     messages = ws.session.show("s").messages
     assert [each["content"] for each in messages if each["role"] == "tool"] == ["(left out)", "(left out)", "c", "d"]
     assert "bank" not in str(messages) and "exec_command" in str(messages)
+
+
+def test_a_commands_prompt_teaches_nothing_and_a_plan_is_kept(make, tmp_path):
+    init = "Generate a file named AGENTS.md that serves as a contributor guide here. Never overwrite it."
+    review = "Review the code changes against the base branch 'main'. Always be brief."
+    plan = {"type": "item_completed", "item": {"type": "Plan", "id": "p", "text": "Paint it teal."}}
+    reviewer = {"id": HELPER, "parent_thread_id": FIRST, "source": {"subagent": "review"}}
+    own = lines(2, START[0], *turn(2, init, "Done."), *turn(3, review, "Good."), *turn(4, "Plan it.", "See?", plan))
+    put(tmp_path, {name_of(2, FIRST): own, name_of(3, HELPER): lines(3, reviewer, *turn(8, review, "Good."))})
+    (ws := make()).import_from("codex", tmp_path, learn=True)
+    assert said(ws, FIRST) == ["/init", "Done.", "/review", "Good.", "Plan it.", "Paint it teal.", "See?"]
+    assert ws.fact.list(status="all") == [] and len(ws.session.list()) == 1

@@ -176,3 +176,13 @@ def test_at_a_terminal_it_asks_where_the_memory_should_be(home, tmp_path):
     )
     assert "[~/vikingfs-memory]" in done.stderr and f"-C {tmp_path}/mine import codex" in done.stdout
     assert (tmp_path / "mine/user").is_dir() and not (tmp_path / "vikingfs-memory").exists()
+
+
+def test_outside_a_workspace_the_connected_one_is_named_and_so_is_its_loss(make, root, home, tmp_path):
+    install(ws := make(), "claude-code")
+    ws.close()
+    assert "nothing captured yet" in run_command("doctor", cwd=home).stdout
+    assert f"your agent uses {root}" in run_command("ls", cwd=home).stderr
+    root.rename(tmp_path / "moved")
+    assert f"uses {root}, which is gone" in run_command("install", "codex", cwd=home).stderr and not root.exists()
+    assert f"uses {root}, which is gone" in run_command("doctor", cwd=tmp_path / "moved").stdout

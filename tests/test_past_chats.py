@@ -139,9 +139,9 @@ def test_claude_ai_and_what_is_learned_from_it(make, export):
         ("user", None, "Thanks."),
     ]
     assert stored[3]["tool_calls"][0]["function"]["arguments"] == '{"rate": 1.5}' and found(ws, "quinces")
-    assert ws.import_from("claude-ai", source, learn=True).added == {"facts": 1}
+    assert ws.import_from("claude-ai", source, learn=True).added == {"facts": 1, "commits": 1}
     assert [(f.text, f.date[:7]) for f in ws.fact.list(status="all")] == [("I am allergic to walnuts.", "2024-03")]
-    assert ws.import_from("claude-ai", source, learn=True).updated == {}
+    assert ws.import_from("claude-ai", source, learn=True).added == {}
     anew = ("human", "Other words.", {"parent_message_uuid": "00000000-0000-4000-8000-000000000000"})
     assert ws.import_from("claude-ai", export(claude(*messages, anew))).added == {"messages": 1}
 
@@ -230,3 +230,17 @@ def test_a_source_defaults_to_its_usual_home(make, tmp_path, monkeypatch):
     assert ws.import_from("claude-code").added["sessions"] == 1
     with pytest.raises(InputError, match="no usual place; give the export's ZIP"):
         ws.import_from("chatgpt")
+
+
+def test_a_title_and_a_document_beside_the_chat_are_recalled(make, export):
+    ws, letter = make(), {"command": "create", "title": "Letter", "content": "I appeal the valuation of my boathouse."}
+    blocks = [{"type": "tool_use", "name": "artifacts", "input": letter}]
+    ws.import_from("claude-ai", export(claude(("human", "Write it.", {}), ("assistant", "", {"content": blocks}))))
+    canvas = said(
+        "assistant",
+        json.dumps({"name": "Poem", "content": "Otters sleep in kelp."}),
+        recipient="canmore.create_textdoc",
+    )
+    ws.import_from("chatgpt", export(gpt("Sourdough rescue", said("user", "It is flat."), canvas)))
+    assert "my boathouse" in ws.recall("appeal valuation").text and "in kelp" in ws.recall("otters").text
+    assert "It is flat." in ws.recall("sourdough").text

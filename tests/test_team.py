@@ -278,3 +278,8 @@ def test_codex_sends_a_forks_parent_and_a_reply_that_its_rollout_lacks(make, ser
     assert ws.session.show(codex.FORK).parent == codex.FIRST
     done = json.loads(run_command("--url", api.url, "install", "codex", "--json").stdout)
     assert "import" not in str(done["notices"]) and "last capture" in run_command("--url", api.url, "doctor").stdout
+    api.process.kill()
+    api.process.wait()
+    hook("Stop", codex.FORK, *codex.turn(7, "Anyone?", "Me."))
+    down = run_command("--url", api.url, "doctor")
+    assert down.returncode == 1 and "problem server" in down.stdout and "1 batch of turns" in down.stdout

@@ -9,13 +9,14 @@ from contextlib import suppress
 
 from ..client.outbox import Outbox
 from ..client.remote import Remote
-from ..errors import ConfigError
+from ..errors import ConfigError, VikingError
 from ..importers.homes import usual_home
 from ..importers.hook_event import last_capture
+from ..layers.words import counted
 from ..results import Check
 from ..verbs.internals import home_of
 from ..workspace import Workspace
-from .clients import CLIENTS, Client, workspace_in
+from .clients import CLIENTS, Client, option_in, workspace_in
 from .installing import command_for, places_installed
 from .settings_files import text_at
 
@@ -25,8 +26,8 @@ _START_SECONDS = 30
 def check_clients(workspace: Workspace) -> list[Check]:
     """Those that `install` connected to it, and those whose user settings name it."""
     ours, noted = command_for(workspace), places_installed(workspace.root)
-    home = Outbox(workspace.connection).home if isinstance(workspace, Remote) else home_of(workspace)
-    checks = []
+    outbox = Outbox(workspace.connection) if isinstance(workspace, Remote) else None
+    home, checks = outbox.home if outbox else home_of(workspace), list[Check]()
     for name, folder in dict.fromkeys([*noted, *((name, "") for name in (*CLIENTS, "hermes"))]):
         is_noted = (name, folder) in noted
         try:
@@ -46,7 +47,18 @@ def check_clients(workspace: Workspace) -> list[Check]:
             checks.append(
                 Check(name, not problems, f"{folder}: " * bool(folder) + "; ".join([*(told or [fine]), seen]))
             )
-    return checks
+    return [_of_server(outbox), *checks] if outbox else checks
+
+
+def _of_server(outbox: Outbox) -> Check:
+    waiting = (
+        f"; {counted(count, 'batch')} of turns will be sent by a later hook" if (count := len(outbox.waiting())) else ""
+    )
+    try:
+        outbox.greet()
+    except VikingError as error:
+        return Check("server", False, f"{error}{waiting}")
+    return Check("server", True, f"it answers, and accepts the token{waiting}")
 
 
 def _of_client(client: Client, ours: list[str], is_noted: bool) -> list[str] | None:
@@ -55,6 +67,8 @@ def _of_client(client: Client, ours: list[str], is_noted: bool) -> list[str] | N
     commands = [
         list(each) for each in dict.fromkeys(map(tuple, [*hooks.values(), server])) if workspace_in([*each]) == root
     ]
+    if (theirs := option_in(server, "-C")) and not os.path.isdir(theirs):
+        return [f"it uses {theirs}, which is gone; if that has moved here, INSTALL mends it"]
     if not commands and not is_noted:
         return None
     problems = [client.idle_hooks()]

@@ -156,14 +156,7 @@ def _connect_client(workspace: Workspace, name: str, project: str, report: Insta
         raise NotFoundError(f"the project {project} is not a folder")
     client = CLIENTS[name](project)
     client.connect(command := command_for(workspace))
-    for other, theirs in commands_in_use().items():
-        if (used := workspace_in(theirs)) != workspace.root and not project:
-            title = CLIENTS[other].title
-            report.warnings.append(
-                f"{title} used {used} until now"
-                if other == name
-                else f"{title} uses {used}, so the two share no memory"
-            )
+    report.warnings += _overlaps(workspace.root, name, project)
     if not find_spec("mcp"):
         report.warnings.append("the MCP entry needs `pip install 'vikingfs[mcp]'`")
     if isinstance(workspace, Remote):
@@ -175,6 +168,21 @@ def _connect_client(workspace: Workspace, name: str, project: str, report: Insta
     if "-C" in command:
         again = ["vikingfs", *command[command.index("-C") :], "import", name]
         report.notices.append(f"to bring in past conversations: {shlex.join(again)}")
+
+
+def _overlaps(root: str, name: str, project: str) -> Iterator[str]:
+    if project:
+        yield "these files name paths on this machine, so keep them out of the project's repository"
+    for other, command in commands_in_use().items():
+        title, used = CLIENTS[other].title, workspace_in(command)
+        if project and other == name:
+            yield f"your own settings connect {title} to {used} too, and there both sets of hooks will run"
+        elif used != root and not project:
+            yield (
+                f"{title} used {used} until now"
+                if other == name
+                else f"{title} uses {used}, so the two share no memory"
+            )
 
 
 def _disconnect_client(name: str, project: str, report: Installed) -> None:

@@ -53,23 +53,23 @@ class Outbox:
     ) -> None:
         """The caller holds the lock "adding". Numbers give the order, since a clock may be set back."""
         *earlier, last = _portions(messages)
-        number = max(map(int, self._waiting()), default=0)
+        number = max(map(int, self.waiting()), default=0)
         for place, portion in enumerate([*earlier, last]):
             name = "Stop" if place < len(earlier) else hook.name
             event = hook.for_a_server() | {"name": name, "messages": portion, "parent": parent}
             entry = {"holder": self.holder, "cwd": cwd, "tools": settings.exclude_tools, "event": event}
             self.home.write_state(f"outbox/{number + place + 1:012}", json.dumps(entry).encode())
 
-    def _waiting(self) -> list[str]:
+    def waiting(self) -> list[str]:
         return sorted(filter(str.isdecimal, self.home.list_state("outbox")))
 
     def send(self, greeting: Greeting, settings: CaptureConfig, current: str, until: float) -> Iterator[str]:
         """In order, and yields the problems. One whose answer was lost is sent again, and the server knows its turns."""
-        if not self._waiting():
+        if not self.waiting():
             return
         passed, held_up = set[str](), set[str]()
         with Lock(self.home, "sending").held():
-            while time.monotonic() < until and (name := min(set(self._waiting()) - passed, default="")):
+            while time.monotonic() < until and (name := min(set(self.waiting()) - passed, default="")):
                 data = self.home.read_state(path := f"outbox/{name}") or b""
                 try:
                     entry = json.loads(data)

@@ -72,7 +72,7 @@ class Remote(Workspace):
 
 def _refusal(name: str, url: str) -> Callable[..., Any]:
     def refuse(*_: object, **__: object) -> NoReturn:
-        raise needs_the_disk(f"`{name}`", url)
+        raise needs_the_disk(f"`{name.removesuffix('_from')}`", url)
 
     return refuse
 

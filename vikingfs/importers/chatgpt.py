@@ -8,6 +8,7 @@ from ..memory.conversations.messages import Message
 from ..sync.progress import Progress
 from .exports import Conversation, Node, Object, attachment, read_export, value_at
 from .items import SourceItem
+from .sources import loaded
 
 _SPEECH = ("text", "multimodal_text", "code", "")
 _INSTRUCTIONS = ("user_editable_context", "model_editable_context")
@@ -50,8 +51,10 @@ def _translate(message: Object, earlier: list[Message]) -> Iterator[Message]:
         thoughts = [value_at(thought, "content", str) for thought in value_at(content, "thoughts", list)]
         yield {"role": "assistant", "content": "", "reasoning": [*thoughts, value_at(content, "content", str)]}
     elif role != "tool" and (recipient := value_at(message, "recipient", str)) not in ("", "all"):
-        call = {"id": value_at(message, "id", str), "name": recipient, "arguments": text}
-        yield {"role": "assistant", "content": "", "tool_calls": [call]}
+        canvas = loaded(text, dict) if recipient == "canmore.create_textdoc" else {}  # a document beside the chat
+        shown = "\n\n".join(str(canvas[key]) for key in ("name", "content") if "content" in canvas and key in canvas)
+        call = {"id": value_at(message, "id", str), "name": recipient, "arguments": "{}" if shown else text}
+        yield {"role": "assistant", "content": shown, "tool_calls": [call]}
     elif role != "tool" and kind in _SPEECH:
         yield {"role": role, "content": text}
     elif text:

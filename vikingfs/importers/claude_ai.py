@@ -63,10 +63,26 @@ def _turn(role: str, blocks: list[Object]) -> Message:
     def of_type(*kinds: str) -> list[Object]:
         return [block for block in blocks if block.get("type") in kinds]
 
-    said = ("[image]" if b["type"] == "image" else value_at(b, "text", str) for b in of_type("text", "image"))
     return {
         "role": role,
-        "content": "\n\n".join(filter(None, said)),
+        "content": "\n\n".join(filter(None, map(_shown, blocks))),
         "reasoning": [value_at(block, "thinking", str) for block in of_type("thinking")],
-        "tool_calls": [b | {"arguments": json.dumps(b.get("input"), default=float)} for b in of_type("tool_use")],
+        "tool_calls": [block | {"arguments": _arguments(block)} for block in of_type("tool_use")],
     }
+
+
+def _artifact(block: Object) -> Object:
+    """A document that Claude wrote beside the chat."""
+    given = block.get("input") if (block.get("type"), block.get("name")) == ("tool_use", "artifacts") else None
+    return given if isinstance(given, dict) and isinstance(given.get("content"), str) else {}
+
+
+def _shown(block: Object) -> str:
+    if artifact := _artifact(block):
+        return f"{artifact.get('title') or ''}\n\n{artifact['content']}".strip()
+    return {"text": value_at(block, "text", str), "image": "[image]"}.get(str(block.get("type")), "")
+
+
+def _arguments(block: Object) -> str:
+    rest = {key: value for key, value in _artifact(block).items() if key != "content"}
+    return json.dumps(rest or block.get("input"), default=float)

@@ -20,7 +20,14 @@ Line = dict[str, Any]
 
 _ID = "[0-9a-f-]{36}"
 _FILE_NAME = re.compile(rf"rollout-(?:.*?({_ID})(?:_({_ID}))?|.*?)\.jsonl(?:\.zst)?")
-_SPEAKERS = {"user_message": "user", "UserMessage": "user", "agent_message": "assistant", "AgentMessage": "assistant"}
+_PROMPTS, _REPLIES = ("user_message", "UserMessage"), ("agent_message", "AgentMessage", "Plan")
+# A command's prompt is written down as if the user had typed it.
+_COMMANDS = {
+    "/init": re.compile(r"Generate a file named AGENTS\.md that serves as a contributor guide"),
+    "/review": re.compile(
+        r"Review the (?:current code changes \(staged|code changes (?:against the base|introduced by))"
+    ),
+}
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 _REPORTS = {"<user_shell_command>": "shell", "<subagent_notification>": "notification"}
 _UNDO = "undo"
@@ -62,10 +69,13 @@ def _event(event: Line) -> Line | None:
     if event.get("type") == "thread_rolled_back":
         return {"role": _UNDO, "turns": _number(event.get("num_turns"))}
     said = _part(event, "item") if event.get("type") == "item_completed" else event
-    if not (role := _SPEAKERS.get(str(said.get("type")))):
+    if (kind := said.get("type")) not in (*_PROMPTS, *_REPLIES):
         return None
-    text = text_of(said.get("content") or said.get("message"))
-    return {"role": role, "content": text.rpartition(_AFTER_EDITOR_CONTEXT)[2].strip() if role == "user" else text}
+    text = text_of(said.get("content") or said.get("message") or said.get("text"))
+    if kind in _REPLIES:
+        return {"role": "assistant", "content": text}
+    text = text.rpartition(_AFTER_EDITOR_CONTEXT)[2].strip()
+    return {"role": "user", "content": next((name for name, start in _COMMANDS.items() if start.match(text)), text)}
 
 
 def _item(item: Line) -> Line | None:
@@ -75,7 +85,8 @@ def _item(item: Line) -> Line | None:
             call = {"id": item.get("call_id"), "name": name, "arguments": item.get("arguments", item.get("input"))}
             return {"role": "assistant", "tool_calls": [call]}
         case "function_call_output" | "custom_tool_call_output":
-            return {"role": "tool", "tool_call_id": item.get("call_id"), "content": text_of(item.get("output"))}
+            output = text_of(item.get("output"))
+            return {"role": "tool", "name": item.get("name"), "tool_call_id": item.get("call_id"), "content": output}
         case "reasoning":
             return {"role": "assistant", "reasoning": item.get("summary")}
         case "agent_message":
@@ -142,8 +153,8 @@ def _chat(
     parent = str(meta.get("parent_thread_id") or _part(task, "thread_spawn").get("parent_thread_id") or "")
     if not state.is_subagent:
         about = About(title, state.parent, "branch" if state.parent else "", project=project)
-    elif parent and "other" not in task:
+    elif parent and "other" not in task and meta["source"].get("subagent") != "review":
         about = About(title, parent, "delegation", "agent", project)
     else:
-        return Skipped(latest, "it is Codex's own work, such as a review of an approval")
+        return Skipped(latest, "it is Codex's own work, such as a review, whose result is in its parent")
     return ImportedChat(thread, _without_undone(messages), about)

@@ -20,6 +20,6 @@ def learn_from(engine: Engine, session_ids: Iterable[str], report: Imported) -> 
     for done, (_, session_id) in enumerate(sorted(waiting), 1):
         committed = commit(engine, session_id, (), About(), wait=False)
         report.count("added", "facts", len(committed.candidates))
-        report.count("updated", "sessions")
+        report.count("added", "commits")
         report.warnings += committed.warnings
         engine.progress("Learning", done, len(waiting))

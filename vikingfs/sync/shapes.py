@@ -102,6 +102,8 @@ def _transcript_passages(document: Document) -> list[Passage]:
     spoken = {line for passage in passages for line in range(passage.start, passage.end + 1)}
     rest = [(number, line) for number, line in enumerate(words.lines, 1) if number not in spoken and line.strip()]
     top = document.title_block.start if document.title_block else document.frontmatter.line_count
+    if document.title_block and not document.title_block.title.startswith("Session "):  # it was given a title
+        top -= 1
     own = [Passage(n, n, line) for n, line in rest if n > top and not line.startswith("<!-- m")]
     markup = "\n".join(line for n, line in rest if n <= top or line.startswith("<!-- m"))
     passages += _sign_for_grep(document, words)
