@@ -101,7 +101,11 @@ class SqliteDatabase(Database):
             if not os.path.exists(self._location):  # connecting would create an empty one
                 raise sqlite3.DatabaseError("the catalog is missing")
             connection = sqlite3.connect(
-                self._location, limits.LOCK_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection
+                self._location,
+                timeout=limits.LOCK_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                factory=_Connection,
             )
             self._connections.add(connection)
             connection.execute("PRAGMA synchronous=NORMAL")

@@ -25,6 +25,8 @@ _SINCE = (
 # To read every vector takes long. Their signs are an eighth of the size, and choose which to read.
 _LEAST_READ, _READ_FOR_EACH = 100, 4
 _WORTH_CHOOSING = 20  # times as many as would be read
+# An older faiss, which is all there is for macOS 13 and 14, cannot keep to a scope among the signs.
+_CAN_CHOOSE = [*map(int, faiss.__version__.split(".")[:2])] >= [1, 16]
 
 
 class Stage(NamedTuple):
@@ -79,7 +81,7 @@ class NearestIndex:
             bitmap, count = np.packbits(allowed, bitorder="little"), np.count_nonzero(allowed)
             selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
             among = faiss.SearchParameters(sel=selector)
-            if count > _WORTH_CHOOSING * (read := max(_LEAST_READ, _READ_FOR_EACH * limit)):
+            if _CAN_CHOOSE and count > _WORTH_CHOOSING * (read := max(_LEAST_READ, _READ_FOR_EACH * limit)):
                 padded = np.concatenate((query, np.zeros(-len(query) % 8, np.float32)))
                 rows = self._all_signs().search(padded[None], read, params=among)[1][0]
                 rows = rows[rows >= 0]
