@@ -119,6 +119,8 @@ def main() -> None:
 def _main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
+            if not stream.isatty():  # Windows would give a pipe its ANSI code page, and CR LF
+                stream.reconfigure(encoding="utf-8", newline="\n")
             stream.reconfigure(errors="backslashreplace")
     log = logging.getLogger("vikingfs")
     log.addHandler(_ToStderr())

@@ -98,7 +98,7 @@ def reserve_stdout_for_json() -> None:
     global _json_stream
     if _json_stream is None:
         sys.stdout.flush()
-        _json_stream = open(os.dup(1), "w", encoding="ascii")  # noqa: SIM115 - lasts as long as the process
+        _json_stream = open(os.dup(1), "w", encoding="ascii", newline="\n")  # noqa: SIM115 - lasts as long as the process
         os.dup2(2, 1)
 
 

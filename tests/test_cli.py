@@ -8,10 +8,10 @@ from conftest import COMMAND, put, run_command
 FILES = {"home/boiler.md": "# Boiler\n\nThe heating is serviced each October.\n", "work/plan.md": "Ship on Monday.\n"}
 
 
-def on_terminal(*arguments):
+def on_terminal(*arguments, **variables):
     ours, theirs = pty.openpty()
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
-    subprocess.run([*COMMAND, *arguments], stdout=theirs, env=environment, check=True)
+    subprocess.run([*COMMAND, *arguments], stdout=theirs, env=environment | variables, check=True)
     output = os.read(ours, 1 << 16).decode()
     os.close(ours)
     os.close(theirs)
@@ -170,9 +170,9 @@ def test_browsing_imports_nothing_heavy(make, cli):
     )
 
 
-def test_pitfall_10_a_console_that_cannot_print_emoji(make, cli):
+def test_pitfall_10_a_console_that_cannot_print_emoji(make, root):
     make({"🐢.md": "Turtles 🐢 are slow."})
-    assert "Turtles \\U0001f422 are slow." in cli("ls", env={"PYTHONIOENCODING": "ascii"}).stdout
+    assert "Turtles \\U0001f422 are slow." in on_terminal("-C", root, "ls", PYTHONIOENCODING="ascii")
 
 
 def test_pitfall_31_markup_and_escapes_are_printed_as_text(make, cli, root):
