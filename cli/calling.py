@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import stat
+import sys
 import time
 import zlib
 
@@ -28,7 +29,7 @@ def _address(root: str, state_dir: str | None, kind: str) -> str | None:
 
     Another installation, an upgrade and another time zone each get another address.
     """
-    if not hasattr(socket, "AF_UNIX") or not hasattr(os, "getuid"):
+    if sys.platform == "win32":
         return None
     base = os.environ.get("XDG_RUNTIME_DIR") or os.environ.get("TMPDIR") or "/tmp"
     folder = os.path.join(base, f"vikingfs-{os.getuid()}")
@@ -47,7 +48,7 @@ def _address(root: str, state_dir: str | None, kind: str) -> str | None:
 
 def call(address: str | None, request: object, seconds: float, *, if_slow: object = None) -> object:
     """The reply, or None if nobody is there or alive. One who is at work sends line ends meanwhile."""
-    if address is None:
+    if sys.platform == "win32" or address is None:
         return None
     try:
         with socket.socket(socket.AF_UNIX) as connection:

@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -68,6 +69,8 @@ class Listener:
                 self._listen(address)
 
     def _listen(self, address: str) -> None:
+        if sys.platform == "win32":
+            return
         server, own = socket.socket(socket.AF_UNIX), f"{address}-{os.getpid()}"
         with suppress(FileNotFoundError):
             os.unlink(own)

@@ -79,6 +79,7 @@ def start_module(name: str) -> "subprocess.Popen[bytes]":
         stderr=subprocess.DEVNULL,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search))},
         start_new_session=True,  # or Ctrl-C would look like a crash
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same on Windows
     )
 
 

@@ -12,7 +12,7 @@ from ..notes.text import decode, encode, in_the_form_of, unix_lines
 from ..results import Change
 from ..tree import long_files
 from ..tree.contents import read_content, read_text, text_source
-from ..tree.files import Content, flush_directory, make_directories, read_file
+from ..tree.files import Content, flush_directory, make_directories, patient, read_file
 from ..tree.home import Home
 from ..tree.ignore import Rules
 from ..tree.locks import Lock
@@ -182,7 +182,7 @@ class Editor:
             make_directories(os.path.dirname(destination.location))
             if os.path.lexists(destination.location) and not os.path.samefile(source.location, destination.location):
                 raise ExistsError(f"{destination.uri} was made by another program just now, and `mv` never overwrites")
-            os.rename(source.location, destination.location)
+            patient(os.rename)(source.location, destination.location)
             journal.record(self._home, "mv", source.path, destination.path)
             for moved in source, destination:
                 flush_directory(os.path.dirname(moved.location))

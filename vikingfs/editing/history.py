@@ -3,11 +3,23 @@
 import errno
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
 from ..errors import ConflictError
-from ..tree.files import CopyOf, StagedFile, flush_directory, hash_at, remove_seen, temp_name
+from ..tree.files import (
+    ON_WINDOWS,
+    CopyOf,
+    StagedFile,
+    flush_directory,
+    hash_at,
+    is_link,
+    patient,
+    remove_file,
+    remove_seen,
+    temp_name,
+)
 from ..tree.home import Home
 from ..uri import join
 from .journal import new_id
@@ -16,7 +28,7 @@ from .journal import new_id
 def _new_version(home: Home, path: str, action: str) -> str:
     directory = home.make("history", path)
     while os.path.lexists(location := os.path.join(directory, f"@{new_id()}-{action}")):
-        pass  # the clock has not ticked since the last one
+        pass  # the clock was set back
     return location
 
 
@@ -30,7 +42,7 @@ def take(home: Home, path: str, action: str) -> str:
     """Move a file or directory out of the tree and into history."""
     source, location = home.locate(path), _new_version(home, path, action)
     try:
-        os.rename(source, location)
+        patient(os.rename)(source, location)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -97,14 +109,20 @@ def unfolded(path: str, location: str, *, strict: bool = True) -> Iterator[tuple
 
 
 def is_directory(location: str) -> bool:
-    return os.path.isdir(location) and not os.path.islink(location)
+    with suppress(OSError):
+        info = os.lstat(location)
+        return stat.S_ISDIR(info.st_mode) and not is_link(info)
+    return False
 
 
+@patient
 def remove_whole(location: str) -> None:
     if not is_directory(location):
-        os.unlink(location)
+        remove_file(location)
         return
     for _, inner in unfolded("", location):
         if is_directory(inner) and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
             os.chmod(inner, 0o700)
+        elif ON_WINDOWS and not os.access(inner, os.W_OK):
+            remove_file(inner)
     shutil.rmtree(location)

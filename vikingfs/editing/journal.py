@@ -24,7 +24,11 @@ class Event(NamedTuple):
 
 
 def new_id() -> str:
-    return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z"
+    """Later than any before it, though before Python 3.13 the clock of Windows stands still for 16 ms at a time."""
+    before = datetime.now(UTC)
+    while (now := datetime.now(UTC)) == before:
+        pass
+    return f"{now:%Y%m%dT%H%M%S.%f}Z"
 
 
 def record(home: Home, action: str, path: str, to: str = "") -> None:

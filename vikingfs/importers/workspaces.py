@@ -72,7 +72,10 @@ def read_nanobot(source: str) -> Iterator[SourceItem]:
 def _session_folders(folder: str, skipped: list[Skipped]) -> Iterator[str]:
     """Sessions lie in nanobot's config folder, under the workspace's id. Older ones lie in the workspace."""
     yield os.path.join(folder, "sessions")
-    with suppress(OSError), open(os.path.join(folder, ".nanobot", "workspace-id"), errors="replace") as file:
+    with (
+        suppress(OSError),
+        open(os.path.join(folder, ".nanobot", "workspace-id"), encoding="utf-8", errors="replace") as file,
+    ):
         if re.fullmatch(r"[\w-]+", name := file.read().strip()):
             places = [
                 os.path.join(above, "sessions", name)

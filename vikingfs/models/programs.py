@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 from contextlib import suppress
 from typing import Any
@@ -118,4 +119,7 @@ class Program:
 def _stop(process: "subprocess.Popen[bytes]") -> None:
     """A launcher script may have started the real program."""
     with suppress(OSError):
-        os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)

@@ -7,8 +7,10 @@ import os
 import shutil
 import stat
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from functools import wraps
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
 from .. import limits
 from ..errors import UnreadableError
@@ -17,13 +19,17 @@ from .permissions import EVERYONE, NOBODY, Readers, copy_permissions, restrict
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+ON_WINDOWS = os.name == "nt"
 TEMP_PREFIX = ".vikingfs-tmp-"
 UNTRUSTED = 0
 MISSING = 1
 
-_HAS_INODES = os.name != "nt"  # Windows reports none in a directory listing
 _SAFE_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
-_READ_FLAGS = os.O_RDONLY | _SAFE_FLAGS
+_IN_USE = (5, 32)  # Windows's ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION
+_TRIES, _PAUSE_SECONDS = 100, 0.02
 
 
 class Content(NamedTuple):
@@ -37,15 +43,22 @@ def is_link(info: os.stat_result) -> bool:
     return stat.S_ISLNK(info.st_mode) or getattr(info, "st_reparse_tag", 0) == windows_junction
 
 
+def changed_at(info: os.stat_result) -> int:
+    """On Windows, `st_ctime` is the time of creation by a file's name, and since Python 3.12 of change by a descriptor."""
+    return info.st_mtime_ns if ON_WINDOWS else info.st_ctime_ns
+
+
 def stamp_of(info: os.stat_result) -> int:
     """Differs after any change. The change time is in it because an editor can restore size and mtime."""
-    return hash((info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino if _HAS_INODES else 0))
+    inode = 0 if ON_WINDOWS else info.st_ino  # it reports none in a directory listing
+    return hash((info.st_size, info.st_mtime_ns, changed_at(info), inode))
 
 
 def trusted_stamp(info: os.stat_result) -> int:
     """A file written within the clock's last tick could be written again and keep its stamp."""
-    tick_ns = 2_000_000_000 if info.st_ctime_ns % 10_000_000 == 0 else 20_000_000
-    return UNTRUSTED if abs(time.time_ns() - info.st_ctime_ns) < tick_ns else stamp_of(info)
+    changed = changed_at(info)
+    tick_ns = 2_000_000_000 if changed % 10_000_000 == 0 else 20_000_000
+    return UNTRUSTED if abs(time.time_ns() - changed) < tick_ns else stamp_of(info)
 
 
 def stamp_at(location: str) -> int:
@@ -62,14 +75,40 @@ def trusted_stamp_at(location: str) -> int:
         return MISSING
 
 
+def patient(change: Callable[P, T]) -> Callable[P, T]:
+    """Windows cannot replace, move or remove a file while a watcher, an editor or a virus scanner has it open.
+
+    All of `change` is repeated, so its look at the file sees what was saved meanwhile.
+    """
+
+    @wraps(change)
+    def repeat(*arguments: P.args, **options: P.kwargs) -> T:
+        for _ in range(_TRIES):
+            try:
+                return change(*arguments, **options)
+            except PermissionError as error:
+                if getattr(error, "winerror", None) not in _IN_USE:
+                    raise
+            time.sleep(_PAUSE_SECONDS)
+        return change(*arguments, **options)
+
+    return repeat
+
+
+def _open(location: str, flags: int = os.O_RDONLY) -> int:
+    if ON_WINDOWS and os.path.islink(location):  # it has no O_NOFOLLOW
+        raise OSError(errno.ELOOP, "Is a symbolic link", location)
+    return os.open(location, flags | _SAFE_FLAGS)
+
+
 def open_file(location: str, flags: int) -> io.FileIO:
     """Unbuffered. It never follows a link, and never waits on a pipe."""
-    return io.FileIO(os.open(location, flags | _SAFE_FLAGS), "w" if flags & os.O_WRONLY else "r")
+    return io.FileIO(_open(location, flags), "w" if flags & os.O_WRONLY else "r")
 
 
 def read_file(location: str) -> Content:
     """Never follows a link, and never waits on a pipe."""
-    descriptor = os.open(location, _READ_FLAGS)
+    descriptor = _open(location)
     try:
         info = os.fstat(descriptor)
         if not stat.S_ISREG(info.st_mode):
@@ -91,7 +130,7 @@ def hash_at(location: str) -> str:
         before = os.lstat(location)
         if not stat.S_ISREG(before.st_mode):
             return "not a file"
-        with open(os.open(location, _READ_FLAGS), "rb") as file:
+        with open(_open(location), "rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except FileNotFoundError:
         return ""
@@ -100,7 +139,7 @@ def hash_at(location: str) -> str:
 
 def write_file(location: str, data: bytes, *, durable: bool = True) -> None:
     with StagedFile(location, data, durable=durable) as staged:
-        staged.replace()
+        patient(staged.replace)()
 
 
 def create_file(location: str, data: bytes) -> None:
@@ -156,7 +195,7 @@ class StagedFile:
             file.write(self._data)
             file.flush()
             return
-        with open(os.open(self._data.location, _READ_FLAGS), "rb") as source:
+        with open(_open(self._data.location), "rb") as source:
             shutil.copyfileobj(source, file)
             file.write(self._data.added)
             file.flush()
@@ -169,6 +208,7 @@ class StagedFile:
         mode = stat.S_IMODE(os.stat(self.temp).st_mode)
         os.chmod(self.temp, mode | (mode & 0o444) >> 2)
 
+    @patient
     def take_place_of(self, seen: str) -> bool:
         """Editors take no lock, so the last thing before the rename is a look at the file. `seen` is its `hash_at`."""
         if hash_at(self._location) != seen:
@@ -185,6 +225,9 @@ class StagedFile:
 
     def create(self) -> None:
         """Raises FileExistsError rather than replace a file that appeared meanwhile."""
+        if ON_WINDOWS:
+            os.rename(self.temp, self._location)  # there, that is what a rename does
+            return
         try:
             os.link(self.temp, self._location)
             os.unlink(self.temp)
@@ -200,7 +243,7 @@ class StagedFile:
 
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):
-            os.unlink(self.temp)
+            remove_file(self.temp)
 
 
 def file_lock(location: str) -> "BaseFileLock":
@@ -231,13 +274,21 @@ def flush_directory(location: str) -> None:
 def make_directories(location: str, mode: int = 0o777) -> None:
     if not os.path.isdir(location):
         parent = os.path.dirname(location)
-        make_directories(parent, mode)
+        if parent != location:  # a drive may be missing
+            make_directories(parent, mode)
         os.makedirs(location, mode, exist_ok=True)
         flush_directory(parent)
 
 
+def remove_file(location: str) -> None:
+    if ON_WINDOWS and not os.access(location, os.W_OK):
+        os.chmod(location, stat.S_IREAD | stat.S_IWRITE)  # a read-only file cannot be removed there
+    os.unlink(location)
+
+
+@patient
 def remove_seen(location: str, seen: str) -> bool:
     """Unless it has been saved since."""
     if (now := hash_at(location)) and now == seen:
-        os.unlink(location)
+        remove_file(location)
     return now in ("", seen)

@@ -45,6 +45,7 @@ class Home:
             raise NotFoundError(f"the folder {root} does not exist; check the path, or create it with `vikingfs init`")
         if not os.path.isdir(self.root):
             raise NotDirectoryError(f"{root} is a file; a workspace is a folder")
+        self._prefix = os.path.join(self.root, "")
         own = os.path.join(self.root, HOME_NAME)
         self.directory = location_of(own if state_dir is None else state_dir)
         if self.directory == self.root:
@@ -95,7 +96,7 @@ class Home:
     @property
     def reserved_path(self) -> str | None:
         """The state directory's path, if it lies in the tree."""
-        inside = self.directory.startswith(os.path.join(self.root, ""))
+        inside = self.directory.startswith(self._prefix)
         return os.path.relpath(self.directory, self.root).replace(os.sep, "/") if inside else None
 
     def locate(self, path: str) -> str:
@@ -104,7 +105,7 @@ class Home:
                 os.fsencode(path)
             except UnicodeEncodeError:
                 raise StorageError(f"{to_uri(path)} cannot be opened, as {NOT_IN_THIS_LOCALE}") from None
-        return f"{self.root}/{path}" if path else self.root
+        return self._prefix + path.replace("/", os.sep) if path else self.root
 
     def own(self, folder: str, path: str = "") -> str:
         """The one way to a place in the state folder. A link there could lead a write or a purge to the user's files."""

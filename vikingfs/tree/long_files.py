@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from .files import UNTRUSTED, Content, CopyOf, StagedFile, open_file, stamp_at, stamp_of
+from .files import UNTRUSTED, Content, CopyOf, StagedFile, open_file, patient, stamp_at, stamp_of
 
 LONG_BYTES = 256 << 10
 _REMEMBERED = 64
@@ -104,6 +104,7 @@ def _add_in_place(location: str, known: Known, added: bytes) -> int | None:
     return now
 
 
+@patient
 def _add_to_copy(location: str, known: Known, added: bytes) -> int | None:
     with StagedFile(location, CopyOf(location, added), like=location) as staged:
         now = _set_time(staged.temp)

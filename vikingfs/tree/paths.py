@@ -10,12 +10,13 @@ from .. import limits
 from ..errors import InputError, IsDirectoryError, NotDirectoryError, NotFoundError, UnsafePathError
 from ..layout import GROUP_MARK, SESSIONS, SHORT_PATH
 from ..uri import ROOT, ancestors_of, composed, depth_of, is_within, join, name_of, parent_of, stem_of, to_path, to_uri
-from .files import is_link
+from .files import ON_WINDOWS, is_link
 from .home import HOME_NAME, Home
 
 RESERVED_NAMES = frozenset({HOME_NAME, ".git"})
 _DISK_FOLDS_NAMES = sys.platform in ("darwin", "win32")
 _NAME_BYTES = 255
+_NOT_ON_WINDOWS = frozenset('<>:"|?*' + "".join(map(chr, range(32))))
 _NAMES_SEARCHED_FOR_A_TYPO = 50_000
 
 
@@ -44,6 +45,9 @@ def resolve(home: Home, uri: str) -> Target:
     for name in filter(None, wanted.split("/")):
         if len(name.encode()) > _NAME_BYTES and (not _DISK_FOLDS_NAMES or len(name) > _NAME_BYTES):
             raise InputError(f"the name {name[:40]}… is too long for the file system; use a shorter one")
+        # It would refuse such a name, or take it for another file's, or for a hidden stream of one.
+        if ON_WINDOWS and (not _NOT_ON_WINDOWS.isdisjoint(name) or name.endswith((".", " "))):
+            raise InputError(f'Windows allows no name such as {name!r}; leave out <>:"|?* and a last dot or space')
         if info is not None:
             if not stat.S_ISDIR(info.st_mode):
                 raise NotDirectoryError(f"{to_uri(path)} is a file, so nothing lies below it")
@@ -69,6 +73,8 @@ def _look_up(directory: str, name: str) -> tuple[str, os.stat_result | None]:
             for stored in names:
                 if fold(stored) == fold(name):
                     return stored, os.lstat(os.path.join(directory, stored))
+            if info and "~" in name:  # on Windows, GIT~1 is .git
+                raise UnsafePathError(f"{name} is the short name of another file or folder; use its full name")
     return name, info
 
 

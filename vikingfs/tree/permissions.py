@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -55,14 +56,15 @@ def restrict(location: str, readers: Readers) -> None:
 def copy_permissions(source: str, copy: str) -> None:
     """Owner, group, mode, ACL and extended attributes. If group or ACL cannot be kept, only the owner has access."""
     info, attributes = os.stat(source), _attributes(source)
-    if hasattr(os, "chown"):
+    if sys.platform != "win32":
         with suppress(OSError):  # only root may give a file away
             os.chown(copy, info.st_uid if os.geteuid() == 0 else -1, info.st_gid)
-    if _ACL not in attributes and _ACL in _attributes(copy):
-        os.removexattr(copy, _ACL)  # inherited from its folder
-    for name in sorted(attributes, key=lambda name: name == _ACL):  # the ACL may take away the right to set the others
-        with suppress(OSError):
-            os.setxattr(copy, name, os.getxattr(source, name))
+    if sys.platform == "linux":
+        if _ACL not in attributes and _ACL in _attributes(copy):
+            os.removexattr(copy, _ACL)  # inherited from its folder
+        for name in sorted(attributes, key=lambda name: name == _ACL):  # the ACL may take the right to set the others
+            with suppress(OSError):
+                os.setxattr(copy, name, os.getxattr(source, name))
     mode = stat.S_IMODE(info.st_mode)
     is_group_lost = os.stat(copy).st_gid != info.st_gid and (mode >> 3 ^ mode) & 0o7
     if is_group_lost or (_ACL in attributes and _ACL not in _attributes(copy)):
@@ -73,6 +75,7 @@ def copy_permissions(source: str, copy: str) -> None:
 
 def _attributes(location: str) -> list[str]:
     """Python reaches them on Linux only."""
-    with suppress(OSError, AttributeError):
-        return os.listxattr(location, follow_symlinks=False)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return os.listxattr(location, follow_symlinks=False)
     return []

@@ -29,7 +29,7 @@ from ..notes.text import in_the_form_of
 from ..results import Change
 from ..sync.engine import Engine
 from ..sync.writer import editing
-from ..tree.files import TEMP_PREFIX, StagedFile, flush_directory, read_file, temp_name
+from ..tree.files import TEMP_PREFIX, StagedFile, flush_directory, patient, read_file, temp_name
 from ..tree.git import repository_of
 from ..tree.home import INDEX_VARIABLE, Home
 from ..tree.locks import Lock
@@ -82,7 +82,7 @@ def _deleted_by_hand(engine: Engine, path: str) -> dict[str, str]:
 def _hide(home: Home, path: str) -> None:
     """In one step, so that what is found there after a kill is either all of it, or something new."""
     if os.path.lexists(location := home.locate(path)):
-        os.rename(location, temp_name(os.path.dirname(location)))
+        patient(os.rename)(location, temp_name(os.path.dirname(location)))
         flush_directory(os.path.dirname(location))
 
 

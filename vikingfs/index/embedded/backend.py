@@ -67,7 +67,8 @@ class EmbeddedBackend(Backend):
                 if not any(store and store.is_replaced for store in (before, self._store)):
                     if not isinstance(error, IndexDamagedError):
                         raise
-                    log.warning("rebuilding the index: %s", error)
+                    # A record that kept the error would keep the files open, which Windows then cannot delete.
+                    log.warning("rebuilding the index: %s", str(error))
                     self._discard(self._store, keep_vectors=True)
         except SuspendedError:
             if self._copy or self._place()[1].is_free:

@@ -23,6 +23,10 @@ _SCORE_BITS = 24  # a score is a 32-bit float, which holds whole numbers of this
 _NEGLIGIBLE = 0.05  # of a count, which only sets a weight by its logarithm
 _QUICKLY_COUNTED = 5000
 _FEW_NODES = 200  # up to about here, a union of terms is several times faster than a term set
+_NO_DAMAGE = (
+    *("No space", "StorageFull", "uota", "ermission", "too large", "LockBusy", "worker thread"),
+    *("not enough space", "Access is denied", "used by another process"),  # as Windows says it
+)
 
 
 @contextmanager
@@ -33,10 +37,7 @@ def translated() -> Iterator[None]:
     except BaseException as error:
         if type(error) is not ValueError and type(error).__name__ != "PanicException":
             raise
-        if any(
-            cause in str(error)
-            for cause in ("No space", "StorageFull", "uota", "ermission", "too large", "LockBusy", "worker thread")
-        ):
+        if any(cause in str(error) for cause in _NO_DAMAGE):
             raise StorageError(f"cannot write the keyword index ({error}); is the disk full?") from None
         raise IndexDamagedError(f"the keyword index is damaged ({error})") from None
 

@@ -3,11 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Iterable
-from operator import attrgetter
 from typing import Any
 
 from ...hashing import content_hash
-from ...tree.files import UNTRUSTED, stamp_of, trusted_stamp, trusted_stamp_at
+from ...tree.files import UNTRUSTED, changed_at, stamp_of, trusted_stamp, trusted_stamp_at
 from .memos import Memos
 from .transcripts import SessionFiles
 
@@ -21,7 +20,7 @@ def _seal(session: SessionFiles) -> str:
         infos = [os.lstat(f"{root}/{note}") for note in session.notes]
     except OSError:
         return ""
-    if not infos or trusted_stamp(max(infos, key=attrgetter("st_ctime_ns"))) == UNTRUSTED:
+    if not infos or trusted_stamp(max(infos, key=changed_at)) == UNTRUSTED:
         return ""
     sealed = f"{time.tzname} {time.timezone} {hash(tuple(map(stamp_of, infos)))} {' '.join(session.notes)}"
     return content_hash(sealed.encode())[:32]
