@@ -79,6 +79,7 @@ def _ask_a_new_one(request: object, seconds: float) -> dict[str, str]:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same on Windows
     )
     reply: dict[str, str] = {}
 

@@ -69,6 +69,7 @@ class _Worker:
                 stderr=errors,
                 env=environment,
                 start_new_session=True,  # Ctrl-C in Hermes must not end it before the last turn is stored
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same on Windows
             )
         self._waiting = {}
         threading.Thread(target=self._listen, args=(self._process, self._waiting), daemon=True).start()
