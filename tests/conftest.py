@@ -237,12 +237,12 @@ def served(root, tmp_path):
     """Starts the real server on `root`. It must stop cleanly, with no traceback in its log."""
     servers = []
 
-    def start(*options, **variables):
+    def start(*options, port="0", **variables):
         environment = {name: value for name, value in os.environ.items() if name != "VIKINGFS_TOKEN"} | variables
         with (tmp_path / "server.log").open("a") as log:
             servers.append(
                 subprocess.Popen(
-                    [*COMMAND, "-C", root, *options, "serve", "--port", "0"],
+                    [*COMMAND, "-C", root, *options, "serve", "--port", port],
                     env=environment,
                     stdout=subprocess.PIPE,
                     stderr=log,
@@ -261,6 +261,43 @@ def served(root, tmp_path):
         server.terminate()
         assert server.wait(30) == 0
         assert "Traceback" not in (log := (tmp_path / "server.log").read_text()), log[-3000:]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import Error, sync_playwright
+
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+        try:  # with no program, Playwright looks for a browser that it has installed
+            launched = playwright.chromium.launch(
+                executable_path=program, args=["--disable-background-networking", "--disable-component-update"]
+            )
+        except Error:
+            needs(program or "chromium")
+            raise
+        yield launched
+
+
+@pytest.fixture
+def visit(browser, served):
+    """Opens the page, and fails the test if it throws or asks anything of another server."""
+    faults, contexts = [], []
+
+    def open_page(place="", token=None, api=None, **options):
+        api = api or served()
+        contexts.append(context := browser.new_context(**options))
+        context.set_default_timeout(20_000)
+        context.on("weberror", lambda failure: faults.append(failure.error))
+        context.on("request", lambda request: request.url.startswith((api.url, "data:")) or faults.append(request.url))
+        (page := context.new_page()).goto(f"{api.url}/#token={token or api.token}&{place}")
+        page.api = api
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
 
 
 class Endpoint(BaseHTTPRequestHandler):

@@ -32,7 +32,7 @@ def respond(workspace: Workspace, hook: HookEvent, prompt: str, source: str) -> 
         commit_left_open(workspace)
         if hook.client == "codex" and source == "resume" and frozen_text(home_of(workspace), session):
             return ""  # it is still in the context, which Claude Code notices by itself
-        return snapshot_within(workspace, session, project, _SNAPSHOT_TOKENS, CONTEXT_CHARS).strip()
+        return told_at_the_start(workspace, session, project)
     if name == "UserPromptSubmit" and not is_notification(prompt):
         text, hits = live.recall(prompt, _RECALL_TOKENS, project=project)
         live.injected(hits)
@@ -40,6 +40,11 @@ def respond(workspace: Workspace, hook: HookEvent, prompt: str, source: str) -> 
     if name in RECORDING:
         record(workspace, hook)
     return ""
+
+
+def told_at_the_start(workspace: Workspace, session: str | None, project: str) -> str:
+    """For no session, nothing is frozen."""
+    return snapshot_within(workspace, session, project, _SNAPSHOT_TOKENS, CONTEXT_CHARS).strip()
 
 
 def record(workspace: Workspace, hook: HookEvent) -> None:

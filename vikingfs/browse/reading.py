@@ -20,6 +20,13 @@ _ANCHOR = lazy_regex(r"""(?:<a\s+(?:name|id)=["']|\{#)([^"'}]+)""")
 def excerpt(target: Target, text: str, heading: str | None, lines: Lines | None) -> str:
     if heading is None and lines is None:
         return text
+    first, last = lines_of(target, text, heading, lines)
+    all_lines = split_lines(text)
+    return "\n".join(all_lines[first - 1 : last]) + ("\n" if last < len(all_lines) or text.endswith("\n") else "")
+
+
+def lines_of(target: Target, text: str, heading: str | None, lines: Lines | None) -> tuple[int, int]:
+    """The first and the last."""
     if heading is not None and lines is not None:
         raise InputError("give either a #heading or lines, not both")
     all_lines = split_lines(text)
@@ -32,10 +39,8 @@ def excerpt(target: Target, text: str, heading: str | None, lines: Lines | None)
         lines = _block_lines(parse(text, target.path), unquote(heading), target.uri)
     if lines is None:
         section = find_section(parse(text, target.path), heading or "", target.uri)
-        first, last = section.start, section.end
-    else:
-        first, last = parse_range(lines, len(all_lines), target.uri, "line")
-    return "\n".join(all_lines[first - 1 : last]) + ("\n" if last < len(all_lines) or text.endswith("\n") else "")
+        return section.start, section.end
+    return parse_range(lines, len(all_lines), target.uri, "line")
 
 
 def _block_lines(document: Document, name: str, uri: str) -> tuple[int, int] | None:

@@ -46,10 +46,12 @@ class FactNote(NamedTuple):
     mark: str
     """Of the text as vikingfs wrote it, so that a hand edit shows."""
     on_card: bool
+    was_edited: bool = False
+    """Before its mark was renewed."""
 
     @property
     def is_edited(self) -> bool:
-        return self.mark not in ("", mark_of(self.text))
+        return self.was_edited or self.mark not in ("", mark_of(self.text))
 
 
 def is_sure(source: str, confidence: float) -> bool:
@@ -111,6 +113,7 @@ def fact_in(path: str, fields: Frontmatter, body: str) -> FactNote:
         until=date_in(fields.first("until")),
         mark=fields.first("mark"),
         on_card=fields.first("on_card").lower() == "true",
+        was_edited=fields.first("edited").lower() == "true",
     )
     is_confirmed = note.status == CANDIDATE and is_sure(note.source, note.confidence) and note.is_edited
     return note._replace(status=ACTIVE) if is_confirmed else note

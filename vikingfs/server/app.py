@@ -28,6 +28,7 @@ from .guard import Guard
 from .responses import error_response, json_response, refusal
 from .routing import router_for
 from .searchers import searching_in_processes, worker_count
+from .viewing.routes import router_for_the_page
 
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}  # Windows's registry gets these wrong
 
@@ -69,6 +70,7 @@ def make_app(workspace: Workspace, secret: str, hosts: Collection[str]) -> ASGIA
     )
     app.include_router(router_for(workspace))
     app.include_router(router_for_clients(workspace))
+    app.include_router(router_for_the_page(workspace))
     app.router.add_route("/mcp", StreamableHTTPASGIApp(sessions), ["POST"], include_in_schema=False)  # type: ignore[arg-type]
     for kind in VikingError, RequestValidationError, HTTPException, Exception:
         app.add_exception_handler(kind, _on_error)

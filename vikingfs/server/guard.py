@@ -19,7 +19,7 @@ from .responses import error_response, refusal
 
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
     "referrer-policy": "no-referrer",
     "cache-control": "no-store",
@@ -88,7 +88,7 @@ class Guard:
         secret = secret.strip() if scheme.lower() == "bearer" else ""
         try:
             if hmac.compare_digest(hash_of(secret), self._hash):
-                scope["access"] = Access(self._workspace)
+                scope["access"], scope["is_owner"] = Access(self._workspace), True
             elif secret and (token := Tokens(self._workspace).lookup(secret)):
                 scope["access"] = Access(self._workspace, read_only=token.read_only, under=token.under, peer=token.peer)
             else:

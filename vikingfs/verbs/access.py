@@ -132,7 +132,7 @@ class Access:
         deepest = next((step for step in steps if name_of(step) not in SIDECAR_NAMES.values()), "")
         return "" if not deepest or Scanner(self.home).item(deepest) else deepest
 
-    def _reaches(self, uri: str) -> bool:
+    def reaches(self, uri: str) -> bool:
         return self.sees(uri) and not self._hidden_part(to_path(uri))
 
     def _check_removal(self, uri: str) -> None:
@@ -182,13 +182,13 @@ class Access:
         """Which links are broken would tell what exists outside."""
         found = self._workspace.links(uri)
         found = replace(found, broken=[]) if self.top else found
-        outgoing = [link for link in found.outgoing if self._reaches(link.target)]
+        outgoing = [link for link in found.outgoing if self.reaches(link.target)]
         return replace(found, outgoing=outgoing, incoming=[link for link in found.incoming if self.sees(link.source)])
 
     def _history(self, uri: str) -> list[Version]:
         """A note that was moved in has versions from outside."""
         versions = self._workspace.history(uri)
-        return [replace(v, kept="") for v in versions if self._reaches(v.uri) and self._reaches(v.moved_from or v.uri)]
+        return [replace(v, kept="") for v in versions if self.reaches(v.uri) and self.reaches(v.moved_from or v.uri)]
 
     def _version(self, uri: str, version: str | int) -> str:
         """The id of a version that may be seen, and that brings none from outside with it."""

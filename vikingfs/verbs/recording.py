@@ -101,7 +101,7 @@ def commit_if_recorded(workspace: Workspace, session_id: str) -> str:
         return ""
 
 
-def snapshot_within(workspace: Workspace, session_id: str, project: str, tokens: int, chars: int) -> str:
+def snapshot_within(workspace: Workspace, session_id: str | None, project: str, tokens: int, chars: int) -> str:
     """One that was frozen with other limits is cut."""
     engine = workspace._engine
     return engine.run(lambda: snapshot(engine, session_id, tokens, (), "", (), project, chars)).text[:chars]

@@ -322,6 +322,11 @@ class Facts:
         self._facts[fact.id], self._grouped = (path, note._replace(text=fact.text)), None
         self.correct(fact, line, "")
 
+    def note_edit(self, fact: Fact, old_text: str) -> None:
+        """Its line on the card takes the words that its file was given."""
+        if self.peers.reword(fact.subject, {*self._marks(fact), mark_of(old_text)}, fact.text):
+            self._update(fact, mark=mark_of(fact.text), edited="true", on_card="true")
+
     def set_card(self, peer: str, lines: object, quoting: Iterable[str] = ()) -> None:
         self.peers.set_card(peer, lines, quoting)
         for fact, line in self.amended(peer):

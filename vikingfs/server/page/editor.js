@@ -1,80 +1,143 @@
 // Editing a note, or a directory's abstract. A save names the hash that it began from, so it overwrites nothing unseen.
 
-import { get, post, unlessMissing } from "./api.js";
-import { ROOT, byId, complain, listen } from "./dom.js";
-import * as node from "./node.js";
+import { get, grant, post, unlessMissing } from "./api.js";
+import { byId, fill, listen, make, tell } from "./dom.js";
+import { draftOf, keepDraft, moveDrafts } from "./drafts.js";
+import { linesOf } from "./lines.js";
+import { childOf } from "./words.js";
 
-let editing = null; // { uri, hash, text }
+let editing = null; // { uri, isDirectory, hash, began }; no hash for what is not on disk
+let theirs = null; // { hash, text }, if that is not what the editing began from
+let isKept = true;
+let saving = null;
+let onSaved;
 
-const hashOnDisk = async (uri) => (await get("stat", { uri }).catch(unlessMissing))?.hash ?? null;
-const isDirty = () => Boolean(editing) && byId("draft").value !== editing.text;
+export const isOpen = () => Boolean(editing);
+export const isNew = () => Boolean(editing) && !editing.hash && !editing.isDirectory;
+const isDirty = () => Boolean(editing) && byId("draft").value !== editing.began;
+const fileOf = ({ uri, isDirectory }) => (isDirectory ? childOf(uri, ".abstract.md") : uri);
 
-function setMode(state) {
+// A generated abstract is nobody's work, so it counts as not there.
+async function onDisk({ uri, isDirectory }) {
+  if (!isDirectory) return (await get("read", { uri, source: true }).catch(unlessMissing)) ?? { hash: null, text: "" };
+  const file = await get("stat", { uri: fileOf({ uri, isDirectory }) }).catch(unlessMissing);
+  const [{ text }, { pinned }] = await Promise.all([get("abstract", { uri }), get("stat", { uri })]);
+  return { hash: file?.hash ?? null, text, isGenerated: !pinned.includes("abstract") };
+}
+
+function show(state, text = "") {
   editing = state;
+  showTheirs(null);
   byId("editor").hidden = !state;
-  byId("conflict").hidden = true;
-  for (const id of ["tabs", "panel", "edit"]) byId(id).hidden = Boolean(state);
-}
-
-export async function begin() {
-  const { uri, isDirectory } = node.current;
-  const file = isDirectory ? `${uri}${uri === ROOT ? "" : "/"}.abstract.md` : uri;
-  const hash = isDirectory ? await hashOnDisk(file) : null;
-  const found = await get(isDirectory ? "abstract" : "read", { uri });
-  setMode({ uri: file, hash: isDirectory ? hash : found.hash, text: found.text });
-  byId("editor-hint").textContent = `${isDirectory ? "Saving pins this abstract. " : ""}Ctrl+S saves, Esc cancels.`;
-  byId("draft").value = found.text;
+  for (const id of ["tabs", "remarks", "panel", "actions"]) byId(id).hidden = Boolean(state);
+  if (!state) return;
+  byId("editor-hint").textContent = `${state.isDirectory ? "Saving pins this abstract. " : ""}Ctrl+S saves, Esc cancels.`;
+  byId("draft").value = text;
   byId("draft").setSelectionRange(0, 0);
-  byId("draft").focus();
 }
 
-// False if there is unsaved text that its writer wants to keep.
-export function leave() {
-  if (isDirty() && !confirm("Drop your unsaved changes?")) return false;
-  if (editing) setMode(null);
-  return true;
+function showTheirs(found) {
+  theirs = found;
+  byId("conflict").hidden = !found;
+  byId("theirs-side").hidden = byId("mine-title").hidden = !found?.hash;
+  byId("conflict-cause").textContent = `This was ${found?.hash ? "changed" : "removed"} on disk since you began. Your text is still here.`;
+  if (!found?.hash) return;
+  const [before, now] = [linesOf(editing.began), linesOf(found.text)];
+  const [old, current, rows] = [new Set(before), new Set(now), []];
+  const row = (line, kind) => rows.push(make("div", { class: `line ${kind}` }, make("span", {}, line || " ")));
+  let at = 0;
+  const passRemoved = () => {
+    while (at < before.length && !current.has(before[at])) row(before[at++], "removed");
+  };
+  for (const line of now) {
+    passRemoved();
+    at = old.has(line) ? Math.max(before.indexOf(line, at) + 1, at) : at;
+    row(line, old.has(line) ? "" : "added");
+  }
+  passRemoved();
+  fill(byId("theirs"), rows);
 }
+
+const keep = () => (isKept = keepDraft(editing.uri, isDirty() ? { ...editing, text: byId("draft").value } : null));
+
+export async function begin(uri, isDirectory) {
+  const { hash, text } = await onDisk({ uri, isDirectory });
+  show({ uri, isDirectory, hash, began: text }, text);
+  keep();
+  byId("draft").focus();
+  byId("draft").scrollTop = 0;
+}
+
+// A note opens with its draft, if it has one.
+export async function arriveAt(uri) {
+  if (editing?.uri === uri) return;
+  const { text, ...state } = (!grant.read_only && draftOf(uri)) || {};
+  show(text === undefined ? null : { ...state, uri }, text);
+  await refresh();
+}
+
+export const mayLeave = () => isKept || !isDirty() || confirm("This text is too long to be kept as a draft. Drop it?");
+
+export function moved(from, to) {
+  if (editing?.uri === from) editing.uri = to;
+  moveDrafts(from, to);
+}
+
+function close() {
+  keepDraft(editing.uri, null);
+  show(null);
+  byId("panel").focus();
+}
+
+const cancel = () => (!isDirty() || confirm("Drop your unsaved changes?")) && close();
 
 async function save(hash) {
   const [saved, text] = [editing, byId("draft").value];
-  if (isDirty()) {
-    try {
-      const change = await post("write", { uri: saved.uri, text, expected_hash: hash });
-      Object.assign(saved, { hash: change.hash, text });
-      complain(change.warnings.join(" "));
-    } catch (error) {
-      if (error.status !== 409) throw error;
-      byId("conflict").hidden = false;
-      return;
-    }
+  let change;
+  try {
+    change = await post("page/save", { uri: fileOf(saved), text, hash });
+  } catch (error) {
+    if (error.status !== 409 && error.status !== 404) throw error;
+    await compare();
+    throw theirs ? Object.assign(error, { message: "Not saved yet: choose which text to keep." }) : error;
   }
-  if (editing !== saved) return;
-  byId("conflict").hidden = true;
-  if (isDirty()) return; // more was typed meanwhile
-  setMode(null);
-  byId("panel").focus();
-  await node.refresh();
+  tell(change.warnings.join(" "), { isTrouble: true });
+  if (editing !== saved) return draftOf(saved.uri)?.text === text && keepDraft(saved.uri, null);
+  Object.assign(saved, { hash: change.hash, began: text });
+  showTheirs(null);
+  isDirty() ? keep() : close(); // more may have been typed meanwhile
+  return onSaved();
 }
 
-export async function refresh() {
-  const checked = editing;
-  if (checked && (await hashOnDisk(checked.uri)) !== checked.hash && checked === editing) byId("conflict").hidden = false;
+const saveOnce = (hash) => (saving ??= save(hash).finally(() => (saving = null)));
+
+async function compare() {
+  const [checked, { hash }] = [editing, editing];
+  const found = await onDisk(checked);
+  if (checked !== editing || hash !== editing.hash) return;
+  if (found.isGenerated || (found.hash && [editing.began, byId("draft").value].includes(found.text))) editing.hash = found.hash;
+  if (found.hash === editing.hash) showTheirs(null);
+  else if (found.hash !== theirs?.hash) showTheirs(found);
 }
 
-export function start() {
-  listen("edit", "click", begin);
-  listen("cancel", "click", leave);
-  listen("reload", "click", begin);
-  listen("overwrite", "click", async () => save(await hashOnDisk(editing.uri)));
-  listen("editor", "submit", (event) => {
+export const refresh = () => editing && !saving && compare();
+
+export function start(saved) {
+  onSaved = saved;
+  addEventListener("beforeunload", (event) => !isKept && isDirty() && event.preventDefault());
+  listen("draft", "input", keep);
+  listen("cancel", "click", cancel);
+  listen("reload", "click", () => (theirs.hash ? begin(editing.uri, editing.isDirectory) : close()));
+  listen("overwrite", "click", () => saveOnce(theirs.hash));
+  listen("editor", "submit", async (event) => {
     event.preventDefault();
-    return save(editing.hash);
+    if (editing.isDirectory) await compare(); // its generated abstract may have been rewritten just now
+    await saveOnce(editing.hash);
   });
   listen("editor", "keydown", (event) => {
-    if (event.key === "Escape" && leave()) byId("panel").focus();
+    if (event.key === "Escape") cancel();
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     byId("editor").requestSubmit();
   });
-  addEventListener("beforeunload", (event) => isDirty() && event.preventDefault());
 }

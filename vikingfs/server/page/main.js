@@ -1,95 +1,103 @@
-// Signs in, joins the panes, and follows changes made elsewhere.
+// Joins the views, and shows the one that the address names.
 
-import { get, grant, useToken } from "./api.js";
-import { ROOT, byId, complain, guarded, listen, showPane } from "./dom.js";
+import { connection, grant } from "./api.js";
+import * as conversations from "./conversations.js";
+import { byId, fill, guarded, listen } from "./dom.js";
+import { showDrafts } from "./drafts.js";
 import * as editor from "./editor.js";
+import * as memory from "./memory.js";
 import * as node from "./node.js";
+import * as route from "./route.js";
 import * as search from "./search.js";
+import * as signin from "./signin.js";
 import * as status from "./status.js";
 import * as tree from "./tree.js";
+import * as updates from "./updates.js";
+import { ROOT } from "./words.js";
 
-const POLL_MS = 1000;
-const fragment = () => new URLSearchParams(location.hash.slice(1));
+const { place } = route;
+const VIEWS = { notes: "Notes", memory: "Memory", conversations: "Conversations" };
+const FOCUS = { tree: "tree", node: "panel", results: "hits", memory: "beliefs", conversations: "sessions" };
+let [inNotes, isFollowing] = [{}, false]; // where the reader last was among the notes
 
-async function open(uri, { stays = false, ...lines } = {}) {
-  if (!editor.leave()) return history.replaceState(null, "", `#${new URLSearchParams({ uri: node.current.uri })}`);
-  complain("");
-  if (!stays) showPane("node");
-  if (fragment().get("uri") !== uri) history.pushState(null, "", `#${new URLSearchParams({ uri })}`);
-  await Promise.all([node.show(uri, lines), tree.select(uri)]);
+const viewNow = () => (place.view in VIEWS && grant.root === ROOT ? place.view : "notes");
+const isInSight = (element) => element.checkVisibility({ visibilityProperty: true });
+
+function showFrame() {
+  const draw = ([view, label]) => route.link(label, { view: view === "notes" ? "" : view }, { "aria-current": view === viewNow() && "page" });
+  fill(byId("views"), Object.entries(VIEWS).map(draw));
+  for (const view in VIEWS) byId(view).hidden = view !== viewNow();
+  byId("views").hidden = grant.root !== ROOT;
+  byId("search").hidden = false;
+  byId("panes").hidden = viewNow() !== "notes";
+  document.body.dataset.pane = route.pane();
+  for (const button of byId("panes").children) button.ariaPressed = button.dataset.pane === route.pane();
 }
 
-async function follow() {
-  let [seen, isLost, wantsStatus, statusDue] = ["", false, true, 0];
-  for (; ; await new Promise((resolve) => setTimeout(resolve, POLL_MS))) {
-    try {
-      if (document.hidden) continue;
-      const { revision } = await get("revision", { uri: node.current.uri });
-      if (isLost) complain("");
-      isLost = false;
-      if (revision !== seen) {
-        [seen, wantsStatus] = [revision, true];
-        await Promise.all([tree.refresh(), node.refresh(), editor.refresh(), search.refresh()]);
-      }
-      if (wantsStatus && grant.root === ROOT && Date.now() >= statusDue) {
-        const started = Date.now();
-        wantsStatus = await status.refresh();
-        statusDue = Date.now() + 10 * (Date.now() - started); // it checks every file
-      }
-    } catch (error) {
-      isLost = true;
-      complain(error.status === 401 ? "The token is no longer valid. Open the server's new link." : error.message);
-    }
+// The focus goes along if what had it is gone or out of sight.
+function keepFocus(had) {
+  const active = document.activeElement;
+  if (had === document.body || (active !== document.body && isInSight(active))) return;
+  const id = viewNow() === "notes" ? FOCUS[route.pane()] : FOCUS[viewNow()];
+  byId(id === "panel" && editor.isOpen() ? "draft" : id).focus({ preventScroll: true });
+}
+
+async function arrive(before) {
+  const had = document.activeElement;
+  if (before.uri !== place.uri && !editor.mayLeave()) return route.go(before, { replace: true });
+  showFrame();
+  if (viewNow() === "notes") {
+    const last = inNotes;
+    inNotes = { ...place };
+    await Promise.all([node.show(last), search.show(last).then(() => tree.show(last))]);
+  } else {
+    document.title = `${VIEWS[viewNow()]} · vikingfs`;
+    await refresh();
   }
+  return keepFocus(had);
+}
+
+function refresh() {
+  if (viewNow() !== "notes") return { memory, conversations }[viewNow()].refresh();
+  return Promise.all([tree.refresh(), node.refresh(), search.refresh()]);
 }
 
 function onKey(event) {
-  if (event.target.matches("input, textarea, select") || event.ctrlKey || event.metaKey || event.altKey) return;
-  const tab = "12345".indexOf(event.key);
+  if (event.target.matches("input:not([type=checkbox]), textarea, select") || event.ctrlKey || event.metaKey || event.altKey) return null;
+  if (byId("dialog").open || !grant.workspace) return null;
+  const press = (id) => byId(id)?.checkVisibility() && byId(id).click();
+  const inPane = async (pane, id) => (await route.go({ view: "", pane }, { replace: viewNow() === "notes" }), byId(id).focus());
   const action = {
     "/": () => byId("query").select(),
-    t: () => (showPane("tree"), byId("tree").focus()),
-    e: () => !byId("edit").hidden && (showPane("node"), editor.begin()),
+    t: () => inPane("tree", "tree"),
+    a: () => inPane("tree", "about"),
+    r: () => inPane("node", editor.isOpen() ? "draft" : "panel"),
+    m: () => route.go({ view: "memory" }).then(() => byId("beliefs").focus()),
+    c: () => route.go({ view: "conversations" }).then(() => byId("sessions").focus()),
+    s: () => press("source"),
+    e: () => press("edit"),
+    n: () => press("new"),
+    u: () => press("undo"),
+    ...Object.fromEntries([0, 1, 2, 3, 4].map((at) => [at + 1, () => viewNow() === "notes" && node.showTab(at)])),
   }[event.key];
-  if (!action && tab < 0) return;
-  event.preventDefault();
-  return action ? action() : node.showTab(tab);
+  if (action) event.preventDefault();
+  return action?.();
 }
 
-function takeToken() {
-  if (!fragment().has("token")) return false;
-  useToken(fragment().get("token"));
-  history.replaceState(null, "", location.pathname);
-  return true;
+async function signedIn() {
+  status.showLimits();
+  showDrafts();
+  inNotes = {};
+  await route.arrive();
+  if (!isFollowing) updates.follow(refresh);
+  isFollowing = true;
 }
 
-async function begin() {
-  try {
-    Object.assign(grant, await get("revision"));
-  } catch (error) {
-    if (error.status !== 401) throw error;
-    byId("login").hidden = false;
-    complain(byId("token").value && "That token is not valid.");
-    return byId("token").focus();
-  }
-  byId("login").hidden = byId("panes").lastElementChild.hidden = true;
-  byId("panes").hidden = document.querySelector("main").hidden = false;
-  showPane("tree");
-  for (const pane of [editor, node, search]) pane.start(open);
-  await tree.start((uri, isDirectory) => open(uri, { stays: isDirectory }));
-  listen("panes", "click", ({ target }) => target.dataset.pane && showPane(target.dataset.pane));
-  addEventListener("keydown", guarded(onKey));
-  const openFragment = guarded(() => open(fragment().get("uri") ?? grant.root, { stays: true }));
-  addEventListener("popstate", () => fragment().has("token") || openFragment());
-  await openFragment();
-  follow();
-}
-
-listen("login", "submit", (event) => {
-  event.preventDefault();
-  useToken(byId("token").value);
-  return begin();
-});
-addEventListener("hashchange", () => takeToken() && location.reload());
-takeToken();
-guarded(begin)();
+route.start(arrive);
+editor.start(refresh);
+for (const part of [conversations, memory, node, search, tree]) part.start();
+listen("panes", "click", ({ target }) => target.dataset.pane && route.go({ pane: target.dataset.pane }, { replace: true }));
+addEventListener("keydown", guarded(onKey));
+addEventListener("storage", showDrafts);
+connection.addEventListener("change", status.showConnection);
+guarded(signin.start)(signedIn);

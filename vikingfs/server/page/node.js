@@ -1,126 +1,183 @@
 // One node: its three layers, its links and its history.
 
-import { get, grant, unlessMissing } from "./api.js";
-import { byId, counted, lineOf, listen, make, nameOf, pathOf } from "./dom.js";
-import { drawLines } from "./lines.js";
+import { get, grant, latestOnly, post } from "./api.js";
+import { button, byId, fill, listen, make, nothing } from "./dom.js";
+import * as editor from "./editor.js";
+import * as filing from "./filing.js";
+import { drawLines, linesHolding, linesOf } from "./lines.js";
+import { drawHistory, drawLinks, drawListing } from "./lists.js";
+import { drawImage, drawMarkdown } from "./markdown.js";
+import { atNote, go, keep, kept, link, place } from "./route.js";
+import { changed } from "./updates.js";
+import { counted, lineOf, nameOf, parentOf } from "./words.js";
 
 const TABS = { abstract: "Abstract", overview: "Overview", read: "Full text", links: "Links", history: "History" };
-const LISTED = 200;
-export const current = { uri: "", isDirectory: false, tab: "", first: 0, last: 0 };
-let results = {};
-let latest = 0;
-let onOpen;
+const IMAGE = /\.(png|jpe?g|gif|webp|avif|bmp|svg)$/i;
+const latest = latestOnly();
+let node = { uri: "", stat: null, results: {} }; // no stat for what is not there
+let drawn = "";
 
-const opener = (text, uri, first) => make("button", { class: "link", onclick: () => onOpen(uri, { first }) }, text);
-const mayEdit = () => !grant.read_only && (current.isDirectory || !/\.(pdf|docx)$/i.test(current.uri));
-const nothing = (text) => make("p", { class: "quiet pad" }, text);
+const uriNow = () => place.uri || grant.root;
+const tabNow = () => (place.tab in TABS ? place.tab : node.stat?.is_dir ? "overview" : "read");
+const noteNow = () => (node.results.read?.hash ? node.results.read : null);
+const folder = () => (node.stat?.is_dir ? node.uri : parentOf(node.uri));
 
-function drawLinks(links) {
-  const item = {
-    outgoing: (link) => [opener(pathOf(link.target) || link.target, link.target), ` from line ${link.line}`],
-    incoming: (link) => [opener(pathOf(link.source), link.source, link.line), ` line ${link.line}`],
-    broken: (link) => [`${link.target}, in `, opener(pathOf(link.source), link.source, link.line)],
-  };
-  const groups = Object.keys(item).filter((kind) => links[kind].length);
-  const parts = groups.flatMap((kind) => [
-    make("h3", {}, `${kind} (${links[kind].length})`),
-    make("ul", {}, ...links[kind].slice(0, LISTED).map((link) => make("li", {}, ...item[kind](link)))),
-  ]);
-  return groups.length ? make("div", { class: "pad" }, ...parts) : nothing("No links.");
+function request(tab, uri, stat) {
+  if (tab === "read" && stat?.is_dir) return get("ls", { uri, attachments: true });
+  if (tab === "read") return stat && IMAGE.test(uri) ? { image: stat.trace } : get("page/read", { uri, part: place.part });
+  return get(["overview", "history"].includes(tab) ? `page/${tab}` : tab, { uri });
 }
 
-function drawVersion(version) {
-  const what = version.moved_from ? `moved from ${pathOf(version.moved_from)}` : `before ${version.action}`;
-  const where = version.uri === current.uri ? "" : `, ${pathOf(version.uri)}`;
-  const label = `${new Date(version.time).toLocaleString()}, ${what}${where}`;
-  if (version.moved_from) return make("p", {}, label);
-  const load = async ({ target }) => {
-    if (target.children.length > 1) return;
-    const { text } = await get("diff", { uri: current.uri, version: version.id });
-    target.append(text ? drawLines(text, { isDiff: true, isNumbered: false }) : nothing("The same as now."));
-  };
-  return make("details", { ontoggle: load }, make("summary", {}, label));
+// Lines are marked by their words, so the mark moves with them, and goes when they do.
+function marked(note) {
+  if (place.part) return note.part ? { first: note.part[0], last: note.part[1] } : {};
+  const [first, last] = place.lines.split("-").map(Number);
+  if (!first) return {};
+  if (!kept().words) keep({ words: linesOf(note.text).slice(first - 1, last || first).join("\n") });
+  return (kept().words && linesHolding(note.text, kept().words, { first, last: last || first })) || {};
+}
+
+async function tick(line, box) {
+  const [{ hash }, lines] = [noteNow(), noteNow().text.split("\n")];
+  lines[line - 1] = lines[line - 1].replace(/\[[ xX]\]/, box.checked ? "[x]" : "[ ]");
+  await post("page/save", { uri: node.uri, text: lines.join("\n"), hash }).finally(() => ((drawn = ""), changed()));
+}
+
+function drawNote(note) {
+  if (note.image) return make("div", { class: "markdown" }, drawImage(node.uri, nameOf(node.uri)));
+  if (place.source || !note.body) return drawLines(note.text, marked(note));
+  const mayTick = !grant.read_only && /\.(md|markdown)$/i.test(node.uri);
+  return drawMarkdown(note.body, marked(note), mayTick ? tick : null);
 }
 
 function drawPanel() {
-  const result = results[current.tab];
-  if (result === undefined) return nothing("Loading…");
-  if (result instanceof Error) return nothing(result.message);
-  if (current.tab === "links") return drawLinks(result);
-  if (current.tab !== "history") {
-    const isSource = current.tab === "read" && !current.isDirectory;
-    return drawLines(result.text, isSource ? current : { isNumbered: false });
-  }
-  if (!result.length) return nothing("No earlier versions. History holds what vikingfs replaced, not an editor's saves.");
-  return make("div", { class: "pad" }, ...result.slice(0, LISTED).map(drawVersion));
+  const [tab, result] = [tabNow(), node.results[tabNow()]];
+  if (result instanceof Error) return nothing(result.status === 404 && node.results.history?.length ? "It is gone. History has what it held." : result.message);
+  if (tab === "links") return drawLinks(result, node.uri);
+  if (tab === "history") return drawHistory(result, node.uri);
+  if (tab === "read") return node.stat.is_dir ? drawListing(result, node.uri) : drawNote(result);
+  return result.body ? drawMarkdown(result.body) : make("p", { class: "markdown" }, result.text);
+}
+
+function drawRemarks() {
+  const [note, remark] = [tabNow() === "read" && noteNow(), (...parts) => make("p", { class: "remark" }, ...parts)];
+  const unpin = (layer) => button(`Unpin ${layer}`, () => filing.unpin(node.uri, layer), { class: "writes" });
+  const settle = () => post("page/save", { uri: node.uri, text: note.text, hash: note.hash }).then(changed);
+  const at = note?.parts?.indexOf(node.uri) ?? -1;
+  return [
+    ...(node.stat?.pinned ?? []).map((layer) => remark(`The ${layer} is pinned: it stays as it was written, whatever the notes say. `, unpin(layer))),
+    note?.is_out_of_step && remark("This is shown as agents are told it. The file still has words that were corrected elsewhere. ", button("Update the file", settle, { class: "writes" })),
+    note && place.part && !note.part && remark(`It has no part “${place.part}”.`),
+    at >= 0 && note.parts.length > 1 && remark(
+      `Part ${at + 1} of ${note.parts.length} of this conversation. `,
+      at > 0 && link("Earlier", atNote(note.parts[at - 1])), " ",
+      note.parts[at + 1] && link("Later", atNote(note.parts[at + 1])),
+    ),
+  ];
 }
 
 function sizeOf(tab) {
-  const result = results[tab];
-  if (!result || result instanceof Error) return "";
+  const result = node.results[tab];
+  if (!result || result instanceof Error || result.image) return "";
   if (tab === "links") return String(result.outgoing.length + result.incoming.length + result.broken.length);
-  return tab === "history" ? String(result.length) : counted(result.tokens, "token");
+  return Array.isArray(result) ? String(result.length) : counted(result.tokens, "token");
 }
 
 function drawTabs() {
   const hadFocus = byId("tabs").contains(document.activeElement);
-  const tabs = Object.entries(TABS).map(([tab, label]) => {
-    const isCurrent = tab === current.tab;
-    const properties = { role: "tab", "aria-selected": isCurrent, tabindex: isCurrent ? 0 : -1 };
-    const name = tab === "read" && current.isDirectory ? "Listing" : label;
-    return make("button", { ...properties, onclick: () => showTab(tab) }, name, make("small", {}, sizeOf(tab)));
+  const tabs = Object.entries(TABS).map(([tab, label], at) => {
+    const properties = { role: "tab", "aria-selected": tab === tabNow(), tabindex: tab === tabNow() ? 0 : -1 };
+    return button([tab === "read" && node.stat?.is_dir ? "Listing" : label, make("small", {}, sizeOf(tab))], () => showTab(at), properties);
   });
   byId("tabs").replaceChildren(...tabs);
   if (hadFocus) byId("tabs").querySelector("[aria-selected=true]").focus();
 }
 
-async function load(tab) {
-  const asked = latest;
-  const result = await get(tab, { uri: current.uri }).catch((error) => error);
-  const describe = (value) => JSON.stringify(value instanceof Error ? value.message : value);
-  if (asked !== latest || describe(result) === describe(results[tab])) return;
-  const wasLoaded = tab in results;
-  results[tab] = result;
+function draw() {
+  const { uri, stat, results } = node;
+  const result = results[tabNow()];
   drawTabs();
-  if (tab === "abstract" && byId("editor").hidden) byId("edit").hidden = !mayEdit() || result instanceof Error;
-  const changesDiffs = tab === "read" && wasLoaded && current.tab === "history";
-  if (tab === current.tab || changesDiffs) byId("panel").replaceChildren(drawPanel());
+  fill(byId("crumbs"), lineOf(uri, grant.root).map((at, depth) => link(depth ? nameOf(at) : at, atNote(at))));
+  fill(byId("remarks"), drawRemarks());
+  document.title = `${nameOf(uri)} · vikingfs`;
+  byId("edit").textContent = stat?.is_dir ? "Edit abstract" : "Edit";
+  byId("edit").hidden = !stat?.is_dir && !noteNow()?.is_editable;
+  byId("rename").hidden = byId("delete").hidden = !stat || uri === grant.root;
+  byId("source").hidden = !noteNow()?.body || tabNow() !== "read";
+  byId("source").ariaPressed = Boolean(place.source);
+  // A diff is against the text as it is now.
+  const state = JSON.stringify([uri, tabNow(), result.message ?? result, stat?.hash, Boolean(results.history?.length), grant.read_only, place.source, place.lines, kept().words]);
+  if (state !== drawn) fill(byId("panel"), drawPanel());
+  drawn = state;
 }
 
-export async function showTab(tab) {
-  current.tab = typeof tab === "number" ? Object.keys(TABS)[tab] : tab;
-  drawTabs();
-  byId("panel").replaceChildren(drawPanel());
-  await load(current.tab);
+async function load(uri, isQuick) {
+  const stat = await get("page/stat", { uri }).catch((error) => ([0, 401].includes(error.status) ? Promise.reject(error) : null));
+  const tab = place.tab in TABS ? place.tab : stat?.is_dir ? "overview" : "read";
+  // A directory's links cover every note below it, so they are fetched only when they are wanted.
+  const wanted = Object.keys(TABS).filter((each) => each === tab || (!isQuick && (each !== "links" || !stat?.is_dir)));
+  const results = await Promise.all(wanted.map((each) => Promise.resolve(request(each, uri, stat)).catch((error) => error)));
+  return { uri, stat, results: Object.fromEntries(wanted.map((each, at) => [each, results[at]])) };
 }
 
-// A directory's links cover every note below it, so they are fetched only when they are wanted.
+async function followMove(uri) {
+  const trace = kept().trace ?? "";
+  const now = await get("page/whereabouts", { uri, trace }).catch(() => null);
+  if (!now || uri !== uriNow()) return false;
+  editor.moved(uri, now);
+  node.uri = node.uri === uri ? now : node.uri;
+  await go({ uri: now }, { replace: true });
+  return true;
+}
+
+// False if the reader has gone on meanwhile.
+async function update(isQuick) {
+  const loaded = await latest(load(uriNow(), isQuick));
+  if (loaded instanceof Error) throw loaded;
+  if (!loaded || loaded.uri !== uriNow()) return false;
+  if (!loaded.stat && !editor.isNew() && (await followMove(loaded.uri))) return false;
+  if (loaded.uri !== uriNow()) return false;
+  if (loaded.stat && loaded.stat.trace !== kept().trace) keep({ trace: loaded.stat.trace });
+  node = { ...loaded, results: { ...(isQuick && loaded.uri === node.uri ? node.results : {}), ...loaded.results } };
+  draw();
+  return true;
+}
+
 export async function refresh() {
-  const isWanted = (tab) => tab === current.tab || tab !== "links" || !current.isDirectory;
-  await Promise.all(Object.keys(TABS).filter(isWanted).map(load));
+  await update(false);
+  await editor.refresh();
 }
 
-export async function show(uri, { first = 0, last = first } = {}) {
-  const asked = ++latest;
-  const stat = await get("stat", { uri }).catch(unlessMissing);
-  if (asked !== latest) return;
-  const isDirectory = Boolean(stat?.is_dir);
-  Object.assign(current, { uri, isDirectory, first, last, tab: isDirectory ? "overview" : "read" });
-  results = {};
-  const crumbs = lineOf(uri, grant.root).map((at, depth) => opener(depth ? nameOf(at) : at, at));
-  byId("crumbs").replaceChildren(...crumbs);
-  byId("edit").textContent = isDirectory ? "Edit abstract" : "Edit";
-  byId("edit").hidden = !mayEdit() || !stat;
-  await showTab(current.tab);
-  byId("panel").scrollTop = 0;
-  byId("panel").querySelector(".hit")?.scrollIntoView({ block: "center" });
-  await refresh();
+function topLine() {
+  const { top } = byId("panel").getBoundingClientRect();
+  return [...byId("panel").querySelectorAll("[data-line]")].find((each) => each.getBoundingClientRect().top >= top)?.dataset.line;
 }
 
-export function start(open) {
-  onOpen = open;
+export async function show(before) {
+  const [isSame, line] = [node.uri === uriNow() && before.tab === place.tab, byId("panel").scrollTop && topLine()];
+  const isAtMark = !isSame || before.lines !== place.lines || before.part !== place.part || kept().isFollowed;
+  await editor.arriveAt(uriNow());
+  if (!(await update(true))) return;
+  const hit = byId("panel").querySelector(".hit");
+  if (!isSame) byId("panel").scrollTop = 0;
+  if (hit && (isAtMark || before.source !== place.source)) hit.scrollIntoView({ block: hit.nextElementSibling?.matches(".hit") && place.part ? "start" : "center" });
+  else if (isSame && line && before.source !== place.source) [...byId("panel").querySelectorAll("[data-line]")].findLast((each) => +each.dataset.line <= line)?.scrollIntoView();
+  refresh().catch(() => null); // the other tabs' sizes
+}
+
+export const showTab = (at) => go({ tab: Object.keys(TABS).at(at) }, { replace: true });
+
+export function start() {
+  listen("source", "click", () => go({ source: place.source ? "" : "1" }, { replace: true }));
+  listen("edit", "click", async () => {
+    await go({ pane: "node" }, { replace: true });
+    await editor.begin(node.uri, node.stat.is_dir);
+  });
+  listen("new", "click", () => filing.add(folder()));
+  listen("rename", "click", () => filing.rename(node.uri, node.stat.is_dir));
+  listen("delete", "click", () => filing.remove(node.uri, node.stat));
   listen("tabs", "keydown", ({ key }) => {
     const [names, step] = [Object.keys(TABS), { ArrowRight: 1, ArrowLeft: -1 }[key]];
-    return step && showTab((names.indexOf(current.tab) + step + names.length) % names.length);
+    return step && showTab((names.indexOf(tabNow()) + step) % names.length);
   });
 }

@@ -1,19 +1,25 @@
-// The tree, and a search's walk drawn on it.
+// The tree: as it is, ordered by a question, or with a search's walk drawn on it.
 
 import { get, grant, unlessMissing } from "./api.js";
-import { byId, counted, lineOf, listen, make, nameOf, parentOf } from "./dom.js";
+import { byId, listen, make } from "./dom.js";
+import { atNote, go, place as where } from "./route.js";
+import { childOf, counted, lineOf, nameOf, parentOf } from "./words.js";
 
 const PAGE = 200;
 const listings = new Map(); // a directory's URI → its entries
-const shown = new Map(); // an open directory's URI → how many of its entries are drawn
+const shown = new Map(JSON.parse(sessionStorage.getItem("open"))); // an open directory's URI → how many of its entries are drawn
 let walk = null; // { steps, below, shown }
 let rows = [];
 let cursor = 0;
 let selected = "";
-let onOpen;
+let about = "";
+const unfolded = new Set(); // directories that also show what has nothing on the question
 
 async function load(uri) {
-  listings.set(uri, (await get("ls", { uri }).catch(unlessMissing)) ?? []);
+  const [asked, list] = [about, async (given) => (await get("ls", { uri, ...given }).catch(unlessMissing)) ?? []];
+  const ranked = asked && !walk ? await list({ about: asked }) : null;
+  const rest = !ranked?.length || unfolded.has(uri) ? await list({}) : [];
+  if (asked === about) listings.set(uri, [...(ranked ?? []), ...rest.filter((entry) => !ranked?.some((each) => each.uri === entry.uri))]);
 }
 
 const opened = () => walk?.shown ?? shown;
@@ -28,6 +34,8 @@ function* rowsBelow(uri, level) {
   }
   if (others.length > limit) {
     yield { more: uri, level, text: `${others.length - limit} ${limit ? "more" : "not looked at"}` };
+  } else if (!unfolded.has(uri) && others.some((entry) => entry.folded)) {
+    yield { more: uri, level, text: `${Math.max(...others.map((entry) => entry.folded))} more with little or nothing on it` };
   }
 }
 
@@ -36,7 +44,7 @@ function drawRow(row, place) {
   const step = entry && walk?.steps.get(entry.uri);
   const element = make("div", {
     id: `row-${place}`,
-    class: `row ${step?.action ?? ""}`,
+    class: `row ${step?.action ?? (entry?.score ? "ranked" : "")}`,
     role: "treeitem",
     "aria-level": level + 1,
     "aria-selected": entry?.uri === selected,
@@ -50,7 +58,7 @@ function drawRow(row, place) {
   }
   const name = entry.uri === grant.root ? entry.uri : nameOf(entry.uri) + (entry.is_dir ? "/" : "");
   const size = entry.is_dir && entry.notes ? counted(entry.notes, "note") : "";
-  const mark = make("span", { class: "mark" }, step ? `${step.action} ${step.score.toFixed(2)}` : size);
+  const mark = make("span", { class: "mark" }, step ? `${step.action} ${step.score.toFixed(2)}` : (entry.score?.toFixed(2) ?? size));
   if (step) mark.style.setProperty("--score", `${Math.min(step.score / walk.best, 1) * 100}%`);
   const line = step?.why ?? entry.abstract;
   element.append(
@@ -67,6 +75,7 @@ function draw() {
   const top = { entry: { uri: grant.root, is_dir: true }, level: 0 };
   rows = [top, ...(opened().has(grant.root) ? rowsBelow(grant.root, 1) : [])];
   byId("tree").replaceChildren(...rows.map(drawRow));
+  sessionStorage.setItem("open", JSON.stringify([...shown]));
   const same = rows.findIndex((row) => before && row.entry?.uri === before);
   point(same < 0 ? cursor : same, false);
 }
@@ -81,8 +90,8 @@ function point(place, scrolls = true) {
 
 async function toggle(uri) {
   if (!opened().delete(uri)) {
-    await load(uri);
     opened().set(uri, walk?.below.has(uri) ? 0 : PAGE);
+    await Promise.all([...opened().keys()].filter((each) => each === uri || each.startsWith(childOf(uri, ""))).map(load));
   }
   draw();
 }
@@ -92,10 +101,11 @@ async function activate(place, onlyToggles) {
   point(place);
   if (more) {
     opened().set(more, opened().get(more) + PAGE);
+    if (about) await load(unfolded.add(more) && more);
     return draw();
   }
   if (entry.is_dir && (onlyToggles || entry.uri === selected || !opened().has(entry.uri))) await toggle(entry.uri);
-  if (!(entry.is_dir && onlyToggles)) await onOpen(entry.uri, entry.is_dir);
+  if (!(entry.is_dir && onlyToggles)) await go(atNote(entry.uri, { pane: entry.is_dir ? "tree" : "" }));
 }
 
 async function onKey(event) {
@@ -116,12 +126,13 @@ async function onKey(event) {
   await action();
 }
 
-export async function select(uri) {
+async function select(uri) {
+  if (uri === selected) return;
   selected = uri;
-  const line = lineOf(uri, grant.root);
+  const line = uri.startsWith(grant.root) ? lineOf(uri, grant.root) : [];
   for (const [depth, directory] of line.slice(0, -1).entries()) {
     if (!listings.has(directory)) await load(directory);
-    const place = listings.get(directory).findIndex((entry) => entry.uri === line[depth + 1]);
+    const place = (listings.get(directory) ?? []).findIndex((entry) => entry.uri === line[depth + 1]);
     const isDrawn = walk?.below.get(directory)?.some((entry) => entry.uri === line[depth + 1]);
     opened().set(directory, Math.max(opened().get(directory) ?? 0, isDrawn ? 0 : Math.max(place + 1, PAGE)));
   }
@@ -145,18 +156,37 @@ export async function showWalk(trace) {
   walk = drawn;
   byId("tree-title").textContent = walk ? "The walk" : "Tree";
   byId("clear").hidden = !walk;
+  byId("asking").hidden = Boolean(walk);
   draw();
   await refresh();
 }
 
 export async function refresh() {
-  await Promise.all([...opened().keys()].map(load));
+  await Promise.all([...opened().keys()].filter((uri) => uri.startsWith(grant.root) && lineOf(uri, grant.root).every((above) => opened().has(above))).map(load));
   draw();
 }
 
-export async function start(open) {
-  onOpen = open;
+export async function show(before) {
+  if (before.uri === undefined) {
+    shown.set(grant.root, shown.get(grant.root) ?? PAGE);
+    selected = "";
+  }
+  if (before.about !== where.about) {
+    about = byId("about").value = where.about;
+    unfolded.clear();
+    listings.clear();
+    await refresh();
+  }
+  await select(where.uri || grant.root);
+}
+
+export function start() {
   listen("tree", "keydown", onKey);
-  shown.set(grant.root, PAGE);
-  await refresh();
+  listen("about", "input", () => !byId("about").value && go({ about: "" }));
+  listen("asking", "submit", async (event) => {
+    event.preventDefault();
+    await go({ about: byId("about").value.trim(), pane: "tree" });
+    byId("tree").focus();
+    point(1);
+  });
 }
