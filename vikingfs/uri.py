@@ -76,7 +76,7 @@ def is_within(path: str, directory: str) -> bool:
 class PathSet:
     """Paths that are looked up by what lies above or below them."""
 
-    def __init__(self, paths: Iterable[str] = ()):
+    def __init__(self, paths: Iterable[str]):
         self._within: dict[str, set[str]] = {}
         for path in paths:
             self.add(path)

@@ -100,10 +100,6 @@ class Archive:
         return {composed(name): name for name in names} | {name: name for name in names}
 
 
-def versions_of(home: Home, path: str) -> list[Kept]:
-    return Archive(home).versions_of(path)
-
-
 def history_of(home: Home, uri: str) -> list[Version]:
     return [
         Version(

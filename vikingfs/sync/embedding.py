@@ -7,7 +7,7 @@ from ..index.backend import Index
 from ..index.reader import Reader
 from ..index.records import Node, Unembedded, number_of, passage_items
 from ..models.estimate import estimate_tokens
-from .progress import Progress, silent
+from .progress import Progress
 
 if TYPE_CHECKING:
     from ..models.embedders import Embedder
@@ -37,7 +37,7 @@ def adopt_model(index: Index, embedder: "Embedder", dimensions: int = 0) -> None
                 writer.reset_vectors(embedder.identity)
 
 
-def embed_backlog(index: Index, embedder: "Embedder", embed: str, progress: Progress = silent) -> int:
+def embed_backlog(index: Index, embedder: "Embedder", embed: str, progress: Progress) -> int:
     adopt_model(index, embedder)
     embedded = 0
     for kind in STAGES[embed]:
@@ -59,7 +59,7 @@ def embed_some(index: Index, embedder: "Embedder", embed: str, count: int) -> in
     return 0
 
 
-def embed_if_quick(index: Index, embedder: "Embedder", scope: Node | None = None) -> None:
+def embed_if_quick(index: Index, embedder: "Embedder", scope: Node | None) -> None:
     """All that is pending, or failing that the passages in the scope of a search."""
     adopt_model(index, embedder)
     room = _QUICK_TOKENS

@@ -23,7 +23,7 @@ from ..tree.home import Home, location_of
 from ..tree.locks import Lock, holds_a_lock
 from ..tree.presence import BEHIND, CURRENT, SUSPENDED, watchers
 from ..uri import to_uri
-from .embedding import check_stage, embed_backlog
+from .embedding import embed_backlog
 from .model_choice import NOTICE, choose_model
 from .progress import Progress, silent
 
@@ -174,7 +174,6 @@ class Engine:
             self.reconcile(may_put_off=not states)
 
     def sync(self, embed: str, distrust: bool) -> SyncReport:
-        check_stage(embed)
         started = time.monotonic()
         index = self.index
         self.sidecars.turn_on()

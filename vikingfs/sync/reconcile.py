@@ -29,7 +29,7 @@ from ..uri import parent_of
 from .describing.directories import describe_directories, describe_within, privacy_of
 from .describing.drafts import large_and_stale
 from .long_notes.records import extension, last_start
-from .progress import Progress, silent
+from .progress import Progress
 from .read_ahead import ReadAhead
 from .reading import modified_day, read_record
 from .survey import Surveyor, is_level
@@ -44,13 +44,13 @@ def reconcile(
     home: Home,
     index: Index,
     sidecars: SidecarSwitch,
-    paths: Iterable[str] = ("",),
+    paths: Iterable[str],
     *,
-    levels: int | None = None,
-    distrust: bool = False,
-    progress: Progress = silent,
-    describe: bool = True,
-    put_off: Callable[[], bool] | None = None,
+    levels: int | None,
+    distrust: bool,
+    progress: Progress,
+    describe: bool,
+    put_off: Callable[[], bool] | None,
 ) -> tuple[SyncReport, dict[str, str] | None]:
     """Returns what was done and, if the whole tree was surveyed, the directories that could not be listed.
 
