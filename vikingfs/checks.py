@@ -9,10 +9,15 @@ from .uri import is_unicode
 _LABEL_CHARS = 200
 
 
-def label(value: object, what: str) -> str:
-    """An id, a name or an alias."""
+def _text(value: object, what: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"{what} must be text that is not empty, not {value!r}")
+    return value
+
+
+def label(value: object, what: str) -> str:
+    """An id, a name or an alias."""
+    value = _text(value, what)
     if len(value) > _LABEL_CHARS or not is_unicode(value) or re.search("[\x00-\x1f\x7f-\x9f\u2028\u2029]", value):
         raise InputError(f"{what} must be one line of at most {_LABEL_CHARS} characters, not {value[:60]!r}")
     return value.strip()
@@ -24,9 +29,7 @@ def as_label(text: object, chars: int) -> str:
 
 
 def statement(value: object, what: str) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise InputError(f"{what} must be text that is not empty, not {value!r}")
-    return value.replace("\r\n", "\n").replace("\r", "\n").strip()
+    return _text(value, what).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def one_of(value: object, choices: Collection[str], what: str) -> str:

@@ -110,6 +110,9 @@ def reason_of(error: Exception) -> str:
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
-def from_os_error(error: OSError) -> VikingError:
+def from_os_error(error: OSError | VikingError) -> VikingError:
+    """One of ours stays as it is."""
+    if isinstance(error, VikingError):
+        return error
     where = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes | os.PathLike) else ""
     return _BY_ERRNO.get(error.errno, StorageError)(f"{reason_of(error)}{where}")

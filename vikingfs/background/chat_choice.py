@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 
 from ..chat.jobs import in_calls
+from ..checks import one_of
 from ..config import PROGRAMS, ProgramConfig
 from ..errors import ConfigError, InputError, NotFoundError
 from ..models.programs import Program
@@ -17,8 +18,8 @@ from .tending import expected_jobs
 def choose_chat(engine: Engine, program: str | None, model: str, dry_run: bool) -> ChatChoice:
     """With no program, it only tells how things stand."""
     root = engine.home.root
-    if program not in (None, "off", *PROGRAMS):
-        raise InputError(f"the program cannot be {program!r}; use one of: {', '.join(PROGRAMS)}, off")
+    if program is not None:
+        one_of(program, (*PROGRAMS, "off"), "the program")
     if not isinstance(model, str) or not model.isprintable() or (model and program not in PROGRAMS):
         raise InputError(f"model takes a name such as 'haiku', and goes with {' or '.join(PROGRAMS)}")
     config = chosen_program(root) if program is None else None if program == "off" else _located(root, program, model)

@@ -16,7 +16,7 @@ from ..tree.files import Content, read_file
 from ..tree.home import Home
 from ..tree.paths import Target, require_file, resolve
 from ..tree.permissions import EVERYONE, Readers, narrowest, readers_from
-from ..uri import is_unicode, join, to_uri
+from ..uri import is_unicode, join, parent_of, to_uri
 from .commit import FileChange, commit
 from .edits import rewritten, screening_warnings
 from .erased import Erased
@@ -96,7 +96,7 @@ class Batch:
         return len(self._wanted)
 
     def _target(self, path: str) -> Target:
-        if (directory := path.rpartition("/")[0]) not in self._directories:
+        if (directory := parent_of(path)) not in self._directories:
             resolve(self.home, directory)  # refuses a link on the way; reading refuses one at the end
             self._directories.add(directory)
         return Target(path, self.home.locate(path), None)

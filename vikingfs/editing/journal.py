@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..tree.files import write_file
+from ..tree.files import append_durably, write_file
 from ..tree.home import Home
 from ..uri import PathSet, ancestors_of, to_path
 
@@ -35,10 +35,7 @@ def record(home: Home, action: str, path: str, to: str = "") -> None:
     """Called after the change. If it cannot be written, as on a full disk, versions just stay under their old name."""
     with suppress(OSError):
         home.make("history")
-        with open(home.own("history", NAME), "ab") as file:
-            file.write(_line(Event(new_id(), action, path, to)))
-            file.flush()
-            os.fsync(file.fileno())
+        append_durably(home.own("history", NAME), _line(Event(new_id(), action, path, to)))
 
 
 def _line(event: Event) -> bytes:

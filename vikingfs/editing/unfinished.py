@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..errors import UnreadableError
-from ..tree.files import flush_directory, write_file
+from ..tree.files import append_durably, flush_directory, write_file
 from ..tree.git import is_tracked
 from ..tree.home import Home
 from .journal import new_id
@@ -30,10 +30,7 @@ class Unfinished:
         return task
 
     def note(self, step: object) -> None:
-        with open(self._location, "ab") as file:
-            file.write(b"\n" + json.dumps(step).encode())
-            file.flush()
-            os.fsync(file.fileno())
+        append_durably(self._location, b"\n" + json.dumps(step).encode())
 
     def read(self) -> tuple[Any, list[Any]]:
         """The plan, and the steps that were noted."""

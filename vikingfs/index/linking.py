@@ -15,13 +15,18 @@ from .reader import Reader
 from .records import ALIAS, NAME, LinkRow, fold_value
 
 
+def fields_sought(link: LinkRow) -> tuple[tuple[str, str], ...]:
+    """The notes that a link may lead to hold one of these."""
+    return (NAME, link.key), (ALIAS, fold_value(link.target))
+
+
 class LinkResolver:
     def __init__(
         self, reader: Reader, expected: Iterable[LinkRow] = (), known: Mapping[tuple[str, str], list[str]] | None = None
     ):
         """The links that are `expected` are looked up together. What is `known` of `holders` is not."""
         self._reader, self._named = reader, dict(known or {})
-        self._look_up([field for link in expected for field in ((NAME, link.key), (ALIAS, fold_value(link.target)))])
+        self._look_up([field for link in expected for field in fields_sought(link)])
 
     def _look_up(self, fields: list[tuple[str, str]]) -> None:
         if fields:

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ..errors import InputError, ModelError
+from ..checks import one_of
+from ..errors import ModelError
 from ..index.backend import Index
 from ..index.reader import Reader
 from ..index.records import Node, Unembedded, number_of, passage_items
@@ -20,8 +21,7 @@ _QUICK_TEXTS = 1000
 
 
 def check_stage(embed: str) -> None:
-    if embed not in list(STAGES):
-        raise InputError(f"embed cannot be {embed!r}; use one of: {', '.join(STAGES)}")
+    one_of(embed, STAGES, "embed")
 
 
 def adopt_model(index: Index, embedder: "Embedder", dimensions: int = 0) -> None:

@@ -92,7 +92,7 @@ class Engine:
                     return action()
             return action()
         except OSError as error:
-            raise _public(error) from None
+            raise from_os_error(error) from None
 
     def _interrupted(self) -> list[Unfinished]:
         return [task for task in tasks(self.home) if time.monotonic() >= self._retry_at.get(task.name, 0)]
@@ -110,7 +110,7 @@ class Engine:
                     finished.append(self._finish(self, task))
                 except (VikingError, OSError) as error:  # it must not block every other verb
                     self._retry_at[task.name] = time.monotonic() + _RETRY_SECONDS
-                    log.warning("an interrupted %s cannot be finished yet: %s", task.kind, _public(error))
+                    log.warning("an interrupted %s cannot be finished yet: %s", task.kind, from_os_error(error))
         return list(filter(None, finished))
 
     @contextmanager
@@ -128,7 +128,7 @@ class Engine:
                         yield
                         return
         except OSError as error:
-            raise _public(error) from None
+            raise from_os_error(error) from None
 
     def reconcile(
         self,
@@ -222,7 +222,3 @@ class Engine:
 
     def close(self) -> None:
         self.backend.close()
-
-
-def _public(error: OSError | VikingError) -> VikingError:
-    return error if isinstance(error, VikingError) else from_os_error(error)

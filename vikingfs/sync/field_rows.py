@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from ..index.records import ALIAS, CALLED, CITES, NAME, TAG, fold_value
+from ..index.records import ALIAS, CALLED, CITES, NAME, TAG, LinkRow, fold_value
 from ..layout import FACT_PATH, NOTE_SUFFIXES, part_key
 from ..notes.fact import FactNote, fact_in, is_fact
-from ..notes.links import comparable, link_key, links_in, tags_in, wiki_target
+from ..notes.links import WrittenLink, comparable, link_key, links_in, tags_in, wiki_target
 from ..notes.markdown import Document
 from ..notes.plain import WIKILINK, listed_links
 from ..notes.syntax.inline_fields import inline_fields
@@ -38,6 +38,10 @@ def field_rows(path: str, document: Document, title: str) -> list[tuple[str, str
         *((HIDDEN_LINK, key) for key in _hidden_links(document)),
         *dict.fromkeys((key, form) for key, value in _fields(path, document) for form in _forms(value)),
     ]
+
+
+def link_row(link: WrittenLink, lines_before: int = 0) -> LinkRow:
+    return LinkRow(link_key(link.target), link.target, link.heading, link.line + lines_before, link.is_wiki)
 
 
 def fact_of(path: str, document: Document) -> FactNote:

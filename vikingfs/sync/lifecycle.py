@@ -50,7 +50,7 @@ def clean(engine: Engine) -> Cleaned:
                 for name in sorted(directories)
                 if name not in RESERVED_NAMES and os.path.join(folder, name) != home.directory
             ]
-            path = folder[len(home.root) :].replace(os.sep, "/").strip("/")
+            path = home.path_of(folder)
             removed += remove_generated(folder)
             pinned += [
                 to_uri(sidecar_path(path, layer)) for layer, left in read_sidecars(home, path).items() if left.data

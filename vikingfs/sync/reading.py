@@ -8,7 +8,7 @@ from datetime import date
 from ..documents.formats import CANVAS, PDF, Converted, format_of
 from ..documents.source_code import code_passages, definitions_in, is_code, opening_remark
 from ..hashing import content_hash
-from ..index.records import LinkRow, Node, Record
+from ..index.records import Node, Record
 from ..layers.directories.profile import SUMMARY, Child, Profile
 from ..layers.note import ABSTRACT_KEYS, FRONT_PAGES, Summary, summarise
 from ..layers.replies import ReplyCache
@@ -20,7 +20,7 @@ from ..models.estimate import clip, estimate_tokens
 from ..notes.dates import date_in
 from ..notes.fact import EXTRACTED, is_fact
 from ..notes.fact import parse as parse_fact
-from ..notes.links import link_key, links_in
+from ..notes.links import links_in
 from ..notes.markdown import Document, parse
 from ..notes.passages import DORMANT
 from ..notes.syntax.packed import HOLDS_PACKED_DATA
@@ -30,7 +30,7 @@ from ..screening.findings import Finding, masked, screen, screen_note, screen_pa
 from ..tree.files import Content
 from ..tree.long_files import LONG_BYTES
 from ..uri import name_of, stem_of
-from .field_rows import field_rows
+from .field_rows import field_rows, link_row
 from .long_notes.records import with_stretches
 from .long_notes.stretches import Start, stretches_of
 from .shapes import Shape, around_packed_data, shape_of
@@ -85,9 +85,7 @@ def _record(
         title, abstract = without_flagged(title), without_flagged(abstract)
     is_given = bool(document.frontmatter.first(*ABSTRACT_KEYS) or CARD_PATH.fullmatch(path))  # a model would quote it
     by_model = written.layers(digest) if written and not is_given else None
-    links = [
-        LinkRow(link_key(link.target), link.target, link.heading, link.line, link.is_wiki) for link in links_in(marked)
-    ]
+    links = [link_row(link) for link in links_in(marked)]
     written_date = document.frontmatter.date or date_in(name_of(path)) or date_in(path)
     details = {
         "topics": summary.topics,

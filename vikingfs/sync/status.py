@@ -14,11 +14,11 @@ from ..results import Flag, Pin, Problem, Status
 from ..screening.findings import screen_note
 from ..tree.files import UNTRUSTED, read_file, stamp_of
 from ..tree.home import Home
-from ..tree.obsidian import template_folders
+from ..tree.obsidian import lies_in_templates, template_folders
 from ..tree.presence import CURRENT, watchers
 from ..tree.scan import DiskEntry
 from ..tree.trust import Trust
-from ..uri import composed, is_within, to_uri
+from ..uri import is_within, to_uri
 from .engine import Engine
 from .survey import Survey, is_level
 
@@ -64,7 +64,7 @@ def _is_of_a_template(engine: Engine, path: str, warning: str) -> bool:
     """With blanks such as `{{date}}`, its frontmatter is not meant to be valid yet."""
     if not warning.startswith(("frontmatter is not valid", "frontmatter is not a list", "the date")):
         return False
-    if any(is_within(composed(path), folder) for folder in template_folders(engine.home.root)):
+    if lies_in_templates(path, template_folders(engine.home.root)):
         return True
     node = engine.index.reader.node(path)
     return node is not None and node.details.get("kind") == "template"

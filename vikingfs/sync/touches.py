@@ -89,7 +89,7 @@ class Touches(events.FileSystemEventHandler):
     def _note(self, event: events.FileSystemEvent) -> None:
         home = self._home
         for location in filter(None, (event.src_path, event.dest_path)):
-            path = os.fsdecode(location)[len(home.root) :].replace(os.sep, "/").strip("/")
+            path = home.path_of(os.fsdecode(location))
             if not RESERVED_NAMES.isdisjoint(path.split("/")) or TEMP_PREFIX in path:
                 continue
             if home.reserved_path and is_within(path, home.reserved_path):

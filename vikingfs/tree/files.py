@@ -142,6 +142,14 @@ def write_file(location: str, data: bytes, *, durable: bool = True) -> None:
         patient(staged.replace)()
 
 
+def append_durably(location: str, data: bytes) -> None:
+    """For a log of our own, whose reader passes over a torn line."""
+    with open(location, "ab") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def create_file(location: str, data: bytes) -> None:
     """Does nothing if there is a file by that name."""
     if not os.path.lexists(location):

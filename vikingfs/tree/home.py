@@ -96,8 +96,11 @@ class Home:
     @property
     def reserved_path(self) -> str | None:
         """The state directory's path, if it lies in the tree."""
-        inside = self.directory.startswith(self._prefix)
-        return os.path.relpath(self.directory, self.root).replace(os.sep, "/") if inside else None
+        return self.path_of(self.directory) if self.directory.startswith(self._prefix) else None
+
+    def path_of(self, location: str) -> str:
+        """The reverse of `locate`, for a location in the tree."""
+        return location[len(self.root) :].replace(os.sep, "/").strip("/")
 
     def locate(self, path: str) -> str:
         if not NAMES_ARE_UTF8:

@@ -12,7 +12,7 @@ from ..errors import UnreadableError
 from ..hashing import content_hash
 from ..layout import MEMORY_FOLDERS, NOTE_SUFFIXES, RESOURCES, SIDECAR_NAMES
 from ..notes.text import decode
-from ..uri import composed, join, parent_of
+from ..uri import composed, join, name_of, parent_of
 from .files import TEMP_PREFIX, read_file, upwards
 from .git import ask_git, repository_of
 from .home import Home
@@ -142,7 +142,7 @@ class Rules:
         level = self._levels.get(directory)
         if level is None:
             above = self._level(parent_of(directory)) if directory else _Level()
-            ignored = bool(directory) and self._ignores(above, directory, directory.rpartition("/")[2], True)
+            ignored = bool(directory) and self._ignores(above, directory, name_of(directory), True)
             git, own = (self._read(directory, name) for name in IGNORE_FILES)
             level = self._levels[directory] = _Level(above.git + git, above.own + own, ignored)
         return level

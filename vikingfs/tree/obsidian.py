@@ -10,7 +10,7 @@ from typing import Any
 from .. import limits
 from ..errors import UnreadableError
 from ..notes.text import decode
-from ..uri import composed
+from ..uri import composed, is_within
 from .files import UNTRUSTED, read_file, trusted_stamp_at
 
 _TEMPLATE_SETTINGS = (
@@ -26,6 +26,11 @@ def template_folders(root: str) -> tuple[str, ...]:
     named = (_setting(root, file, key) for file, key in _TEMPLATE_SETTINGS)
     folders = (name.replace("\\", "/").strip().removeprefix("./").strip("/") for name in named if isinstance(name, str))
     return tuple(dict.fromkeys(folder for folder in folders if folder not in ("", ".")))
+
+
+def lies_in_templates(path: str, folders: tuple[str, ...]) -> bool:
+    """Given the `template_folders`."""
+    return any(is_within(composed(path), folder) for folder in folders)
 
 
 def excluded_filters(root: str) -> tuple[str, ...]:

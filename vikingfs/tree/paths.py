@@ -174,7 +174,7 @@ def _same_name_elsewhere(home: Home, stem: str) -> str | None:
         directories[:] = sorted(name for name in directories if name[0] != ".")
         for name in [*directories, *sorted(files)]:
             if stem_of(name).casefold() == stem:
-                path = os.path.relpath(os.path.join(folder, name), home.root).replace(os.sep, "/")
+                path = home.path_of(os.path.join(folder, name))
                 if not (home.reserved_path and is_within(path, home.reserved_path)):
                     return path
         seen += len(files) + 1

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..codes import vectors_of
-from ..records import NUMBER_BITS, NUMBER_MASK
+from ..records import NUMBER_MASK, node_of
 from ..sql.database import Queries
 from ..view import Scores
 
@@ -93,7 +93,7 @@ class NearestIndex:
             return dict(zip(self._items[rows[best]].tolist(), cosines[best].tolist(), strict=True))
 
     def _rows_of(self, nodes: Ids) -> NDArray[np.bool_]:
-        return np.isin(self._items >> NUMBER_BITS, nodes)
+        return np.isin(node_of(self._items), nodes)
 
     def cosines(self, query: NDArray[np.float32], items: Sequence[int]) -> Scores:
         with self._lock:

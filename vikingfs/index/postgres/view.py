@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..documents import trigrams_in
 from ..languages import IN_LATIN
-from ..linking import LinkResolver
+from ..linking import LinkResolver, fields_sought
 from ..queries import Clause, Near, Scope, Search, Table
-from ..records import ALIAS, NAME, NUMBER_BITS, NUMBER_MASK, Place, first_item, fold_value
+from ..records import ALIAS, NAME, NUMBER_BITS, NUMBER_MASK, Place, first_item
 from ..sql.catalog import PLACE_COLUMNS
 from ..sql.database import ANY_OF, WITHIN, within
 from ..sql.view import LINKS_OF_PASSAGES, CatalogView, in_any
@@ -200,8 +200,7 @@ class SnapshotView(CatalogView):
         for key, value, *columns, is_allowed in targets:
             named[key, value].append((place := Place._make(columns)).path)
             notes |= {place.path: place} if is_allowed and not (place.is_dir or place.dormant) else {}
-        known = {(NAME, link.key): named[NAME, link.key] for *_, link in links}
-        known |= {(ALIAS, fold_value(link.target)): named[ALIAS, fold_value(link.target)] for *_, link in links}
+        known = {field: named[field] for *_, link in links for field in fields_sought(link)}
         led = led_to(links, LinkResolver(self, known=known))
         cosines = {} if vector is None else _cosines(vector, codes)
         return Surroundings(places, cosines, [(item, notes[path]) for item, path in led if path in notes])

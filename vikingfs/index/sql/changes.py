@@ -7,8 +7,6 @@ from ...notes.passages import Passage
 from ...uri import ancestors_of, parent_of
 from ..reader import Milestone
 from ..records import (
-    NUMBER_BITS,
-    NUMBER_MASK,
     Code,
     Node,
     Record,
@@ -16,6 +14,8 @@ from ..records import (
     first_item,
     item_range,
     layer_key,
+    node_of,
+    number_of,
     passage_key,
 )
 from ..writer import Writer
@@ -170,7 +170,7 @@ class CatalogChanges(Catalog, Writer):
         self._db.insert("vectors", [(key, code.vector) for key, code in new.items()])
         self._db.insert("word_vectors", [(key, code.words) for key, code in new.items() if code.words])
         for job in texts:
-            node_id, kind = job.item >> NUMBER_BITS, "passages" if job.item & NUMBER_MASK else "layers"
+            node_id, kind = node_of(job.item), "passages" if number_of(job.item) else "layers"
             # The node may have changed while the model ran, or its last passage grown.
             if self._db.run(
                 f"{_ATTACH} ?, key FROM vectors, backlog WHERE key = ? AND node = ? "

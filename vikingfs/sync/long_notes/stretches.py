@@ -9,13 +9,13 @@ from ...index.records import LinkRow
 from ...layers.shown import hidden_lines_of
 from ...models.estimate import estimate_tokens
 from ...notes.chat import turns_of
-from ...notes.links import link_key, links_in
+from ...notes.links import links_in
 from ...notes.markdown import Block, Document, parse
 from ...notes.passages import Passage, split_header, split_passages
 from ...notes.text import unix_lines
 from ...screening.findings import Finding, screen
 from ...tree.long_files import LONG_BYTES
-from ..field_rows import field_rows
+from ..field_rows import field_rows, link_row
 from ..shapes import around_packed_data
 
 _WINDOW_BYTES = 12 << 10
@@ -112,7 +112,6 @@ class _Window:
         start, document, shift = self._start, self._document, self._start.lines - self._added
         end = len(document.lines) + 1 if count is None else self._passages[count].start
         own = self._data.splitlines(keepends=True)[: end - 1 - self._added]
-        links = (link for link in links_in(document) if link.line < end)
         stretch = Stretch(
             start,
             self._data,
@@ -121,10 +120,7 @@ class _Window:
                 passage._replace(start=passage.start + shift, end=passage.end + shift)
                 for passage in self._passages[:count]
             ],
-            [
-                LinkRow(link_key(link.target), link.target, link.heading, link.line + shift, link.is_wiki)
-                for link in links
-            ],
+            [link_row(link, shift) for link in links_in(document) if link.line < end],
             field_rows(self._path, document, ""),
             [finding._replace(line=finding.line + shift) for finding in self._findings if finding.line < end],
             self._hidden and [(first + shift, last + shift) for first, last in self._hidden if first < end],
