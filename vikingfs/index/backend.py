@@ -26,7 +26,7 @@ class Index(ABC):
 
     @abstractmethod
     def read(self, rehearsal: Rehearsal | None = None) -> AbstractContextManager[View]:
-        """Waits for no writer. Nothing may be changed within it."""
+        """Waits for a writer only if that is slow to commit. Nothing may be changed within it."""
 
     def embedding(self) -> AbstractContextManager[None]:
         """Keeps other machines from embedding the same texts meanwhile."""

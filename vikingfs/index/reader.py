@@ -46,7 +46,8 @@ class Reader(ABC):
         """The same for its children, or for all below it, by their parent."""
 
     @abstractmethod
-    def overview(self, directory: Node) -> str: ...
+    def overview(self, node: Node) -> str:
+        """A directory's, or a document's converted text. Empty for any other node."""
 
     @abstractmethod
     def passages(self, items: Iterable[int]) -> dict[int, Passage]: ...

@@ -74,7 +74,7 @@ class Record(NamedTuple):
     passages: Sequence[Passage] = ()
     links: Sequence[LinkRow] = ()
     fields: Sequence[tuple[str, str]] = ()
-    """Frontmatter, tags and aliases as (key, folded value)."""
+    """All that it can be looked up by, such as frontmatter, tags and names, as (key, value)."""
     overview: str = ""
     """A directory's, or a document's converted text. A file's overview is made when it is asked for."""
     findings: Sequence["Finding"] = ()

@@ -104,8 +104,8 @@ class Catalog(Reader):
         sql = "SELECT path, stamp, hash, value FROM nodes CROSS JOIN fields ON id = node WHERE parent = ? AND key = ?"
         return self._db.rows(sql, directory, key)
 
-    def overview(self, directory: Node) -> str:
-        return str(self._db.value("SELECT text FROM overviews WHERE node = ?", directory.id) or "")
+    def overview(self, node: Node) -> str:
+        return str(self._db.value("SELECT text FROM overviews WHERE node = ?", node.id) or "")
 
     def passages(self, items: Iterable[int]) -> dict[int, Passage]:
         return _passages(self._db.rows(f"{_PASSAGE} WHERE item {ANY_OF} ORDER BY item", list(items)))
