@@ -63,6 +63,13 @@ def test_template_folders(root):
         assert template_folders(str(root)) == ("Meta/T",)
 
 
+@pytest.mark.parametrize("folder", ["Mod\u00e8les", "Mode\u0300les"])
+def test_a_template_folder_is_known_however_its_accents_are_stored(make, folder):
+    settings = json.dumps({"folder": folder})
+    ws = make({".obsidian/templates.json": settings, f"{folder}/day.md": "---\ntags: [a\n---\nWords.\n"})
+    assert not ws.status().warnings
+
+
 def test_status_names_conflict_copies_and_no_others(make, cli):
     text = "# Alarm\n\nThe alarm is set from the hall panel, and the fee is 19 euros.\n"
     copies = [

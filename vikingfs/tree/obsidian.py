@@ -25,7 +25,7 @@ def template_folders(root: str) -> tuple[str, ...]:
     """Workspace paths, from the core plugin and from Templater. The root itself is never one."""
     named = (_setting(root, file, key) for file, key in _TEMPLATE_SETTINGS)
     folders = (name.replace("\\", "/").strip().removeprefix("./").strip("/") for name in named if isinstance(name, str))
-    return tuple(dict.fromkeys(folder for folder in folders if folder not in ("", ".")))
+    return tuple(dict.fromkeys(composed(folder) for folder in folders if folder not in ("", ".")))
 
 
 def lies_in_templates(path: str, folders: tuple[str, ...]) -> bool:
