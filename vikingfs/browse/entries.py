@@ -17,6 +17,8 @@ from ..tree.scan import DiskEntry, Scanner
 from ..uri import name_of, to_uri
 from .texts import node_on_disk
 
+LISTED_KINDS = ("note", "directory")
+"""The others are listed only on request."""
 _QUICK_ENTRIES = 600
 _KINDS = {"note": "file", "skipped": "attachment"}
 

@@ -10,7 +10,7 @@ from ..sync.reading import as_child
 from ..tree.paths import Target
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import composed, name_of
-from .entries import current_nodes, in_order, is_catalogued
+from .entries import LISTED_KINDS, current_nodes, in_order, is_catalogued
 
 
 class Opened(NamedTuple):
@@ -23,7 +23,7 @@ def open_group(engine: Engine, directory: Target, names: list[str]) -> Opened:
     """`names` leads through groups within groups."""
     if is_catalogued(engine):
         engine.reconcile([directory.path], levels=1)
-    items = [item for item in Scanner(engine.home).children(directory.path) if item.kind in ("note", "directory")]
+    items = [item for item in Scanner(engine.home).children(directory.path) if item.kind in LISTED_KINDS]
     children, title = [as_child(node) for node in current_nodes(engine, items) if node.notes], ""
     for name in names:
         groups = {composed(group.name): group for group in groups_of(children)} if len(children) > 1 else {}

@@ -19,7 +19,7 @@ from ..tree.paths import Target, all_existing, existing, spelled_out, split_grou
 from ..tree.scan import DiskEntry, Scanner
 from ..uri import composed, depth_of, name_of, to_path
 from .arranging import UNARRANGED, Arrangement
-from .entries import current_nodes, entry_fields, in_order
+from .entries import LISTED_KINDS, current_nodes, entry_fields, in_order
 from .reading import Lines, excerpt
 from .texts import is_document, text_of
 
@@ -44,7 +44,7 @@ def tree(
 
     def below(children: list[DiskEntry], level: int) -> Iterator[DiskEntry]:
         for item in in_order(child for child in children if is_kept(child.path)):
-            if attachments or item.kind in ("note", "directory"):
+            if attachments or item.kind in LISTED_KINDS:
                 yield item
             if item.kind == "directory" and level != depth:
                 with suppress(OSError):  # `status` names a directory that cannot be listed
@@ -84,7 +84,7 @@ def glob(
                     following |= reach(rest) | reach(rest[1:])
                 elif name == rest[0] or fnmatchcase(name, rest[0]):
                     following |= reach(rest[1:])
-            if () in following and (attachments or item.kind in ("note", "directory")):
+            if () in following and (attachments or item.kind in LISTED_KINDS):
                 yield item
             if item.kind == "directory" and (following := following - {()}):
                 with suppress(OSError):

@@ -1,7 +1,6 @@
 """Which peer a name stands for, and what a peer's card still says. Both go by the files as they are now."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
@@ -10,7 +9,7 @@ from ..layout import PEERS, UNKNOWN_PEER, card_of, profile_of_peer
 from ..notes.fact import FactNote, amended_by, live_lines, parse
 from ..notes.frontmatter import Frontmatter, split_note
 from ..sync.engine import Engine
-from ..uri import name_of, parent_of
+from ..uri import composed, name_of, parent_of
 from .fact_files import facts_in
 
 TEAMMATE = "teammate"
@@ -20,11 +19,11 @@ _parsed = lru_cache(maxsize=1024)(parse)
 
 
 def slug_of(name: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold()))[:60]
+    return "-".join(re.findall(r"[^\W_]+", composed(name).casefold()))[:60]
 
 
 def folded_name(alias: str) -> str:
-    return unicodedata.normalize("NFC", alias).strip().casefold()
+    return composed(alias).strip().casefold()
 
 
 def owners_of_names(profiles: dict[str, Frontmatter]) -> dict[str, str]:

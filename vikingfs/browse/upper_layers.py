@@ -25,7 +25,7 @@ from ..tree.files import UNTRUSTED, stamp_at, trusted_stamp, trusted_stamp_at
 from ..tree.home import Home
 from ..tree.paths import Target, existing, spelled_out, split_groups
 from ..tree.scan import Scanner
-from .entries import current_nodes, is_catalogued
+from .entries import LISTED_KINDS, current_nodes, is_catalogued
 from .groups import open_group
 from .lookups import item_of
 from .texts import is_document, node_on_disk, text_of
@@ -172,5 +172,5 @@ def layer_of(engine: Engine, layer: str, target: Target, *, check_all: bool = Fa
         return overview
     if body := read_sidecar(engine.home, target.path, layer).body:
         return body
-    children = [item for item in Scanner(engine.home).children(target.path) if item.kind in ("note", "directory")]
+    children = [item for item in Scanner(engine.home).children(target.path) if item.kind in LISTED_KINDS]
     return directory_overview(node.abstract, [as_child(child) for child in current_nodes(engine, children)])

@@ -1,1 +1,1 @@
-"""The text of files that are not notes: PDF, Word, HTML and canvas."""
+"""The text of files that are not notes: PDF, Word, HTML, canvases and source code."""

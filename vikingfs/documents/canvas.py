@@ -6,6 +6,7 @@ from typing import Any
 from ..errors import UnreadableError
 from ..notes.plain import plain
 from ..notes.text import decode
+from ..uri import name_of
 from .formats import Converted
 
 _Item = dict[str, Any]
@@ -70,7 +71,7 @@ def _card(node: _Item) -> str:
 
 
 def _name(node: _Item) -> str:
-    text = _text(node, "label") or _text(node, "file").rpartition("/")[2].removesuffix(".md") or _card(node)
+    text = _text(node, "label") or name_of(_text(node, "file")).removesuffix(".md") or _card(node)
     name = plain(text.partition("\n")[0][:1000]).lstrip("# ")
     return name if len(name) <= _NAME_CHARS else f"{name[:_NAME_CHARS].rsplit(' ', 1)[0]}…"
 

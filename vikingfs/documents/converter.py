@@ -12,7 +12,7 @@ from typing import Self
 
 from .. import limits
 from ..errors import UnreadableError
-from ..notes.text import unix_lines
+from ..notes.text import storable, unix_lines
 from .formats import CANVAS, INSTALL, Converted, can_convert
 
 SECONDS = 120.0
@@ -94,16 +94,12 @@ def _attempt(kind: str, data: bytes) -> Converted | str:
         return "converting it takes too much memory; split it"
     except Exception as error:  # noqa: BLE001 - each library has errors of its own
         return f"it cannot be converted: {' '.join(str(error).split())[:200] or type(error).__name__}"
-    text = _storable(unix_lines(found.text)).strip()
+    text = storable(unix_lines(found.text)).strip()
     if len(text) > limits.FILE_BYTES:
         return f"its text is larger than the limit of {limits.FILE_BYTES >> 20} MB; split it"
     if not text and kind != CANVAS:
         return "it holds no text"
-    return Converted(text and f"{text}\n", " ".join(_storable(found.title).split()), found.warning)
-
-
-def _storable(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()
+    return Converted(text and f"{text}\n", " ".join(storable(found.title).split()), found.warning)
 
 
 def _serve() -> None:

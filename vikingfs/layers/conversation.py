@@ -121,7 +121,7 @@ class Conversation:
         return cls([(turn.speaker, spoken_text(text)) for turn, text in zip(turns, texts, strict=True)])
 
     def topics(self, count: int, names: list[str], least: int = 1) -> list[str]:
-        return topics_of(((text, 1) for _, text in self._said), count, names, least)
+        return topics_of((text for _, text in self._said), count, names, least)
 
     def points(self, tokens: int, said: str = "") -> list[Point]:
         """In the order of the talk. `said` is what the reader knows already."""

@@ -230,7 +230,7 @@ def _last_resort(document: Document, properties: Properties) -> str:
 def _topics(document: Document, title: str) -> list[str]:
     """A title's phrases are real ones. Those of running text are wanted only where there is no title."""
     if title:
-        return topics_of([("about " + re.sub(r"(?i)(?:^|(?<=and )|(?<=: ))\w{2,}ing\b", "about", title), 1)], _TOPICS)
+        return topics_of(["about " + re.sub(r"(?i)(?:^|(?<=and )|(?<=: ))\w{2,}ing\b", "about", title)], _TOPICS)
     blocks = (block for block in _body(document)[:8] if block.kind == "text")
     text = "\n".join(readable(document.text(block.start, min(block.end, block.start + 30))) for block in blocks)
-    return topics_of([(text[:_TOPIC_CHARS], 1)], _TOPICS)
+    return topics_of([text[:_TOPIC_CHARS]], _TOPICS)

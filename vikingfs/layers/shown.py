@@ -29,12 +29,12 @@ class Shown(NamedTuple):
 def shown(document: Document, path: str, findings: Sequence[Finding] = ()) -> Shown:
     """Flagged text is masked in the same pass, since a mask may cover the mark that ends a comment."""
     text = document.whole
-    masks = [(finding.start, finding.end, f"(masked {finding.kind})") for finding in findings]
+    masks = [(finding.start, finding.end, finding.mask) for finding in findings]
     masks += [(*line.span(), "") for span in document.packed_spans for line in _AFTER_INDENT.finditer(text, *span)]
     cuts = _cuts(document, path)
     if not cuts and not masks:
         return Shown(document)
-    top = sum(len(line) + 1 for line in document.lines[: document.frontmatter.line_count])
+    top = document.body_offset
     blanks = [start >= top for start, _, _ in cuts if text.startswith(_PLACEHOLDERS, start)]
     visible = parse(_without(text, sorted(cuts + masks)), path)
     return Shown(visible, _lines_of(cuts, text), sum(blanks), bool(blanks))

@@ -34,7 +34,7 @@ class Sidecar:
     data: bytes | None = None
 
 
-def render(body: str, inputs: str = "") -> bytes:
+def render(body: str, inputs: str) -> bytes:
     """Extractive text is its own input."""
     return f"{body}\n\n<!-- vikingfs body={text_hash(body)} inputs={inputs or text_hash(body)} -->\n".encode()
 

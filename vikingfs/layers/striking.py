@@ -101,7 +101,7 @@ def _runs_on(text: str, end: int, start: int) -> bool:
     return bool(is_wrapped) and text[end - 1] not in '.!?…।؟。！？:"”' and not _FIELD.match(text, start)
 
 
-def struck(text: str, spans: Iterable[Span], mark: str = "") -> str:
+def struck(text: str, spans: Iterable[Span], mark: str) -> str:
     """With no `mark` in their place, a line that has no word left goes too."""
     for start, end in sorted(spans, reverse=True):
         top, bottom = text.rfind("\n", 0, start) + 1, (text + "\n").index("\n", end)

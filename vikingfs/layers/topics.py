@@ -43,24 +43,22 @@ def _phrases(text: str) -> Iterator[tuple[list[str], float]]:
         opens_sentence = token in _SENTENCE_ENDS
 
 
-def topics_of(
-    texts: Iterable[tuple[str, float]], count: int, leave_out: Iterable[str] = (), least: int = 1
-) -> list[str]:
-    """The best phrases of some weighted texts, best first, with no word twice. Each occurs `least` times."""
+def topics_of(texts: Iterable[str], count: int, leave_out: Iterable[str] = (), least: int = 1) -> list[str]:
+    """The best phrases of some texts, best first, with no word twice. Each occurs at least `least` times."""
     unwanted = {key for phrase in leave_out for key in phrase_keys(phrase)}
     word_scores: Counter[str] = Counter()
     phrase_scores: dict[tuple[str, ...], float] = {}
     times: Counter[tuple[str, ...]] = Counter()
     spellings: dict[tuple[str, ...], str] = {}
-    for text, weight in texts:
+    for text in texts:
         for words, strength in _phrases(text):
             keys = tuple(map(topic_key, words))
             if unwanted and _addresses(keys, unwanted):
                 continue
-            phrase_scores[keys] = phrase_scores.get(keys, 0) + weight * strength
+            phrase_scores[keys] = phrase_scores.get(keys, 0) + strength
             times[keys] += 1
             for key in keys:
-                word_scores[key] += round(10 * weight * strength)
+                word_scores[key] += round(10 * strength)
             spelling = " ".join(words).removesuffix("'s").removesuffix("’s")
             if keys not in spellings or (spelling[0].islower() and spellings[keys][0].isupper()):
                 spellings[keys] = spelling

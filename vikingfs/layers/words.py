@@ -1,4 +1,7 @@
-"""English words that carry no topic. In other languages, topics rest on frequency and capitals alone."""
+"""English words that carry no topic, and English lists and plurals.
+
+In other languages, topics rest on frequency and capitals alone.
+"""
 
 import os
 from functools import lru_cache

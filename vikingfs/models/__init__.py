@@ -1,1 +1,1 @@
-"""Token counting and embedding models."""
+"""Talks to tokenizers, embedders, the reranker and the chat model."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..config import ChatConfig, ProgramConfig
 from ..errors import ModelError
+from ..notes.text import storable
 from .endpoint import Endpoint
 from .programs import Program
 
@@ -21,7 +22,7 @@ class Chat:
     def complete(self, instruction: str, text: str, tokens: int) -> str:
         """Raises ModelError if there is no reply. An empty one is the caller's to judge."""
         reply = self._source.complete(instruction, text, tokens)
-        return reply[: 20 * tokens].encode(errors="replace").decode().replace("\0", "").strip()
+        return storable(reply[: 20 * tokens]).strip()
 
 
 class _Completions:

@@ -67,6 +67,8 @@ def fetch_file(repository: str, name: str) -> str | None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+    from .endpoint import first_line
+
     try:
         # One short try first: with no network, the download itself would retry for minutes.
         get_hf_file_metadata(hf_hub_url(repository, name), timeout=_PROBE_SECONDS)
@@ -75,7 +77,7 @@ def fetch_file(repository: str, name: str) -> str | None:
     except Exception as error:  # the hub's errors share no base with those of its HTTP client
         if getattr(getattr(error, "response", None), "status_code", 0) == 404:  # a mirror's has no class of its own
             return None
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:120]
+        cause = first_line(error)[:120]
         raise ModelError(
             f"the model {repository} is not cached and could not be downloaded ({cause}); try again when online"
         ) from error

@@ -9,6 +9,7 @@ from .. import limits
 from ..patterns import lazy_regex
 from .dates import date_in
 from .plain import listed_links
+from .text import storable
 
 _KEY_LINE = lazy_regex(r"([\w][\w .-]{0,60}):(?:[ \t]+(.*))?$")
 _TOML_KEY_LINE = lazy_regex(r"([\w][\w.-]{0,60})[ \t]*=[ \t]*(.*)$")
@@ -134,16 +135,12 @@ def _read_by_line(block: list[str], key_line: re.Pattern[str]) -> dict[str, list
 
 
 def _flatten(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    """YAML escapes can spell a NUL or half a surrogate pair."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _flatten(f"{key}.{_valid(name)}".lstrip(".").strip().lower(), inner)
+            yield from _flatten(f"{key}.{storable(str(name))}".lstrip(".").strip().lower(), inner)
     elif isinstance(value, list):
         for inner in value:
             yield from _flatten(key, inner)
     else:
-        yield key, json.dumps(value) if isinstance(value, bool) else _valid(value)
-
-
-def _valid(value: object) -> str:
-    """YAML escapes can spell a NUL or half a surrogate pair."""
-    return str(value).encode(errors="replace").decode().replace("\0", "")
+        yield key, json.dumps(value) if isinstance(value, bool) else storable(str(value))

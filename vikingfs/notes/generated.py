@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ..hashing import text_hash
 from ..patterns import lazy_regex
 from .frontmatter import split_note
+from .text import storable
 
 SOURCES_HEADING = "## Covers"
 EXTRACT, HAND = "extract", "hand"
@@ -28,13 +29,7 @@ class Generated(NamedTuple):
 
 def render_generated(note: Generated, sources: list[str]) -> str:
     """Without frontmatter."""
-    text = (
-        note.text.encode(errors="replace")
-        .decode()
-        .replace("\0", "")
-        .replace("<!--", "&lt;!--")
-        .replace(SOURCES_HEADING, "Covers")
-    )
+    text = storable(note.text).replace("<!--", "&lt;!--").replace(SOURCES_HEADING, "Covers")
     record = json.dumps(note.record | {"by": note.by, "body": text_hash(note.title + text)})
     listed = "".join(f"- {source}\n" for source in sources)
     return f"# {note.title}\n\n{text}\n\n{SOURCES_HEADING}\n\n{listed}\n<!-- vikingfs {note.kind} {record} -->\n"
@@ -54,7 +49,7 @@ def read_generated(text: str) -> Generated | None:
     above, _, sources = text[:start].partition(f"\n{SOURCES_HEADING}\n")
     added = [line for line in sources.split("\n") if line.strip() and not is_source(line)]
     body = split_note(above)[1]
-    title, _, rest = body.strip().partition("\n") if body.lstrip().startswith("# ") else ("", "", body)
+    title, _, rest = body.partition("\n") if body.startswith("# ") else ("", "", body)
     words = "\n".join([rest, *added, text[trailer.end() :]]).strip()
     by, is_as_written = str(record.pop("by", HAND)), record.pop("body", "") == text_hash(title[2:] + words)
     return Generated(trailer[1], title[2:], words, record, by if is_as_written else HAND, is_as_written)

@@ -1,7 +1,6 @@
 """A note's structure, by line number on disk. Where its headings and code are is for a CommonMark parser to say."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..layout import DOCUMENT_SUFFIXES, NOTE_SUFFIXES
 from ..patterns import lazy_regex
+from ..uri import composed
 from .frontmatter import Frontmatter, parse_frontmatter
 from .plain import plain
 from .syntax.hidden import hidden_spans
@@ -63,6 +63,11 @@ class Document:
         return packed_spans(self.whole)
 
     @property
+    def body_offset(self) -> int:
+        """Where the frontmatter ends in `whole`."""
+        return sum(len(line) + 1 for line in self.lines[: self.frontmatter.line_count])
+
+    @property
     def is_transcript(self) -> bool:
         return "session" in self.frontmatter.fields and any(line.startswith("<!-- m") for line in self.lines)
 
@@ -80,7 +85,7 @@ class Document:
         text = self.whole
         if "%" not in text or "%%" not in text or self.is_transcript:
             return self.lines
-        top = sum(len(line) + 1 for line in self.lines[: self.frontmatter.line_count])
+        top = self.body_offset
         pieces, done, body = [text[:top]], 0, text[top:]
         for start, end in hidden_spans(self.outside_code()[top:]):
             if body.startswith("%%", start):
@@ -225,4 +230,4 @@ def _block_of(tag: Any, text: str, start: int) -> Block | None:
 
 def slug(title: str) -> str:
     """Equal for a heading and for the anchors that GitHub and Obsidian make of it."""
-    return "".join(char for char in unicodedata.normalize("NFC", title).casefold() if char.isalnum())
+    return "".join(char for char in composed(title).casefold() if char.isalnum())

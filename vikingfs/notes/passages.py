@@ -55,20 +55,12 @@ def split_passages(
     """For a later part of a note, `above` has the headings that it lies under, and `speaker` whoever spoke last."""
     cutter = _Cutter(document, turns, bool(turns or speaker), above, speaker)
     if document.frontmatter.line_count > 2:
-        cutter.add(Block("code", 1, document.frontmatter.line_count))
-        cutter.flush()
-    for block in document.blocks:
-        cutter.add(block)
-    cutter.flush()
-    return cutter.passages
+        cutter.cut([Block("code", 1, document.frontmatter.line_count)])
+    return cutter.cut(document.blocks)
 
 
 def cut_blocks(document: Document, blocks: list[Block], *, short: bool) -> list[Passage]:
-    cutter = _Cutter(document, [], short)
-    for block in blocks:
-        cutter.add(block)
-    cutter.flush()
-    return cutter.passages
+    return _Cutter(document, [], short).cut(blocks)
 
 
 class _Cutter:
@@ -84,6 +76,13 @@ class _Cutter:
         self._start = self._end = self._size = 0
         self._said: dict[str, int] = {}
         """Characters of body text in the open passage, by speaker."""
+
+    def cut(self, blocks: list[Block]) -> list[Passage]:
+        """Returns all passages so far."""
+        for block in blocks:
+            self.add(block)
+        self.flush()
+        return self.passages
 
     def add(self, block: Block) -> None:
         is_heading = block.kind == "heading"

@@ -113,6 +113,11 @@ def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def storable(text: str) -> str:
+    """Without NULs, and with a `?` for each half of a surrogate pair."""
+    return text.encode(errors="replace").decode().replace("\0", "")
+
+
 def split_lines(text: str) -> list[str]:
     """Lines as an editor counts them: `str.splitlines` also breaks at form feeds and the like."""
     return text.removesuffix("\n").split("\n") if text else []

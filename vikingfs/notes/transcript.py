@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..patterns import lazy_regex
+from .text import storable
 
 _MARKER = lazy_regex(r"<!-- m(\d{1,12}) (content(?:\.\d{1,9})?|reasoning|data|-)(?: (.*))? -->\s*$")
 _LABEL = lazy_regex(r"\s*(?:\*\*([^*\n]{1,300}):\*\*|\*[^*\n]{1,300}:\*(?=\s*\n))")
@@ -80,7 +81,7 @@ def _command(function: dict[str, str]) -> str:
     with suppress(ValueError, StopIteration, AttributeError, TypeError):
         given = json.loads(shown)
         shown = given.get("command") or f"{function['name']} {next(iter(given.values()))}"
-    line = " ".join(f"$ {shown}".encode(errors="replace").decode().replace("\0", "").split())
+    line = " ".join(storable(f"$ {shown}").split())
     return line if len(line) <= _COMMAND_CHARS else line[:_COMMAND_CHARS].rpartition(" ")[0] + " …"
 
 

@@ -24,6 +24,10 @@ class Finding(NamedTuple):
     digest: str
     """Of the flagged text alone, so that trust follows a move and does not cover a new text."""
 
+    @property
+    def mask(self) -> str:
+        return f"(masked {self.kind})"
+
 
 _ESCAPES = {"&": lazy_regex(r"&#(?:9|1[03]|32);"), "\\": lazy_regex(r'\\\\{0,3}(?:[nrt]|(?="))')}
 _INVISIBLE = lazy_regex("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
@@ -65,10 +69,12 @@ def screen(text: str, *, only_credentials: bool = False) -> list[Finding]:
             kind, start = findings[-1].kind, findings.pop().start
         line, counted = line + text.count("\n", counted, start), start
         around = text[max(start - 20, 0) : end + 20] if kind == HIDDEN else text[start:end]
-        findings.append(
-            Finding(kind, line, start, end, content_hash(" ".join(around.split()).encode(errors="replace"))[:24])
-        )
+        findings.append(Finding(kind, line, start, end, _digest(" ".join(around.split()))))
     return findings
+
+
+def _digest(text: str) -> str:
+    return content_hash(text.encode(errors="replace"))[:24]
 
 
 def _folded(line: str) -> str:
@@ -100,9 +106,7 @@ def screen_path(path: str) -> list[Finding]:
 @lru_cache(maxsize=4096)
 def _screen_name(name: str) -> list[Finding]:
     found = screen(name) or screen(name.translate(_SEPARATORS))
-    return (
-        [found[0]._replace(line=0, digest=content_hash(f"name {name}".encode(errors="replace"))[:24])] if found else []
-    )
+    return [found[0]._replace(line=0, digest=_digest(f"name {name}"))] if found else []
 
 
 def _intents(text: str, lower: str, stretches: dict[Rule, list[tuple[int, int]]]) -> Iterator[tuple[int, int, str]]:
@@ -177,11 +181,7 @@ def masked(text: str, findings: list[Finding], start: int = 0, end: int | None =
     for finding in findings:
         if finding.start < end and finding.end > start:
             hidden_from, hidden_to = max(finding.start, start), min(finding.end, end)
-            pieces += [
-                text[start:hidden_from],
-                f"(masked {finding.kind})",
-                "\n" * text.count("\n", hidden_from, hidden_to),
-            ]
+            pieces += [text[start:hidden_from], finding.mask, "\n" * text.count("\n", hidden_from, hidden_to)]
             start = hidden_to
     return "".join([*pieces, text[start:end]])
 
