@@ -44,6 +44,8 @@ NOTES = {
         "1 open task: Renew passport (due 2024-03-22). Done: Pay tax.",
     ),
     "all done": ("- [x] Van\n- [X] Keys\n", "All done: Van; Keys."),
+    "only a task for now": ("- NOW ring Ilse\n", "1 open task: ring Ilse."),
+    "only an important task": ("- [!] Ring Ilse\n", "1 open task: Ring Ilse."),
     "a board": (
         "---\nkanban-plugin: board\n---\n## Doing\n\n- [ ] Paint\n\n## Done\n\n- [ ] Seal\n\n%% kanban:settings\n```\n{}\n```\n%%",
         "1 open task: Paint. Done: Seal.",

@@ -14,8 +14,8 @@ _PLUGIN_MARKS = lazy_regex(
 )
 _DONE_COLUMN = lazy_regex(r"(?i)\W*(?:done|completed?|finished|archived?)\W*")
 _DONE, _DROPPED = ("x", "X", "DONE"), ("-", "CANCELED", "CANCELLED")
-_BOX = lazy_regex(r"\[[ xX/]\]")
-_KEYWORDS = ("TODO", "DONE", "DOING", "LATER", "WAITING")
+_BOX = lazy_regex(r"\[[ xX/>!?]\]")
+_KEYWORDS = ("TODO", "DONE", "DOING", "NOW", "LATER", "WAITING")
 _MOST_READ = 12
 
 
