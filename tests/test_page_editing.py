@@ -145,7 +145,7 @@ def test_beliefs_are_shown_with_their_reasons_and_can_be_changed(make, root, vis
 
     press(belief("walnuts"), "Forget")
     press(page, "Preview")
-    shows(page, "#preview", "a conversation")
+    shows(page, "#preview", "conversation: sessions/")
     ws.write("diet.md", "So I am allergic to walnuts too.")
     press(page, "Erase for good")
     shows(page, "dialog", "look at it again")

@@ -11,6 +11,7 @@ from ..notes.links import link_key, linked_path, links_in
 from ..notes.markdown import parse
 from ..results import Link, Links
 from ..sync.engine import Engine
+from ..sync.field_rows import link_row
 from ..tree.home import Home
 from ..tree.paths import existing
 from ..tree.scan import DiskEntry, excluded_entries
@@ -76,4 +77,4 @@ def _on_disk(engine: Engine, items: list[DiskEntry]) -> Iterator[tuple[str, Link
     for path in sorted(item.path for item in items if item.form == "text"):
         with suppress(OSError, UnreadableError):
             for link in links_in(parse(text_at(engine, path), path)):
-                yield path, LinkRow(link_key(link.target), link.target, link.heading, link.line, link.is_wiki)
+                yield path, link_row(link)

@@ -20,6 +20,7 @@ from ..notes.fact import CANDIDATE
 from ..notes.frontmatter import split_note
 from ..notes.item_list import ItemList
 from ..notes.likeness import normal
+from ..notes.text import storable
 from ..sync.engine import Engine
 from ..sync.progress import silent
 from ..tree.paths import resolve
@@ -271,4 +272,4 @@ class _Writer:
                 self._statement(Statement(peer, line, CANDIDATE, item.observer))
 
     def _storable(self, text: str) -> str:
-        return self._batch.erased.without_forgotten(text.encode(errors="replace").decode().replace("\0", ""))
+        return self._batch.erased.without_forgotten(storable(text))

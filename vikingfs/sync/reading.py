@@ -101,7 +101,7 @@ def _record(
         "draft": abstract if by_model or is_given else "",  # set when there is nothing for a model to write
         "converted": bool(converted),
         "talk": _talk(path, document),
-        "on_card": is_fact(path, document.frontmatter) and bool(document.frontmatter.first("on_card")),
+        "on_card": is_fact(path, document.frontmatter) and document.frontmatter.first("on_card").lower() == "true",
         "first_link": links[0].target if links and stem_of(path).lower() in FRONT_PAGES else "",
     }
     node = Node(

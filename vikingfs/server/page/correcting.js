@@ -6,7 +6,7 @@ import { make, paged, tell } from "./dom.js";
 import { changed } from "./updates.js";
 import { counted, pathOf } from "./words.js";
 
-const PLACES = { transcript: "a conversation", history: "an earlier version of", sidecar: "an abstract or overview", snapshot: "a frozen snapshot", index: "the index" };
+const PLACES = { transcript: "conversation", history: "earlier version", sidecar: "abstract or overview", snapshot: "frozen snapshot" };
 
 export async function change(verb, body, message, undo) {
   const { warnings = [] } = await post(verb, body);
@@ -21,8 +21,9 @@ export function correct(belief) {
 
 function drawPreview({ places, warnings }) {
   const sentences = [...Map.groupBy(places, (place) => place.sentence)];
-  const where = (place) => make("li", {}, `${PLACES[place.kind] ?? `the ${place.kind}`} ${pathOf(place.uri)}`);
-  const draw = ([sentence, holders]) => [make("q", {}, sentence), make("ul", { class: "quiet" }, holders.map(where))];
+  const where = (place) => `${PLACES[place.kind] ?? place.kind}: ${pathOf(place.uri)}`;
+  const listed = (holders) => [...new Set(holders.map(where))].map((line) => make("li", {}, line));
+  const draw = ([sentence, holders]) => [make("q", {}, sentence), make("ul", { class: "quiet" }, listed(holders))];
   return [
     make("p", {}, places.length ? `These would be erased, in ${counted(places.length, "place")}:` : "No sentence holds those words in that order."),
     ...paged("preview", sentences, draw, 50),

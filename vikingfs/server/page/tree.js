@@ -6,6 +6,7 @@ import { atNote, go, place as where } from "./route.js";
 import { childOf, counted, lineOf, nameOf, parentOf } from "./words.js";
 
 const PAGE = 200;
+const CITED = /\[(?:[^\]]* )?lines? (\d+)(?:\D(\d+))?\]/g; // before each quotation of a ranked entry
 const listings = new Map(); // a directory's URI → its entries
 const shown = new Map(JSON.parse(sessionStorage.getItem("open"))); // an open directory's URI → how many of its entries are drawn
 let walk = null; // { steps, below, shown }
@@ -60,7 +61,7 @@ function drawRow(row, place) {
   const size = entry.is_dir && entry.notes ? counted(entry.notes, "note") : "";
   const mark = make("span", { class: "mark" }, step ? `${step.action} ${step.score.toFixed(2)}` : (entry.score?.toFixed(2) ?? size));
   if (step) mark.style.setProperty("--score", `${Math.min(step.score / walk.best, 1) * 100}%`);
-  const line = step?.why ?? entry.abstract;
+  const line = step?.why ?? (entry.score ? entry.abstract.replace(CITED, "").trim() : entry.abstract);
   element.append(
     make("span", { class: "twist", "aria-hidden": true }),
     make("span", { class: entry.is_dir ? "name directory" : "name", title: name }, name),
@@ -105,7 +106,9 @@ async function activate(place, onlyToggles) {
     return draw();
   }
   if (entry.is_dir && (onlyToggles || entry.uri === selected || !opened().has(entry.uri))) await toggle(entry.uri);
-  if (!(entry.is_dir && onlyToggles)) await go(atNote(entry.uri, { pane: entry.is_dir ? "tree" : "" }));
+  const [, first, last = first] = (entry.score && [...entry.abstract.matchAll(CITED)][0]) || [];
+  if (!entry.is_dir) await go(atNote(entry.uri, { lines: first ? `${first}-${last}` : "" }));
+  else if (!onlyToggles) await go(atNote(entry.uri, { pane: "tree" }));
 }
 
 async function onKey(event) {
