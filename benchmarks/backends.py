@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from data import copy_notes, emptied, read_questions
-from speed import compare, keywords_only, peak_megabytes, report, seconds
+from speed import compare, keywords_only, peak_megabytes, querying_megabytes, report, seconds
 
 from vikingfs import Workspace
 from vikingfs.index.records import Code
@@ -49,7 +49,7 @@ def _searches(name: str, server: cluster.Server, root: Path, own_root: Path, fol
         print(f"{name}, size: {_megabytes(server, remote, own_root)}")
     for kind, url, at in ("PostgreSQL", server.url, root), ("embedded", "", own_root):
         _use(url)
-        peak = peak_megabytes("for query in sys.argv[2:]: ws.find(query)", at, *(text for text, _ in asked))
+        peak = querying_megabytes(at, (text for text, _ in asked))
         print(f"{name}, memory while querying, {kind}: {peak} MB")
 
 
@@ -57,7 +57,7 @@ def _first_sync(name: str, server: cluster.Server, root: Path) -> None:
     times = []
     for kind, url in ("PostgreSQL", server.url), ("embedded", ""):
         _use(url)
-        code = "vikingfs.Workspace(sys.argv[1], sidecars=False).sync('none')"
+        code = "import vikingfs; vikingfs.Workspace(sys.argv[1], sidecars=False).sync('none')"
         peaks: list[int] = []
         times.append(seconds(lambda: peaks.append(peak_megabytes(code, root))))  # noqa: B023
         print(f"{name}, first sync, {kind}: {times[-1]:.0f} s, {peaks[0]} MB")

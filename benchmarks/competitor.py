@@ -5,8 +5,6 @@ vector for each passage. On the AWS docs it is one for each file, as with `--emb
 """
 
 import re
-import subprocess
-import sys
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -88,14 +86,6 @@ class Competitor:
         )
 
 
-def _peak_megabytes(opening: str, location: Path, questions: list[str]) -> int:
-    """Linux only."""
-    script = f"import sys, pathlib; {opening}(pathlib.Path(sys.argv[1]))\nfor q in sys.argv[2:]: searcher.find(q)"
-    command = [sys.executable, "-c", f"{script}\nprint(open('/proc/self/status').read())", location, *questions]
-    status = subprocess.run(command, capture_output=True, text=True, check=True, cwd=Path(__file__).parent).stdout
-    return int(status.partition("VmHWM:")[2].split()[0]) >> 10
-
-
 def _compare(name: str, workspace: Workspace, data: Path, competitor_for: Callable[[str], Competitor]) -> None:
     from speed import compare  # a querying process should not be charged for these imports
 
@@ -114,6 +104,8 @@ def _compare(name: str, workspace: Workspace, data: Path, competitor_for: Callab
 
 
 def run(locomo: Path, aws: Path, work: Path) -> None:
+    from speed import querying_megabytes
+
     for name, data, embed, weight in ("LoCoMo", locomo, "all", _BY_PASSAGE), ("AWS docs", aws, "layers", _BY_FILE):
         folder = work / "competitor" / data.name
         with Workspace(data / "workspace") as workspace:
@@ -123,6 +115,6 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
                 build(workspace, under, folder / under, by_file=embed == "layers")
             _compare(name, workspace, data, {under: Competitor(folder / under, weight) for under in scopes}.__getitem__)
     questions = [question["question"] for question in read_questions(aws)]
-    ours = _peak_megabytes("import vikingfs; searcher = vikingfs.Workspace", aws / "workspace", questions)
-    theirs = _peak_megabytes("import competitor; searcher = competitor.Competitor", folder, questions)
+    ours = querying_megabytes(aws / "workspace", questions)
+    theirs = querying_megabytes(folder, questions, "competitor.Competitor")
     print(f"AWS docs, memory while querying: {ours} MB; bm25s and faiss {theirs} MB")

@@ -41,6 +41,10 @@ def sessions_in(talk: dict[str, Any]) -> Iterator[tuple[int, datetime, list[dict
         yield int(key[8:]), time, messages
 
 
+def locomo_turns(data: Path) -> list[dict[str, Any]]:
+    return [message for _, talk in conversations(data) for *_, messages in sessions_in(talk) for message in messages]
+
+
 def _lay_out(name: str, talk: dict[str, Any], root: Path) -> Iterator[dict[str, Any]]:
     places = {}
     for number, day, messages in sessions_in(talk):

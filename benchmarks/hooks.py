@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,8 +11,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from data import conversations, emptied, read_questions, sessions_in
-from speed import COMMAND, quietly, report, seconds
+from data import emptied, locomo_turns, read_questions
+from speed import COMMAND, import_typer, report, seconds
 
 from vikingfs import Workspace
 
@@ -47,11 +46,11 @@ def _prompts(name: str, folder: Path, embed: str, work: Path) -> None:
     with Workspace(root) as workspace:
         workspace.init(agent=True)
         workspace.sync(embed)
-    transcript, bare = root.with_suffix(".jsonl"), partial(quietly, sys.executable, "-c", "import typer")
+    transcript = root.with_suffix(".jsonl")
     hook = partial(_hook, root, session_id="talk", cwd=emptied(root.parent / "shop"), transcript_path=transcript)
     times = []
     for question in (each["question"] for each in read_questions(folder)[:31]):
-        times.append((seconds(partial(hook, "UserPromptSubmit", prompt=question)), seconds(bare)))
+        times.append((seconds(partial(hook, "UserPromptSubmit", prompt=question)), seconds(import_typer)))
         _add_turn(transcript, question, "I will look into that.")
         hook("Stop")
         time.sleep(_READING_SECONDS)
@@ -62,7 +61,7 @@ def _prompts(name: str, folder: Path, embed: str, work: Path) -> None:
 
 def _conversation(data: Path, root: Path, length: int) -> Callable[[], tuple[float, float]]:
     """Returns a function that adds a turn, and gives the time of its Stop hook and the time until it is stored."""
-    said = cycle(turn for _, talk in conversations(data) for *_, turns in sessions_in(talk) for turn in turns)
+    said = cycle(locomo_turns(data))
     transcript, workspace = root.with_suffix(".jsonl"), Workspace(emptied(root))
     transcript.write_text("")
     workspace.init(agent=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from data import conversations, emptied, notes_in, questions_of, sessions_in, write_questions
+from data import conversations, emptied, locomo_turns, notes_in, questions_of, sessions_in, write_questions
 from speed import COMMAND, compare, keywords_only, report, seconds
 
 from vikingfs import Workspace
@@ -54,15 +54,11 @@ def _masked_share(root: Path) -> None:
     print(f"AWS passages with something masked: {masked:,} of {total:,} ({masked / total:.3%})")
 
 
-def _locomo_turns(data: Path) -> _Messages:
-    return [message for _, talk in conversations(data) for *_, messages in sessions_in(talk) for message in messages]
-
-
 def _dated(data: Path, first: int) -> Iterator[tuple[str, _Messages, str]]:
     """(id, messages, project): those of the invented months, three in two days. Each tells something new that lasts."""
     months = sorted(Path(__file__).with_name("months").glob("*.json"))
     talks = [talk["messages"] for month in months for talk in json.loads(month.read_bytes())["sessions"]]
-    words = sorted({word for turn in _locomo_turns(data) for word in turn["content"].split() if word.isalpha()})
+    words = sorted({word for turn in locomo_turns(data) for word in turn["content"].split() if word.isalpha()})
     for number in count(first):
         lasting = _LASTING[number % 4].format(words[number * 37 % len(words)], words[number * 101 % len(words)])
         said = [*talks[number * 7 % len(talks)], {"role": "user", "content": lasting}]
@@ -138,7 +134,7 @@ def _verbs_by_history(data: Path, both: list[Workspace]) -> None:
 
 
 def _hooks_by_history(data: Path, both: list[Workspace], work: Path) -> None:
-    turns, pairs = _locomo_turns(data), dict[str, list[list[float]]]()
+    turns, pairs = locomo_turns(data), dict[str, list[list[float]]]()
     for number, question in zip(range(_TURNS), cycle(_QUESTIONS)):
         clients = [_Client(each, f"hooked-{number}", work) for each in both]
         for client in clients:
@@ -167,7 +163,7 @@ def _many_conversations(data: Path, work: Path) -> None:
 
 def _long_conversation(data: Path, work: Path) -> None:
     """Enough turns to fill a part, since a write costs more the fuller that is."""
-    turns = _locomo_turns(data)
+    turns = locomo_turns(data)
     with Workspace(emptied(work / "2000")) as long, Workspace(emptied(work / "200")) as short:
         clients = [_Client(long, "talk", work), _Client(short, "talk", work)]
         for client, length in zip(clients, (2000, 200), strict=True):
@@ -184,7 +180,7 @@ def _long_conversation(data: Path, work: Path) -> None:
 
 
 def _long_history(data: Path, work: Path) -> None:
-    turns, start = _locomo_turns(data), datetime(2025, 1, 1)
+    turns, start = locomo_turns(data), datetime(2025, 1, 1)
     messages = [
         turn | {"id": number, "timestamp": (start + timedelta(minutes=5 * number)).isoformat()}
         for number, turn in enumerate(islice(cycle(turns), 100_000))

@@ -63,12 +63,12 @@ def _place(text: str, phrases: list[str]) -> int:
     return min((at for phrase in phrases if (at := text.lower().find(phrase.lower())) >= 0), default=len(text))
 
 
-def ask(workspace: Workspace, month: dict, top: Path, run: str = "") -> Iterator[tuple[str, bool, str, str]]:
+def ask(workspace: Workspace, month: dict, top: Path) -> Iterator[tuple[str, bool, str, str]]:
     """(row, whether it passed, the question, what the agent was told)"""
     last_day = date.fromisoformat(month["today"])
     for number, asked in enumerate(month["questions"]):
         kind, question, wanted = asked["kind"], asked["question"], asked["evidence_any"]
-        event = {"session_id": f"question {run}{number}", "cwd": _folder(top, asked["project"])}
+        event = {"session_id": f"question {number}", "cwd": _folder(top, asked["project"])}
         if kind in ("changed", "stable", "error", "time"):
             question = _moved(question.lower(), date.today() - last_day, last_day.year) if kind == "time" else question
             text = workspace.recall(question, budget=500, project=asked["project"] or "").text

@@ -63,6 +63,10 @@ def quietly(*command: object) -> None:
         raise RuntimeError(result.stderr.decode())
 
 
+def import_typer() -> None:
+    quietly(sys.executable, "-c", "import typer")
+
+
 def _stat_walk(root: Path) -> None:
     for folder, directories, files in os.walk(root):
         directories[:] = [name for name in directories if name != ".vikingfs"]
@@ -72,13 +76,19 @@ def _stat_walk(root: Path) -> None:
 
 def peak_megabytes(code: str, *arguments: object) -> int:
     """Linux only. The kernel's other figure, `ru_maxrss`, is inherited from the parent."""
-    script = (
-        f"import sys, vikingfs\nws = vikingfs.Workspace(sys.argv[1])\n{code}\nprint(open('/proc/self/status').read())"
-    )
+    script = f"import sys\n{code}\nprint(open('/proc/self/status').read())"
     output = subprocess.run(
         [sys.executable, "-c", script, *map(str, arguments)], capture_output=True, text=True, check=True
     )
     return int(output.stdout.partition("VmHWM:")[2].split()[0]) >> 10
+
+
+def querying_megabytes(location: Path, questions: Iterable[str], searcher: str = "vikingfs.Workspace") -> int:
+    code = (
+        f"sys.path.append({str(Path(__file__).parent)!r})\nimport pathlib, {searcher.partition('.')[0]}\n"
+        f"searcher = {searcher}(pathlib.Path(sys.argv[1]))\nfor query in sys.argv[2:]: searcher.find(query)"
+    )
+    return peak_megabytes(code, location, *questions)
 
 
 def _save_until_found(root: Path) -> float:
@@ -127,7 +137,10 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
     scratch, tenth = copy_notes(root, work / "scratch"), copy_notes(root, work / "tenth", every=10)
     with ProcessPoolExecutor(1, get_context("spawn")) as baseline, Workspace(root) as docs, Workspace(tenth) as few:
         building = seconds(lambda: baseline.submit(_build_baseline, scratch).result())
-        started, peak = time.perf_counter(), peak_megabytes("ws.sync('none')", scratch)
+        started, peak = (
+            time.perf_counter(),
+            peak_megabytes("import vikingfs; vikingfs.Workspace(sys.argv[1]).sync('none')", scratch),
+        )
         report("first sync --embed none", time.perf_counter() - started, "building rank_bm25", building)
         print(f"memory while syncing: {peak} MB")
         for workspace in docs, few:
@@ -144,9 +157,7 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
             "all files",
             [(partial(few.find, q), partial(docs.find, q)) for q in questions],
         )
-        print(
-            f"memory while querying: {peak_megabytes('for query in sys.argv[2:]: ws.find(query)', root, *questions)} MB"
-        )
+        print(f"memory while querying: {querying_megabytes(root, questions)} MB")
         compare(
             "sync with nothing changed", "a stat walk", [(partial(docs.sync, "layers"), partial(_stat_walk, root))] * 5
         )
@@ -160,8 +171,7 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
             compare(f"warm {layer}", "reading the sidecar", pairs * 20)
     _grep("AWS docs", root, _answers(root, 30))
     _grep("LoCoMo", locomo / "workspace", _answers(locomo / "workspace", 60))
-    bare = partial(quietly, sys.executable, "-c", "import typer")
-    compare("cold ls", "import typer", [(partial(quietly, COMMAND, "-C", root, "ls"), bare)] * 9)
+    compare("cold ls", "import typer", [(partial(quietly, COMMAND, "-C", root, "ls"), import_typer)] * 9)
     with subprocess.Popen(
         [COMMAND, "-C", root, "watch", "--embed", "layers"], stderr=subprocess.PIPE, text=True
     ) as watcher:
@@ -169,7 +179,7 @@ def run(locomo: Path, aws: Path, work: Path) -> None:
         compare(
             "find through a watcher",
             "import typer",
-            [(partial(quietly, COMMAND, "-C", root, "find", q), bare) for q in questions[:11]],
+            [(partial(quietly, COMMAND, "-C", root, "find", q), import_typer) for q in questions[:11]],
         )
         watcher.terminate()
     on_all, on_tenth = (_save_until_found(keywords_only(folder)) for folder in (scratch, tenth))
