@@ -27,10 +27,10 @@ _COMMAND = re.compile(
 
 
 def messages_in(
-    lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str] = (), reading: Reading | None = None
+    lines: Iterable[dict[str, Any]], excluded_projects: Iterable[str], state: Reading
 ) -> Iterator[dict[str, Any]]:
     """In the OpenAI form. One reply may span several lines, each of which becomes a message."""
-    patterns, state = list(excluded_projects), reading or Reading()
+    patterns = list(excluded_projects)
     is_left_out = cache(lambda cwd: is_excluded(cwd, patterns))
     for line in map(_with_queued_prompt, lines):
         message = line.get("message")
@@ -139,7 +139,7 @@ def read(source: str, excluded_projects: Iterable[str], names: Projects) -> Iter
         if below := _SUBAGENTS.search(folder.replace(os.sep, "/")):
             parent = below[1]
             name, about = f"{parent}/{name}", About("", parent, "delegation", "agent", about.project)
-        yield ImportedChat(name, list(messages_in(lines, excluded_projects)), about)
+        yield ImportedChat(name, list(messages_in(lines, excluded_projects, Reading())), about)
         yield from skipped
     for _, location in files_in(projects, ".md"):
         if (

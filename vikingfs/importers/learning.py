@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..editing.batch import Batch
 from ..memory.committing import commit
 from ..memory.conversations.summaries import progress_of
-from ..memory.conversations.transcripts import About, Library
+from ..memory.conversations.transcripts import Library
 from ..sync.engine import Engine
 from .items import Imported
 
@@ -18,7 +18,7 @@ def learn_from(engine: Engine, session_ids: Iterable[str], report: Imported) -> 
         if progress_of(session, "extracted") < len(session.messages):
             waiting.append((session.messages[-1].moment, session_id))
     for done, (_, session_id) in enumerate(sorted(waiting), 1):
-        committed = commit(engine, session_id, (), About(), wait=False)
+        committed = commit(engine, session_id, (), wait=False)
         report.count("added", "facts", len(committed.candidates))
         report.count("added", "commits")
         report.warnings += committed.warnings

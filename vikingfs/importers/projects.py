@@ -50,7 +50,7 @@ def is_excluded(cwd: str, patterns: Iterable[str]) -> bool:
 class Projects:
     """The first `service` that is seen keeps that name, and the next becomes `south/service`."""
 
-    def __init__(self, home: Home, *, remember: bool = True):
+    def __init__(self, home: Home, *, remember: bool):
         self._home, self._remember = home, remember
         self._names: dict[str, str] = {}
         self._load()

@@ -114,7 +114,7 @@ class SessionVerbs(_Verbs):
         """Adds the messages, then a summary, facts and rules. Without `wait`, the slow steps are left to `sync`."""
         from .committing import commit
 
-        return commit(self._engine, id, checked_all(messages), About(), wait)
+        return commit(self._engine, id, checked_all(messages), wait)
 
     def show(self, id: str) -> Transcript:
         """The messages, exactly as they were given."""

@@ -31,13 +31,13 @@ from .results import Committed, Fact
 from .session_jobs import jobs_of_session
 
 
-def commit(engine: Engine, session_id: str, messages: Sequence[Message], about: About, wait: bool) -> Committed:
+def commit(engine: Engine, session_id: str, messages: Sequence[Message], wait: bool) -> Committed:
     """Each step is on disk before the next begins: the turns, then what the rules make of them, then the model's part."""
     if not messages:
         engine.run(lambda: Library(Batch(engine.home)).existing(session_id))
     with Steps(engine) as steps:
         with steps.editing() as batch:
-            recorded = record_in(batch, session_id, messages, about, is_resend=True)
+            recorded = record_in(batch, session_id, messages, About(), is_resend=True)
         steps.warnings += recorded.warnings
         if recorded.uri == to_uri(SESSIONS):  # all that was sent has been purged
             return Committed(**vars(recorded), summary="", summary_uri="", candidates=[], pending=0)

@@ -158,7 +158,7 @@ class Traces:
         if not (prints or fields.first("session")) or any(map(self._stays, originals)):
             return  # a note, or only a copy of a part
         for piece in pieces_of(split_lines(text)):
-            message = Stored.from_head("", "", "", piece.number, piece.head, "", datetime.min)
+            message = Stored.from_head("", "", piece.number, piece.head, "", datetime.min)
             if message.fingerprint:
                 details = {key: value for key, value in message.details.items() if key in ("id", "timestamp")}
                 prints[piece.number] = message.fingerprint, details

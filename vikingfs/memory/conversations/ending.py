@@ -34,7 +34,7 @@ def topic_of(messages: Sequence[Stored], tokens: int = 24) -> str:
     """The user's early sentence whose words the conversation comes back to most. People may open with small talk."""
     units = [(message, trimmed(unit)) for message in messages[:20] if message.is_speech for unit in _units(message)]
     counts = Counter(key for _, unit in units for key in keys_in(unit))
-    own = [unit for message, unit in units if message.role in ("user", "human") and keys_in(unit)][:_OPENING_SENTENCES]
+    own = [unit for message, unit in units if message.is_from_user and keys_in(unit)][:_OPENING_SENTENCES]
 
     def weight(place: int) -> float:
         keys = keys_in(own[place])

@@ -170,7 +170,6 @@ def _chunks(text: str) -> Iterator[str]:
 class Stored:
     """A message in a transcript. A damaged comment costs its details, never its words."""
 
-    session: str
     key: str
     """Unique in the workspace, and unchanged by a move."""
     path: str
@@ -186,18 +185,14 @@ class Stored:
     """(field, text as written, whether it is spoken)"""
 
     @classmethod
-    def from_head(
-        cls, session: str, key: str, path: str, number: int, head: str, label: str, near: datetime
-    ) -> "Stored":
+    def from_head(cls, key: str, path: str, number: int, head: str, label: str, near: datetime) -> "Stored":
         found, details = _HEAD.fullmatch(head), Message()
         with suppress(ValueError, RecursionError):
             details = json.loads(found[1]) if found else {}
         if not isinstance(details.get("role"), str):
             details["role"] = label or "unknown"
         moment = moment_of(details.get("timestamp")) or moment_of(found and found[4]) or near
-        return cls(
-            session, key, path, number, details, found[2] if found else "", moment, int(found[3] or 0) if found else 0
-        )
+        return cls(key, path, number, details, found[2] if found else "", moment, int(found[3] or 0) if found else 0)
 
     @property
     def uri(self) -> str:
@@ -217,6 +212,10 @@ class Stored:
         stamped = self.moment.date()
         is_near = self.filed_under and abs(date.fromisoformat(self.filed_under) - stamped).days == 1
         return self.filed_under if is_near and not self.moment.utcoffset() else stamped.isoformat()
+
+    @property
+    def is_from_user(self) -> bool:
+        return self.role in ("user", "human")
 
     @property
     def is_speech(self) -> bool:

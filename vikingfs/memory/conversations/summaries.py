@@ -74,7 +74,7 @@ def summary_text(session: SessionFiles) -> str:
     return _brought_up_to_date(best_summary(session), session.messages)[0] if session.messages else ""
 
 
-def write_summary(session: SessionFiles, text: str = "", by: str = "", count: int = 0, **progress: int) -> SummaryFile:
+def write_summary(session: SessionFiles, text: str = "", by: str = "", count: int = 0, **progress: int) -> None:
     """With no text, it brings the summary up to date. `count` is how many messages a given text covers."""
     best, messages = best_summary(session), session.messages[: count or None]
     if not text:
@@ -85,13 +85,13 @@ def write_summary(session: SessionFiles, text: str = "", by: str = "", count: in
         and (best.note.text, best.count) == (text, len(messages))
         and all(progress_of(session, kind) == done[kind] for kind in done)
     ):
-        return best
+        return
     own = f"{_PREFIX}{writer_mark(session.batch.home)}.md"
     path = next((note for note in session.notes if name_of(note) == own), f"{session.folders[-1]}/{own}")
-    return _put(session, undamaged(session.batch, path), messages, Generated("summary", "", text, done, by))
+    _put(session, undamaged(session.batch, path), messages, Generated("summary", "", text, done, by))
 
 
-def _put(session: SessionFiles, path: str, messages: Sequence[Stored], note: Generated) -> SummaryFile:
+def _put(session: SessionFiles, path: str, messages: Sequence[Stored], note: Generated) -> None:
     days = [message.day for message in messages]
     note = note._replace(
         title=f"Summary of {dated_title(len(messages), min(days), max(days))}",
@@ -105,7 +105,6 @@ def _put(session: SessionFiles, path: str, messages: Sequence[Stored], note: Gen
     regenerate(session.batch, path, note, max(days), links, parts)
     if path not in session.notes:
         session.notes.append(path)
-    return SummaryFile(path, note)
 
 
 def was_edited(session: SessionFiles) -> bool:

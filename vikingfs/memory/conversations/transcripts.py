@@ -55,7 +55,7 @@ class About:
 class SessionFiles:
     """Two machines that began the same session on different days leave it two folders."""
 
-    def __init__(self, batch: Batch, key: str, folders: list[str], session_id: str = ""):
+    def __init__(self, batch: Batch, key: str, folders: list[str], session_id: str):
         self.batch, self.key, self.folders, self._id = batch, key, folders, session_id
         files = [(folder, name) for folder in folders for name in names_in(batch.home, folder)[1]]
         self.notes = [f"{folder}/{name}" for folder, name in files if name[-3:].lower() == ".md"]
@@ -113,7 +113,7 @@ class SessionFiles:
                 if piece.head or message is None or message.number != piece.number:
                     key = f"{self.key}/{stem}#{piece.number}" + (f"@{piece.start}" if piece.number in numbers else "")
                     assert near is not None
-                    message = Stored.from_head(self.id, key, path, piece.number, piece.head, piece.speaker, near)
+                    message = Stored.from_head(key, path, piece.number, piece.head, piece.speaker, near)
                     message.filed_under = day
                     messages.append(message)
                     numbers.add(piece.number)
@@ -137,8 +137,7 @@ class SessionFiles:
         """Its first message begins in it and has a time, so it reads the same without the parts before."""
         first = next(iter(pieces_of(self.batch.peek(part).split("\n", _OPENING_LINES)[:-1])), None)
         return (
-            first is not None
-            and Stored.from_head("", "", "", 0, first.head, "", datetime.min).moment is not datetime.min
+            first is not None and Stored.from_head("", "", 0, first.head, "", datetime.min).moment is not datetime.min
         )
 
     def start_for(self, place: int) -> int:
@@ -165,7 +164,7 @@ class SessionFiles:
         gone += [(name, int(n), *found) for name, part in self.erased.parts.items() for n, found in part.items()]
         for path, number, print_, details in gone:
             if (path, number) not in present and (number, print_) not in prints:
-                given.append(Stored(self.id, "", path, number, details, print_, datetime.min))
+                given.append(Stored("", path, number, details, print_, datetime.min))
         if len(given) > len(self.messages):
             given.sort(key=lambda message: (place_of(message.path), message.path, message.number))
         return given

@@ -34,6 +34,10 @@ class Guess(NamedTuple):
     """The id of what a model says that it replaces, or empty. None leaves that to be worked out."""
     quote: str = ""
 
+    @property
+    def is_rule(self) -> bool:
+        return self.kind in (EVERYWHERE, PROJECT)
+
 
 def given_up(text: str) -> set[str]:
     """The telling words of what it says is over: "sold the Fabia", "not vegetarian any more"."""
@@ -43,7 +47,7 @@ def given_up(text: str) -> set[str]:
 def guesses_in(messages: Sequence[Stored], judge: Judge) -> Iterator[Guess]:
     for message in messages:
         said = message.said
-        if message.role in ("user", "human") and len(said) <= _PASTED_CHARS and not screen(said):
+        if message.is_from_user and len(said) <= _PASTED_CHARS and not screen(said):
             for line in own_words(said).split("\n"):
                 yield from _in_line(message, sentences_in(line), judge)
 
@@ -53,7 +57,7 @@ def _in_line(message: Stored, sentences: list[str], judge: Judge) -> Iterator[Gu
     found = [[] if cues.QUALIFIES.match(each) else list(_in_sentence(message, each, judge)) for each in sentences]
     for guesses, following, its_own in zip(found, [*sentences[1:], ""], [*found[1:], []], strict=False):
         for guess in guesses:
-            may_go_on = guess.kind in (EVERYWHERE, PROJECT) and len(guess.text + following) < _LONGEST_CHARS // 2
+            may_go_on = guess.is_rule and len(guess.text + following) < _LONGEST_CHARS // 2
             goes_on = may_go_on and following and not its_own and not following.endswith("?")
             if goes_on and (
                 cues.QUALIFIES.match(following) or _as_rule(judge.chances("lasting", following)) >= _GOES_ON
@@ -85,8 +89,7 @@ def _in_sentence(message: Stored, sentence: str, judge: Judge) -> Iterator[Guess
 
 
 def _stands_out(guess: Guess) -> bool:
-    is_rule = guess.kind in (EVERYWHERE, PROJECT)
-    return not is_rule or guess.confidence >= _AMONG_MANY or bool(cues.FOR_GOOD.search(guess.text.lower()))
+    return not guess.is_rule or guess.confidence >= _AMONG_MANY or bool(cues.FOR_GOOD.search(guess.text.lower()))
 
 
 def _judged(message: Stored, clause: str, judge: Judge) -> Guess | None:

@@ -54,7 +54,7 @@ def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], s
     # A teammate's session teaches only of them, whatever names its messages carry.
     peer = session.about.peer
     own = facts.peers.subject(peer) if peer and facts.peers.is_teammate(peer) else ""
-    is_group = bool(own) and len({m.speaker for m in session.messages if m.role in ("user", "human")}) > 1
+    is_group = bool(own) and len({m.speaker for m in session.messages if m.is_from_user}) > 1
     for guess in guesses:
         message, text = guess.message, guess.text
         # In a shared chat, each can tell only of themselves, and only if it is certain who they are.
@@ -68,7 +68,6 @@ def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], s
         if text_mark(text, message.uri) in session.batch.erased:
             continue
         standing = partial(_standing, facts, subject, message, session.about.project)
-        is_rule = guess.kind in (EVERYWHERE, PROJECT)
         ended = [old for old in standing() if old.id == guess.ends] if guess.ends else []
         if known := _known(facts, subject, guess, project):
             # The model may see a change in words that were already taken for a fact.
@@ -88,12 +87,12 @@ def add_guesses(facts: Facts, session: SessionFiles, guesses: Sequence[Guess], s
         fact = facts.add(
             subject,
             text,
-            status=ACTIVE if is_rule or ended else CANDIDATE,
+            status=ACTIVE if guess.is_rule or ended else CANDIDATE,
             evidence=[message.uri],
             day=message.day,
             source=source,
             confidence=guess.confidence,
-            is_rule=is_rule,
+            is_rule=guess.is_rule,
             project=project,
         )
         for old in ended:

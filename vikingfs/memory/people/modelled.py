@@ -74,7 +74,7 @@ def _guess(item: Any, window: Mapping[int, Stored], held: Mapping[str, Fact]) ->
         return None
     if kind != FACT:
         is_borne_out = _takes_back(clause, own, old) if kind == WITHDRAWAL else not cues.PASSING.search(text.lower())
-        if not is_borne_out or message.role not in ("user", "human"):
+        if not is_borne_out or not message.is_from_user:
             return None
         return Guess(message, text, QUOTED, "", kind, old.id if old and old.is_rule else "", clause)
     talk = " ".join(

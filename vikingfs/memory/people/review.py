@@ -24,6 +24,7 @@ from ..conversations.transcripts import Library
 from ..results import Action, Fact, Plan
 from .facts import Facts
 from .learning import speaker_of
+from .peers import Peers
 
 _SESSIONS, _MESSAGES, _MESSAGE_TOKENS = 3, 100, 150
 _PACKETS_KEPT = 20
@@ -105,14 +106,19 @@ def build_packet(home: Home, peer: str, limit: int) -> dict[str, Any]:
         ]
         packet["sessions"].append({"id": named(session.id), "summary": shown(summary_text(session)), "messages": turns})
     seen = {
-        "facts": {
-            fact.id: [fact.status, content_hash(fact.text.encode())]
-            for fact in candidates[:limit] + active[: 2 * limit]
-        },
-        "cards": {other: content_hash(repr(peers.card(other)).encode()) for other in peers.ids()},
+        "facts": {fact.id: _state_of(fact) for fact in candidates[:limit] + active[: 2 * limit]},
+        "cards": _card_hashes(peers),
         "sessions": windows,
     }
     return {"packet": _remember(home, seen), **packet, "answer_format": _FORM}
+
+
+def _state_of(fact: Fact) -> list[str]:
+    return [fact.status, content_hash(fact.text.encode())]
+
+
+def _card_hashes(peers: Peers) -> dict[str, str]:
+    return {peer: content_hash(repr(peers.card(peer)).encode()) for peer in peers.ids()}
 
 
 def _remember(home: Home, seen: dict[str, Any]) -> str:
@@ -152,7 +158,7 @@ class _Review:
             self._seen = self._load(batch.home, answer.get("packet"))
         self._answer, self._facts, self._library = answer, Facts(batch), Library(batch)
         self._peers, self._judged = self._facts.peers, set[str]()
-        self._cards = {peer: content_hash(repr(self._peers.card(peer)).encode()) for peer in self._peers.ids()}
+        self._cards = _card_hashes(self._peers)
 
     @staticmethod
     def _load(home: Home, packet_id: object) -> Any:
@@ -178,10 +184,7 @@ class _Review:
         if judged and fact_id in self._judged:
             raise InputError(f"the fact {fact_id} is given two actions")
         fact = self._facts.get(fact_id)
-        if fact_id not in self._judged and self._seen["facts"][fact_id] != [
-            fact.status,
-            content_hash(fact.text.encode()),
-        ]:
+        if fact_id not in self._judged and self._seen["facts"][fact_id] != _state_of(fact):
             raise ConflictError(f"the fact {fact_id} has changed since the packet was built")
         self._judged |= {fact_id} if judged else set()
         return fact
