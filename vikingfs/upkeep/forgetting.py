@@ -24,16 +24,14 @@ from ..memory.prompt.snapshot import frozen_snapshots
 from ..notes.fact import EXTRACTED, parse
 from ..notes.generated import HAND, read_generated
 from ..notes.likeness import normal
-from ..notes.text import in_the_form_of
 from ..results import Change, Forgotten, Holder
 from ..sync.engine import Engine
 from ..sync.writer import editing
-from ..tree.files import StagedFile, read_file
-from ..tree.home import Home
+from ..tree.files import read_file
 from ..tree.ignore import Rules
 from ..tree.scan import Scanner, excluded_entries
 from ..uri import ROOT, is_within, join, name_of, to_uri
-from .purge import drop_sidecars_above, remaining_copies, sweep
+from .purge import remaining_copies, rewrite_version, sweep
 from .traces import Copy, words_in
 
 FORGET = "forget"
@@ -162,18 +160,17 @@ def _out_of_reach(engine: Engine, pattern: re.Pattern[str]) -> Iterator[str]:
             yield f"{to_uri(item.path)}, which is not a note"
     rules = Rules(engine.home)
     for copy in _copies(engine):
-        place = to_uri(copy.path) if copy.is_live else f"the history of {to_uri(copy.path)}"
         if not os.path.lexists(copy.location):
             continue
         if pattern.search(copy.path) and not FACT_PATH.fullmatch(copy.path):
-            yield f"the name of {place}; `rm --purge` erases that"
+            yield f"the name of {copy.place}; `rm --purge` erases that"
         elif rules.is_converted(copy.path):
             if pattern.search(_text_of_document(engine, copy)) or pattern.search(salvage(copy.location)):
-                yield f"{place}, as a document is never changed; `rm --purge` erases all of it"
+                yield f"{copy.place}, as a document is never changed; `rm --purge` erases all of it"
         elif (text := copy.text) is None and pattern.search(copy.remains):
-            yield f"{place}, which is not readable text"
+            yield f"{copy.place}, which is not readable text"
         elif text and pattern.search(struck(text, spans_holding(text, pattern), FORGOTTEN)):
-            yield f"the labels or fields of {place}"
+            yield f"the labels or fields of {copy.place}"
 
 
 def _text_of_document(engine: Engine, copy: Copy) -> str:
@@ -219,16 +216,6 @@ def _rewrite(engine: Engine, held: list[_Held]) -> None:
             ):
                 remove_generated(os.path.dirname(copy.location))
             elif not copy.is_live:
-                _rewrite_version(engine.home, each)
+                rewrite_version(engine.home, copy.location, None if each.goes_whole else each.rest)
             elif batch.read(copy.path) == each.text:  # or else it was saved just now, and the next round has it
                 batch.put(copy.path, None if each.goes_whole else each.rest, keep=False)
-
-
-def _rewrite_version(home: Home, held: _Held) -> None:
-    location = held.copy.location
-    drop_sidecars_above(home, location)
-    if held.goes_whole:
-        erase(home, location)
-    else:
-        with StagedFile(location, in_the_form_of(read_file(location).data, held.rest), like=location) as staged:
-            staged.replace()

@@ -160,10 +160,7 @@ def _strike_lines(engine: Engine, plan: PurgePlan, left: list[str]) -> list[str]
                     batch.put(card, rest, keep=False)
                     changed.append(card)
                 else:
-                    data = in_the_form_of(read_file(copy.location).data, rest)
-                    with StagedFile(copy.location, data, like=copy.location) as staged:
-                        staged.replace()
-                    drop_sidecars_above(engine.home, copy.location)
+                    rewrite_version(engine.home, copy.location, rest)
     return changed
 
 
@@ -176,17 +173,26 @@ def _erase_history(home: Home, plan: PurgePlan) -> list[str]:
         may_quote = is_within(copy.path, LADDER) or key_in(copy.path) in plan.sessions
         if may_quote and not (copy.is_live or nodes.covers(copy.path)) and read_generated(text := copy.text or ""):
             if holds_own_words(text):
-                left.append(f"the history of {to_uri(copy.path)}")
+                left.append(copy.place)
             else:
                 locations.append(copy.location)
     for location in locations:
-        drop_sidecars_above(home, location)
-        erase(home, location)
+        rewrite_version(home, location, None)
     journal.rewrite(home, (event for event in archive.timeline.events if event.id not in plan.events))
     return left
 
 
-def drop_sidecars_above(home: Home, location: str) -> None:
+def rewrite_version(home: Home, location: str, text: str | None) -> None:
+    """None erases it. The sidecars go first: after a kill, only the version itself would show that they must."""
+    _drop_sidecars_above(home, location)
+    if text is None:
+        erase(home, location)
+    else:
+        with StagedFile(location, in_the_form_of(read_file(location).data, text), like=location) as staged:
+            staged.replace()
+
+
+def _drop_sidecars_above(home: Home, location: str) -> None:
     """A removed directory went to history with sidecars that quote its notes."""
     top = home.own("history")
     while any(map(VERSION_NAME.fullmatch, (location := os.path.dirname(location))[len(top) :].split(os.sep))):

@@ -53,6 +53,10 @@ class Copy(NamedTuple):
     is_live: bool
 
     @property
+    def place(self) -> str:
+        return to_uri(self.path) if self.is_live else f"the history of {to_uri(self.path)}"
+
+    @property
     def remains(self) -> str:
         """What can be made out in it, even if it is damaged."""
         return salvage(self.location) if (text := self.text) is None else text
@@ -216,7 +220,7 @@ class Traces:
             else:
                 if any(map(self._cites, fact.evidence)):
                     kept.add(copy.path)
-                    self.plan.left.append(to_uri(copy.path) if copy.is_live else f"the history of {to_uri(copy.path)}")
+                    self.plan.left.append(copy.place)
                 still_held |= (
                     {(copy.path.split("/")[1], normal(fact.text))} if copy.is_live and fact.status == ACTIVE else set()
                 )
