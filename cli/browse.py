@@ -2,9 +2,9 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -43,6 +43,7 @@ from .output import (
 )
 from .shell import is_shell_path, print_paths, split
 
+T = TypeVar("T")
 _LISTED = 200
 _NAME_COLUMN = 36
 
@@ -101,6 +102,12 @@ def _show_ranked(entries: Sequence[Ranked]) -> None:
 
 def default_limit(limit: int | None) -> int:
     return (0 if wants_json() else _LISTED) if limit is None else limit
+
+
+def show_first(items: Sequence[T], limit: int | None, as_text: Callable[[Sequence[T]], None]) -> None:
+    show(shown := cut(items, default_limit(limit)), as_text)
+    if len(shown) < len(items):
+        say(f"… {len(items) - len(shown):,} more; use --limit 0 for all")
 
 
 def show_paths(context: typer.Context, uris: Sequence[str], limit: int | None, offset: int = 0) -> None:

@@ -100,8 +100,6 @@ class Group:
 
 @dataclass
 class GlobalOptions:
-    """The global options."""
-
     root: str | None
     state_dir: str | None
     sidecars: bool

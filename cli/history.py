@@ -1,5 +1,6 @@
 """Commands for earlier versions, and for erasing text from them."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -8,9 +9,9 @@ from vikingfs.layers.words import counted
 from vikingfs.results import Forgotten, Version
 from vikingfs.uri import ROOT
 
-from .browse import Limit, default_limit, size_text
+from .browse import Limit, show_first, size_text
 from .common import Json, Uri, command, open_workspace, uri_argument
-from .output import cut, one_line, paint, safe, say, show, warn
+from .output import one_line, paint, safe, say, show, warn
 from .write import report
 
 Which = Annotated[str, typer.Argument(help="An id from `history`, or a place in that list; 1 is the newest.")]
@@ -38,14 +39,10 @@ def history(
         return
     if pruned is not None or older_than is not None or keep is not None:
         raise typer.BadParameter("a second URI, --older-than and --keep belong to `history prune`")
-    versions = workspace.history(uri)
-    shown = list(cut(versions, default_limit(limit)))
-    show(shown, _print_versions)
-    if len(shown) < len(versions):
-        say(f"… {len(versions) - len(shown):,} more; use --limit 0 for all")
+    show_first(workspace.history(uri), limit, _print_versions)
 
 
-def _print_versions(versions: list[Version]) -> None:
+def _print_versions(versions: Sequence[Version]) -> None:
     for place, version in enumerate(versions, 1):
         what = f"from {version.moved_from}" if version.moved_from else size_text(version.size)
         name = version.uri + ("/" if version.is_dir else "")

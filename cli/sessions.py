@@ -7,9 +7,9 @@ import typer
 
 from vikingfs.layers.words import counted
 
-from .browse import Limit, default_limit
+from .browse import Limit, show_first
 from .common import Budget, Group, Json, command, file_text, open_workspace, text_from, with_filters
-from .output import cut, one_line, paint, print_text, safe, say, show, warn, wrapped
+from .output import one_line, paint, print_text, safe, say, show, warn, wrapped
 from .search import Query
 
 if TYPE_CHECKING:
@@ -143,10 +143,7 @@ def list_sessions(
 ) -> None:
     """List the sessions, the latest first."""
     sessions = open_workspace(context).session.list(project=project, **filters)
-    shown = list(cut(sessions, default_limit(limit)))
-    show(shown, lambda _: print("\n".join(map(_headline, shown))) if shown else say("no sessions"))
-    if len(shown) < len(sessions):
-        say(f"… {len(sessions) - len(shown):,} more; use --limit 0 for all")
+    show_first(sessions, limit, lambda shown: print("\n".join(map(_headline, shown))) if shown else say("no sessions"))
 
 
 @session("search", "session search which plumber did we choose", "session search --around 3 --since 2026-06 holiday")

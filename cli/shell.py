@@ -93,7 +93,7 @@ def from_here(root: str | None, uri: str) -> str:
 
 
 def print_paths(root: str | None, uris: Iterable[str], null: bool) -> None:
-    paths = [from_here(root, uri) for uri in dict.fromkeys(uris)]
+    paths = [from_here(root, uri) for uri in uris]
     if wants_json():
         print_json(paths)
         return

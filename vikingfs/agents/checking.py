@@ -16,8 +16,8 @@ from ..layers.words import counted
 from ..results import Check
 from ..verbs.internals import home_of
 from ..workspace import Workspace
-from .clients import CLIENTS, Client, option_in, workspace_in
-from .installing import command_for, places_installed
+from .clients import CLIENTS, RUNTIMES, Client, option_in, workspace_in
+from .installing import command_for, hermes_files, places_installed
 from .settings_files import text_at
 
 _START_SECONDS = 30
@@ -28,7 +28,7 @@ def check_clients(workspace: Workspace) -> list[Check]:
     ours, noted = command_for(workspace), places_installed(workspace.root)
     outbox = Outbox(workspace.connection) if isinstance(workspace, Remote) else None
     home, checks = outbox.home if outbox else home_of(workspace), list[Check]()
-    for name, folder in dict.fromkeys([*noted, *((name, "") for name in (*CLIENTS, "hermes"))]):
+    for name, folder in dict.fromkeys([*noted, *((name, "") for name in RUNTIMES)]):
         is_noted = (name, folder) in noted
         try:
             problems = (
@@ -82,11 +82,11 @@ def _of_client(client: Client, ours: list[str], is_noted: bool) -> list[str] | N
 
 
 def _of_hermes(home: str, root: str, is_noted: bool) -> list[str] | None:
-    plugin, settings = os.path.join(home, "plugins", "vikingfs"), {}
+    (shim, _, stored, _), settings = hermes_files(home), {}
     with suppress(ValueError, TypeError):
-        settings = dict(json.loads(text_at(os.path.join(plugin, "vikingfs.json")) or "{}"))
-    if settings.get("root") != root or not os.path.exists(os.path.join(plugin, "__init__.py")):
-        return [f"{plugin} has no plugin for this workspace; INSTALL mends that"] if is_noted else None
+        settings = dict(json.loads(text_at(stored) or "{}"))
+    if settings.get("root") != root or not os.path.exists(shim):
+        return [f"{os.path.dirname(shim)} has no plugin for this workspace; INSTALL mends that"] if is_noted else None
     return list(filter(None, [_failure([str(settings.get("python")), "-P", "-m", "vikingfs_cli", "--version"])]))
 
 

@@ -51,7 +51,7 @@ class Client:
     def connect(self, command: list[str]) -> None:
         words = [*command, "hook", self.name]
         self._set_hooks({event: self._hook(words, event) for event in self.hook_seconds})
-        entry = self._server({"command": command[0], "args": [*command[1:], "mcp"]})
+        entry = self._server(server_entry(command))
         if not self.servers.get(dict, self._servers_key, SERVER):
             self.servers.put(entry, self._servers_key, SERVER)
         for key, value in entry.items():
@@ -206,6 +206,11 @@ class Codex(Client):
 
 
 CLIENTS: dict[str, type[ClaudeCode | Codex]] = {client.name: client for client in (ClaudeCode, Codex)}
+RUNTIMES = (*CLIENTS, "hermes")
+
+
+def server_entry(command: list[str]) -> dict[str, Any]:
+    return {"command": command[0], "args": [*command[1:], "mcp"]}
 
 
 def option_in(command: list[str], *flags: str) -> str:

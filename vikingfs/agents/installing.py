@@ -23,7 +23,7 @@ from ..tree.files import make_directories, write_file
 from ..tree.home import location_of
 from ..verbs.internals import home_of, place_of, writes_sidecars
 from ..workspace import Workspace
-from .clients import CLIENTS, READING_TOOLS, option_in, workspace_in
+from .clients import CLIENTS, READING_TOOLS, RUNTIMES, option_in, server_entry, workspace_in
 from .settings_files import Installed, replace_file, text_at
 
 
@@ -39,8 +39,7 @@ def command_for(workspace: Workspace) -> list[str]:
 
 def mcp_entry(workspace: Workspace) -> dict[str, Any]:
     """The `command` and `args` by which an MCP client starts the server for this workspace."""
-    program, *arguments = command_for(workspace)
-    return {"command": program, "args": [*arguments, "mcp"]}
+    return server_entry(command_for(workspace))
 
 
 def sign_in(connection: Connection, *, dry_run: bool, for_hooks: bool = False) -> list[str]:
@@ -85,7 +84,7 @@ def install(
     """Connect "claude-code", "codex" or "hermes". `folder` is Hermes's home, or the one project that a client uses it in."""
     if uninstall:
         return disconnect(runtime, folder=folder, dry_run=dry_run)
-    one_of(runtime, [*CLIENTS, "hermes"], "the runtime")
+    one_of(runtime, RUNTIMES, "the runtime")
     report, place = Installed(warnings=_warnings(workspace), dry_run=dry_run), location_of(folder) if folder else ""
     with _named_errors():
         if runtime == "hermes":
@@ -100,7 +99,7 @@ def install(
 
 def disconnect(runtime: str, *, folder: str | None = None, dry_run: bool = False) -> Installed:
     """It needs no workspace, which may be gone."""
-    one_of(runtime, [*CLIENTS, "hermes"], "the runtime")
+    one_of(runtime, RUNTIMES, "the runtime")
     report, place = Installed(dry_run=dry_run), location_of(folder) if folder else ""
     with _named_errors():
         if runtime == "hermes":
@@ -131,7 +130,7 @@ def places_installed(root: str) -> list[tuple[str, str]]:
     for note in glob.glob(os.path.join(glob.escape(_notes_folder()), "*")):
         with suppress(ValueError, TypeError, OSError, ConfigError):
             runtime, place, used = json.loads(text_at(note) or "")
-            if used == root and runtime in (*CLIENTS, "hermes") and (not place or os.path.isdir(place)):
+            if used == root and runtime in RUNTIMES and (not place or os.path.isdir(place)):
                 places.append((runtime, place))
     return sorted(places)
 
@@ -197,7 +196,7 @@ def _disconnect_client(name: str, project: str, report: Installed) -> None:
     report.next_step = f"restart {client.title}"
 
 
-def _hermes_files(home: str) -> list[str]:
+def hermes_files(home: str) -> list[str]:
     names = "__init__.py", "plugin.yaml", "vikingfs.json"
     skill = os.path.join(home, "skills", "vikingfs-maintenance", "SKILL.md")
     return [*(os.path.join(home, "plugins", "vikingfs", name) for name in names), skill]
@@ -217,13 +216,13 @@ def _connect_hermes(workspace: Workspace, home: str, report: Installed) -> None:
         json.dumps({"python": sys.executable, **place_of(workspace)}, indent=2) + "\n",
         skill.replace("VIKINGFS", shlex.join(command_for(workspace))),
     ]
-    for location, text in zip(_hermes_files(home), texts, strict=True):
+    for location, text in zip(hermes_files(home), texts, strict=True):
         replace_file(location, text, report)
     report.next_step = "hermes config set memory.provider vikingfs"
 
 
 def _disconnect_hermes(home: str, report: Installed) -> None:
-    for location in (files := _hermes_files(home)):
+    for location in (files := hermes_files(home)):
         replace_file(location, None, report)
     report.next_step = "hermes memory off"
     if not report.dry_run:
