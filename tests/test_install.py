@@ -186,3 +186,19 @@ def test_outside_a_workspace_the_connected_one_is_named_and_so_is_its_loss(make,
     root.rename(tmp_path / "moved")
     assert f"uses {root}, which is gone" in run_command("install", "codex", cwd=home).stderr and not root.exists()
     assert f"uses {root}, which is gone" in run_command("doctor", cwd=tmp_path / "moved").stdout
+
+
+def test_a_hook_of_the_users_that_cannot_be_split_into_words_is_left_alone(make, home):
+    theirs = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo C:\\"}]}]}}
+    put(home, {"hooks.json": json.dumps(theirs)})
+    install(ws := make(), "codex")
+    install(ws, "codex", uninstall=True)
+    assert json.loads((home / "hooks.json").read_text()) == theirs
+
+
+def test_an_empty_value_that_the_user_added_since_stays(make, home):
+    put(home, {"config.toml": 'model = "x"\n'})
+    install(ws := make(), "codex")
+    put(home, {"config.toml": "notify = []\n" + (home / "config.toml").read_text()})
+    install(ws, "codex", uninstall=True)
+    assert tomllib.loads((home / "config.toml").read_text()) == {"notify": [], "model": "x"}

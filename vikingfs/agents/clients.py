@@ -87,7 +87,10 @@ class Client:
         elif set(re.sub(r"'[^']*'|\"[^\"]*\"", "", command)) & set(";&|<>`\n'\""):
             return []
         else:
-            words = [word.strip('"') for word in shlex.split(command, posix=not _ON_WINDOWS)]
+            try:
+                words = [word.strip('"') for word in shlex.split(command, posix=not _ON_WINDOWS)]
+            except ValueError:
+                return []
         return words if words[-2:] == ["hook", self.name] and any("vikingfs" in word for word in words) else []
 
     def _set_hooks(self, wanted: dict[str, dict[str, Any]]) -> None:

@@ -153,7 +153,7 @@ class SettingsFile:
         if re.findall("#[^\r\n]*", earlier) != re.findall("#[^\r\n]*", text) and self._is_toml:
             return False
         with suppress(ConfigError):
-            return bool(_without_empty(self._parsed(earlier)) == _without_empty(self.data))
+            return bool(_without_empty(self._parsed(earlier), self.data) == self.data)
         return False
 
 
@@ -165,10 +165,12 @@ def _nested(value: Any, keys: tuple[str, ...]) -> Any:
     return {keys[0]: _nested(value, keys[1:])} if keys else value
 
 
-def _without_empty(value: Any) -> Any:
-    if not isinstance(value, dict):
+def _without_empty(value: Any, now: Any) -> Any:
+    """Taking ours out may have taken an empty table along. Those that are there `now` count."""
+    if not isinstance(value, dict) or not isinstance(now, dict):
         return value
-    return {key: inner for key, each in value.items() if (inner := _without_empty(each)) not in ({}, [])}
+    inner = {key: _without_empty(each, now.get(key, {})) for key, each in value.items()}
+    return {key: each for key, each in inner.items() if key in now or each not in ({}, [])}
 
 
 def _with_comments_of(old: str, new: str) -> str:
