@@ -51,7 +51,7 @@ class Client:
     def connect(self, command: list[str]) -> None:
         words = [*command, "hook", self.name]
         self._set_hooks({event: self._hook(words, event) for event in self.hook_seconds})
-        entry = self._server({"command": command[0], "args": [*command[1:], "mcp"]})
+        entry = self._server(server_entry(command))
         if not self.servers.get(dict, self._servers_key, SERVER):
             self.servers.put(entry, self._servers_key, SERVER)
         for key, value in entry.items():
@@ -87,7 +87,10 @@ class Client:
         elif set(re.sub(r"'[^']*'|\"[^\"]*\"", "", command)) & set(";&|<>`\n'\""):
             return []
         else:
-            words = [word.strip('"') for word in shlex.split(command, posix=not _ON_WINDOWS)]
+            try:
+                words = [word.strip('"') for word in shlex.split(command, posix=not _ON_WINDOWS)]
+            except ValueError:
+                return []
         return words if words[-2:] == ["hook", self.name] and any("vikingfs" in word for word in words) else []
 
     def _set_hooks(self, wanted: dict[str, dict[str, Any]]) -> None:
@@ -206,6 +209,11 @@ class Codex(Client):
 
 
 CLIENTS: dict[str, type[ClaudeCode | Codex]] = {client.name: client for client in (ClaudeCode, Codex)}
+RUNTIMES = (*CLIENTS, "hermes")
+
+
+def server_entry(command: list[str]) -> dict[str, Any]:
+    return {"command": command[0], "args": [*command[1:], "mcp"]}
 
 
 def option_in(command: list[str], *flags: str) -> str:
