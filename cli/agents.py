@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from vikingfs import Workspace
+from vikingfs.checks import one_of
 from vikingfs.tree.home import location_of
 from vikingfs.uri import ROOT
 
@@ -45,11 +46,14 @@ def mcp(
 @command("hook", "hook claude-code < event.json")
 def hook(
     context: typer.Context,
-    runtime: Annotated[Literal["claude-code", "codex"], typer.Argument(help="Whose hook it is.")],
+    runtime: Annotated[str, typer.Argument(help="Whose hook it is: claude-code or codex.")],
 ) -> None:
     """Handle one hook, given as JSON on standard input. Always exits 0."""
+    from vikingfs.agents.clients import CLIENTS
+
     from .hook import run_hook, run_remote_hook
 
+    one_of(runtime, CLIENTS, "the runtime")
     place = context.obj
     if place.url:
         return run_remote_hook(runtime, place.url)

@@ -135,7 +135,7 @@ def _main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains again at exit
         sys.exit(1)
     except (VikingError, OSError) as error:
-        failure = error if isinstance(error, VikingError) else from_os_error(error)
+        failure = from_os_error(error)
         say(f"error: {failure}")
         if wants_json():
             print_json({"error": str(failure), "type": type(failure).__name__})

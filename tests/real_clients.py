@@ -154,7 +154,8 @@ class User:
                 "HF_HOME": os.environ.get("HF_HOME", os.path.expanduser("~/.cache/huggingface")),
                 "HF_HUB_OFFLINE": "1",
                 "OPENBLAS_NUM_THREADS": "1",
-                "VIKINGFS_IDLE_SECONDS": "8",
+                "VIKINGFS_IDLE_SECONDS": "20",
+                "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000",  # or on a busy machine, `-p` begins without the tools
             }
         )
         (home / ".codex").mkdir()

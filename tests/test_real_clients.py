@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from conftest import KEYWORDS_ONLY, all_bytes, put
+from conftest import KEYWORDS_ONLY, all_bytes, eventually, put
 from real_clients import Call, Say, User, mock_api, texts_in
 
 from vikingfs import Workspace
@@ -162,7 +162,7 @@ def test_codex_stores_each_message_once_and_under_its_speaker(user, make, root, 
     assert (speech(ws, fork), ws.session.show(fork).parent) == (["> Aside.", "Four."], session)
     assert speech(ws, boss) == ["> Delegate.", "Sam is done."] and "Subagent Sam" in from_tools(ws, boss)
     assert not re.search(b"October|dentist|oolong", all_bytes(root / "sessions"))
-    assert all(each.committed and each.project == "shop" for each in ws.session.list())
+    eventually(lambda: all(each.committed and each.project == "shop" for each in ws.session.list()))
     assert ws.import_from("codex", user.home / ".codex").added == {"sessions": 1, "messages": 2}
 
     put(tmp_path, {"fresh/.vikingfs/config.toml": KEYWORDS_ONLY})

@@ -1,5 +1,6 @@
 """The markdown, frontmatter and URI parsers under generated input."""
 
+import json
 import os
 import re
 from contextlib import suppress
@@ -10,8 +11,10 @@ from hypothesis import strategies as st
 from vikingfs import VikingError
 from vikingfs.layers.outline import file_overview
 from vikingfs.models.estimate import estimate_tokens
+from vikingfs.notes.markdown import parse
 from vikingfs.notes.passages import MAX_CHARS
 from vikingfs.notes.text import decode, split_lines
+from vikingfs.server.viewing.rendering import rendered
 from vikingfs.sync.reading import read_record
 from vikingfs.tree.files import Content
 from vikingfs.tree.home import Home
@@ -104,6 +107,7 @@ def test_line_ranges_are_true_and_no_word_is_dropped(sized):
             assert passage.text == on_disk or (passage.start == passage.end and passage.text in on_disk)
             assert len(passage.text) <= MAX_CHARS and 1 <= passage.start <= passage.end <= len(lines)
         assert [*filter(str.isalnum, "".join(p.text for p in record.passages))] == [*filter(str.isalnum, text)]
+        assert json.dumps(rendered(parse(text, "a.md"), lambda name, _: name))
         overview = file_overview(text, "a.md")
         assert estimate_tokens(overview) <= 2000
         for first, last in re.findall(r"^ *- lines (\d+):(\d+)", overview, re.MULTILINE):

@@ -17,7 +17,7 @@ from ..checks import one_of
 from ..client.address import is_loopback, short_hash, store_token, stored_token, token_file
 from ..client.connection import Connection
 from ..client.remote import Remote
-from ..errors import ConfigError, InputError, NotFoundError, VikingError, from_os_error
+from ..errors import ConfigError, InputError, NotFoundError, from_os_error
 from ..importers.homes import usual_home
 from ..tree.files import make_directories, write_file
 from ..tree.home import location_of
@@ -75,7 +75,7 @@ def _named_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise error if isinstance(error, VikingError) else from_os_error(error) from None
+        raise from_os_error(error) from None
 
 
 def install(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from ..editing.batch import Batch, entries_in
+from ..index.records import fold_value
 from ..layout import PEERS, UNKNOWN_PEER, card_of, profile_of_peer
 from ..notes.fact import FactNote, amended_by, live_lines, parse
 from ..notes.frontmatter import Frontmatter, split_note
@@ -22,17 +23,13 @@ def slug_of(name: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", composed(name).casefold()))[:60]
 
 
-def folded_name(alias: str) -> str:
-    return composed(alias).strip().casefold()
-
-
 def owners_of_names(profiles: dict[str, Frontmatter]) -> dict[str, str]:
     """An id wins over an alias, and an alias over a name."""
-    names = {folded_name(profile.first("name")): peer for peer, profile in profiles.items()}
+    names = {fold_value(profile.first("name")): peer for peer, profile in profiles.items()}
     aliases = {
-        folded_name(alias): peer for peer, profile in profiles.items() for alias in profile.fields.get("aliases", ())
+        fold_value(alias): peer for peer, profile in profiles.items() for alias in profile.fields.get("aliases", ())
     }
-    return {name: peer for name, peer in (names | aliases | {folded_name(p): p for p in profiles}).items() if name}
+    return {name: peer for name, peer in (names | aliases | {fold_value(p): p for p in profiles}).items() if name}
 
 
 class Roster:
@@ -72,11 +69,11 @@ class Roster:
         return self._resolved[name]
 
     def _resolve(self, name: str) -> str | None:
-        peer = self._owners.get(folded_name(name)) or (None if ":" in name else self._owners.get(slug_of(name)))
+        peer = self._owners.get(fold_value(name)) or (None if ":" in name else self._owners.get(slug_of(name)))
         passed: dict[str, None] = {}
         while peer and peer not in passed and peer not in self._merged:
             passed[peer] = None
-            peer = self._owners.get(folded_name(self._profiles[peer].first("merged_into")))
+            peer = self._owners.get(fold_value(self._profiles[peer].first("merged_into")))
         chain = list(passed)
         if not (peer or chain):
             return None

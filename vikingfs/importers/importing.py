@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 
 from ..checks import label, one_of
-from ..errors import InputError, NotFoundError, VikingError, from_os_error
+from ..errors import InputError, NotFoundError, from_os_error
 from ..layout import SESSIONS
 from ..sync.engine import Engine
 from ..tree.home import location_of
@@ -73,7 +73,7 @@ def import_from(
             learn_from(engine, sessions, report)
         return report
     except OSError as error:
-        raise (error if isinstance(error, VikingError) else from_os_error(error)) from None
+        raise from_os_error(error) from None
 
 
 def _usual_home(kind: str) -> str:

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from ..browse.people import folded_name, owners_of_names, slug_of
+from ..browse.people import owners_of_names, slug_of
 from ..documents.formats import format_of
 from ..editing.batch import salvage
 from ..editing.erased import ErasedSession, message_marks, path_mark, peer_mark, text_mark
 from ..editing.history import is_directory, unfolded
 from ..editing.versions import Archive
 from ..errors import UnreadableError
+from ..index.records import fold_value
 from ..layers.words import FUNCTION_WORDS
 from ..layout import (
     CARD_PATH,
@@ -183,7 +184,7 @@ class Traces:
                 profiles[peer] = split_note(copy.text or "")[0]
         owners = owners_of_names(profiles)
         self._merged_into = {
-            peer: owners.get(folded_name(own.first("merged_into")), "") for peer, own in profiles.items()
+            peer: owners.get(fold_value(own.first("merged_into")), "") for peer, own in profiles.items()
         }
         named = {peer for peer in peers if is_within(f"{PEERS}/{peer}", self.plan.path)}
         going = {peer for peer in peers if not named.isdisjoint(_chain(peer, self._merged_into))}
@@ -202,7 +203,7 @@ class Traces:
         going = {name_of(copy.path) for copy, _ in facts if copy.is_live and nodes.covers(copy.path)}
         kept, still_held = set(), set()
         for copy, fact in reversed(facts):  # a fact as it is now decides for its earlier versions
-            is_theirs = folded_name(fact.subject) in self._people and copy.path.startswith(f"{PEERS}/_")
+            is_theirs = fold_value(fact.subject) in self._people and copy.path.startswith(f"{PEERS}/_")
             if nodes.covers(copy.path) or copy.path in self.plan.nodes:
                 self.plan.left += [
                     f"{uri}, which the fact cites" for uri in fact.evidence if copy.is_live and not self._cites(uri)

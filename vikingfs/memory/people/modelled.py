@@ -10,6 +10,7 @@ from ...errors import ModelError
 from ...layers.speech import own_words, sentences_in, trimmed
 from ...layers.topics import keys_in
 from ...notes.fact import EXTRACTED, QUOTED
+from ...notes.text import storable
 from ...screening.findings import screen
 from ..conversations.messages import Stored
 from ..results import Fact
@@ -64,7 +65,7 @@ def _guess(item: Any, window: Mapping[int, Stored], held: Mapping[str, Fact]) ->
         return None
     own = own_words(message.said)
     clause = _clause_of(quote, own)
-    text = (fact if kind == FACT else clause).encode(errors="replace").decode().replace("\0", "")
+    text = storable(fact if kind == FACT else clause)
     if (
         message.role == "assistant"
         or not 2 < len(text) <= _LONGEST_CHARS

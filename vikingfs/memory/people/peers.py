@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-from ...browse.people import TEAMMATE, Roster, folded_name, slug_of
+from ...browse.people import TEAMMATE, Roster, slug_of
 from ...checks import label, one_of, statement
 from ...errors import ExistsError, InputError, NotFoundError
+from ...index.records import fold_value
 from ...layout import OWNER, PEERS, card_of, profile_of_peer
 from ...notes.fact import mark_of, same_statement
 from ...notes.fields import with_fields
@@ -78,9 +79,9 @@ class Peers(Roster):
         owner = self.resolve(alias)
         if owner == peer:
             return
-        if folded_name(alias) in map(folded_name, self._profiles):
+        if fold_value(alias) in map(fold_value, self._profiles):
             raise ExistsError(f"{alias!r} is the id of a peer; use `peer merge {alias} {peer}` if they are one")
-        if owner and not move and folded_name(alias) in map(folded_name, self.describe(owner).aliases):
+        if owner and not move and fold_value(alias) in map(fold_value, self.describe(owner).aliases):
             raise ExistsError(f"the alias {alias!r} belongs to {owner}; move it with --move (move=True)")
         self.unalias(alias)
         self._update(peer, aliases=[*filter(None, self._profiles[peer].fields.get("aliases", ())), alias])
@@ -89,7 +90,7 @@ class Peers(Roster):
         found = False
         for peer, profile in list(self._profiles.items()):
             aliases = profile.fields.get("aliases", [])
-            if (kept := [other for other in aliases if folded_name(other) != folded_name(alias)]) != aliases:
+            if (kept := [other for other in aliases if fold_value(other) != fold_value(alias)]) != aliases:
                 self._update(peer, aliases=kept)
                 found = True
         return found
