@@ -54,6 +54,8 @@ def test_a_search_shows_its_walk_its_lines_and_the_latest_answer(make, root, vis
     shows(page, "#panel", "Gone.")
     assert page.locator(".hit").count() == 0
 
+    put(root, NOTES)
+    shows(page, "#recalled", "October")
     held = []
     page.route("**/recall?*budget=400*", lambda route: held.append(route))
     page.fill("#budget", "400")
@@ -63,7 +65,7 @@ def test_a_search_shows_its_walk_its_lines_and_the_latest_answer(make, root, vis
     with page.expect_response("**/recall?*budget=400*"):
         held[0].continue_()
     page.wait_for_timeout(100)
-    assert page.text_content("#recalled") == text
+    assert page.text_content("#recalled") == text != ws.recall("heating serviced", budget=400).text
 
     page.route(re.compile("/(find|recall)"), lambda route: route.fulfill(status=502, json={"error": "No model."}))
     page.fill("#query", "lentils")
@@ -206,6 +208,7 @@ def test_a_token_is_asked_for_and_its_limits_and_its_end_are_shown(make, visit):
     limited = page.api.with_token(secret)
     for route in "stat", "read", "overview", "history", "whereabouts", "start":
         assert limited.get(f"/page/{route}", params={"uri": "viking://home/soup.md"}).status_code == 403
+    assert limited.post("/page/card", json={"peer": "ann", "new": "x"}).status_code == 403
     assert limited.post("/page/save", json={"uri": "work/new.md", "text": "x", "hash": None}).status_code == 403
     tokens.revoke("t")
     expect(page.locator("#status summary")).to_have_text("Signed out")

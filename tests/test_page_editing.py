@@ -1,6 +1,6 @@
 """Looking after notes and memory in the page."""
 
-from browsing import NOTES, answer, press, row, shows
+from browsing import FILLER, NOTES, answer, press, row, shows
 from conftest import all_bytes, chat_of, eventually, put
 from playwright.sync_api import expect
 
@@ -18,6 +18,12 @@ def test_a_draft_outlasts_the_server_a_reload_a_move_and_a_conflict(make, root, 
     make(NOTES | {"work/plan.md": "Ship in May.\r\n"})
     page = visit("uri=viking://work/plan.md")
     edit(page, "Ship in July.\n")
+    (other := page.context.new_page()).goto(page.url)
+    expect(other.locator("#draft")).to_have_value("Ship in July.\n")
+    other.fill("#draft", "Ship in June.\n")
+    expect(page.locator("#draft")).to_have_value("Ship in June.\n")
+    page.fill("#draft", "Ship in July.\n")
+    other.close()
     page.api.process.kill()
     page.api.process.wait()
     expect(page.locator("#status summary")).to_have_text("Offline")
@@ -61,12 +67,12 @@ def test_notes_are_added_renamed_deleted_restored_pinned_and_unpinned(make, root
     press(page, "New note")
     answer(page, "work/plan")
     shows(page, "dialog", "there already")
-    answer(page, "work/ideas/Tea time")
+    answer(page, "work/ideas/Tea with Dr.Li")
     expect(page.locator("#draft")).to_be_focused()
     page.keyboard.type("Oolong.")
     page.keyboard.press("Control+s")
     shows(page, "#panel", "Oolong.")
-    assert ws.read("work/ideas/Tea time.md").strip() == "Oolong."
+    assert ws.read("work/ideas/Tea with Dr.Li.md").strip() == "Oolong."
 
     row(page, "home/").click()
     row(page, "soup.md").click()
@@ -74,6 +80,8 @@ def test_notes_are_added_renamed_deleted_restored_pinned_and_unpinned(make, root
     edit(page, "Boil the peas.\n")
     press(page, "Save")
     press(page, "Rename")
+    answer(page, "home/C# peas")
+    shows(page, "dialog", "Other notes link to it")
     answer(page, "home/peas")
     shows(page, "#notice", "Links were updated in 1 note.")
     assert "[[peas]]" in ws.read("home/boiler.md")
@@ -137,6 +145,17 @@ def test_beliefs_are_shown_with_their_reasons_and_can_be_changed(make, root, vis
     belief("Keeps hens.").locator("summary").click()
     expect(belief("Keeps hens.").locator("del")).to_have_text("Keeps bees.")
     assert ws.peer.show("ann").card == ["Keeps hens.", "Lives in Oslo."] and "mate" in ws.read("user/USER.md")
+    press(belief("Keeps hens."), "Correct")
+    answer(page, "Keeps Hens!")
+    eventually(lambda: page.wait_for_timeout(20) or [fact.text for fact in ws.fact.list("ann")] == ["Keeps Hens!"])
+    expect(page.locator("dialog")).to_be_hidden()
+    for words, action in ("Keeps Hens!", "Retract"), ("Oslo", "Remove"):
+        press(belief(words), action)
+        shows(page, "#notice", action)
+        ws.append("peers/ann/card.md", f"- Added after {action}.")
+        press(page, "Undo")
+        shows(page, "#notice", "It is b")
+    assert ws.peer.show("ann").card == ["Added after Retract.", "Keeps Hens!", "Added after Remove.", "Lives in Oslo."]
     press(belief("Friday"), "Retract")
     shows(page, "details.group", "Friday")
     assert ws.fact.list(rules=True) == []
@@ -192,3 +211,17 @@ def test_a_fact_and_its_card_agree_whichever_is_corrected(make, root, visit):
     shows(page, "#panel", "three goats")
     press(page, "Update the file")
     both_say("Has three goats.", "Teaches Latin.")
+
+
+def test_quick_ticks_and_keys_are_all_kept_and_editing_begins_where_one_read(make, visit):
+    ws = make({"todo.md": "- [ ] Task\n" * 5 + f"\n{FILLER}"})
+    page = visit("uri=viking://todo.md")
+    expect(page.get_by_role("checkbox")).to_have_count(5)
+    page.evaluate("document.querySelectorAll('#panel input').forEach((box) => box.click())")
+    eventually(lambda: page.wait_for_timeout(20) or ws.read("todo.md").count("[x]") == 5)
+    expect(page.get_by_role("tab", name="History")).to_contain_text("5")
+    page.locator("#panel p", has_text="paragraph 30 ").evaluate("(paragraph) => paragraph.scrollIntoView()")
+    page.focus("#panel")
+    page.keyboard.type("e" + "not lost: ")
+    assert "\nnot lost: Filler paragraph 3" in page.input_value("#draft")
+    assert page.evaluate("document.getElementById('draft').scrollTop") > 1000

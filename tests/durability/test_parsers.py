@@ -12,7 +12,7 @@ from vikingfs import VikingError
 from vikingfs.layers.outline import file_overview
 from vikingfs.models.estimate import estimate_tokens
 from vikingfs.notes.markdown import parse
-from vikingfs.notes.passages import MAX_CHARS
+from vikingfs.notes.passages import MAX_CHARS, split_header
 from vikingfs.notes.text import decode, split_lines
 from vikingfs.server.viewing.rendering import rendered
 from vikingfs.sync.reading import read_record
@@ -102,11 +102,12 @@ def test_line_ranges_are_true_and_no_word_is_dropped(sized):
         lines = split_lines(text)
         record = read_record("a.md", Content(written.encode(), os.stat("."), 0))
         assert 0 < estimate_tokens(record.node.abstract) <= 100
-        for passage in record.passages:
+        own = [split_header(passage.text, passage.start, passage.end)[1] for passage in record.passages]
+        for passage, words in zip(record.passages, own, strict=True):
             on_disk = "\n".join(lines[passage.start - 1 : passage.end])
-            assert passage.text == on_disk or (passage.start == passage.end and passage.text in on_disk)
-            assert len(passage.text) <= MAX_CHARS and 1 <= passage.start <= passage.end <= len(lines)
-        assert [*filter(str.isalnum, "".join(p.text for p in record.passages))] == [*filter(str.isalnum, text)]
+            assert words == on_disk or (passage.start == passage.end and words in on_disk)
+            assert len(words) <= MAX_CHARS and 1 <= passage.start <= passage.end <= len(lines)
+        assert [*filter(str.isalnum, "".join(own))] == [*filter(str.isalnum, text)]
         assert json.dumps(rendered(parse(text, "a.md"), lambda name, _: name))
         overview = file_overview(text, "a.md")
         assert estimate_tokens(overview) <= 2000

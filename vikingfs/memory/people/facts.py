@@ -305,6 +305,10 @@ class Facts:
         new = self.state(fact.subject, text, fact.observer, (), day, fact.is_rule, where)
         if new.id != fact.id:
             self.replace(fact, new)
+        elif (spelled := statement(text, "the fact")) != new.text:  # only its case or punctuation differs
+            head, old, tail = (self._batch.read(path := to_path(new.uri)) or "").rpartition(self.note(new).text)
+            self._store(new.id, path, head + spelled + tail if old else tail)
+            self.peers.reword(new.subject, self._marks(new), spelled)
         return self.get(new.id)
 
     def withdraw(self, fact: Fact, day: str, said_in: str) -> Fact:

@@ -150,6 +150,11 @@ class Peers(Roster):
         lines = ItemList(self._batch.peek(card_of(peer))).items if self.resolve(peer) else []
         return any(same_statement(line.text, text) for line in lines)
 
+    def add_line(self, peer: str, text: str) -> None:
+        if not self.has_line(peer, text):
+            card = ItemList(self._batch.read(path := card_of(peer)) or self._heading(peer))
+            self._batch.put(path, card.with_added(" ".join(statement(text, "the line").split())))
+
     def strike(self, peer: str, marks: Collection[str]) -> None:
         """Takes a line off a card, and leaves the rest of the file as it is."""
         card = self._batch.peek(path := card_of(peer))

@@ -1,6 +1,6 @@
 // Facts, rules, cards and curated entries, each as a belief: its words, why it is held, and how to change it.
 
-import { get, grant } from "./api.js";
+import { get, grant, post } from "./api.js";
 import { change, correct, forget } from "./correcting.js";
 import { button, make } from "./dom.js";
 import { atNote, link } from "./route.js";
@@ -22,49 +22,51 @@ function detailsOf(fact) {
   return [dayNamed(fact.date), ended, source, ...evidenceOf(fact), link("its file", atNote(fact.uri))];
 }
 
-function ofFact(fact, earlier, isHeld) {
+function ofFact(fact, earlier, isHeld, isOnCard) {
   const { id } = fact;
-  const [believe, retract] = [(message) => change("fact/promote", { id }, message), (undo) => change("fact/retract", { id }, "Retracted.", undo)];
   const isLive = ["active", "candidate"].includes(fact.status);
+  const believe = (message) => change("fact/promote", { id }, message);
+  const correctBack = (now) => change("fact/correct", { id: now.id, text: fact.text, date: fact.date || null }, "It is as it was.");
+  async function takeBack() {
+    if (isOnCard) await post("page/card", { peer: fact.subject, new: fact.text });
+    await believe("It is believed again.");
+  }
   return {
     key: id,
     text: fact.text,
-    tags: [fact.project && `in ${fact.project}`, fact.status === "candidate" && "not confirmed"],
+    tags: [fact.project && `in ${fact.project}`, fact.status === "candidate" && isHeld && "in use, not confirmed"],
     details: detailsOf(fact),
     earlier,
     isOver: !isLive,
-    correct: isLive && ((text) => change("fact/correct", { id, text }, "Corrected.")),
+    correct: isLive && ((text) => change("fact/correct", { id, text }, "Corrected.", correctBack)),
     actions: {
       Confirm: fact.status === "candidate" && (() => believe("Confirmed.")),
-      Retract: isLive && (() => retract(isHeld ? () => believe("It is believed again.") : undefined)),
+      Retract: isLive && (() => change("fact/retract", { id }, "Retracted.", isHeld ? takeBack : undefined)),
       "Believe again": !isLive && (() => believe("It is believed again.")),
     },
   };
 }
 
-function ofEntry({ text, uri, line, in_snapshot: isTold }, target) {
-  const undo = () => change("memory/add", { text, target }, "It is back.");
+// `put` replaces one text of a list by another. Either may be empty.
+function ofLine(text, uri, where, put) {
   return {
     key: uri + text,
     text,
-    tags: [!isTold && "only when it is searched for"],
-    details: [link(`in ${nameOf(uri)}`, atNote(uri, { lines: `${line}-${line}` })), link("its history", atNote(uri, { tab: "history" }))],
-    correct: (now) => change("memory/replace", { old: text, new: now, target }, "Corrected."),
-    actions: { Remove: () => change("memory/remove", { old: text, target }, "Removed.", undo) },
+    details: [where, link("its history", atNote(uri, { tab: "history" }))],
+    correct: (now) => change(...put(text, now), "Corrected.", () => change(...put(now, text), "It is as it was.")),
+    actions: { Remove: () => change(...put(text, ""), "Removed.", () => change(...put("", text), "It is back.")) },
   };
 }
 
-// The card is changed line by line, so that what else its file holds stays.
+function ofEntry({ text, uri, line, in_snapshot: isTold }, target) {
+  const put = (old, now) => (!old ? ["memory/add", { text: now, target }] : now ? ["memory/replace", { old, new: now, target }] : ["memory/remove", { old, target }]);
+  const where = link(`in ${nameOf(uri)}`, atNote(uri, { lines: `${line}-${line}` }));
+  return { ...ofLine(text, uri, where, put), tags: [!isTold && "only when it is searched for"] };
+}
+
 function ofCardLine(text, peer) {
   const uri = childOf(peer.uri, "card.md");
-  const undo = () => change("restore", { uri }, "It is back.");
-  return {
-    key: uri + text,
-    text,
-    details: [link("on the card", atNote(uri)), link("its history", atNote(uri, { tab: "history" }))],
-    correct: (now) => change("edit", { uri, old: text, new: now }, "Corrected."),
-    actions: { Remove: () => change("edit", { uri, old: `- ${text}\n`, new: "" }, "Removed.", undo) },
-  };
+  return ofLine(text, uri, link("on the card", atNote(uri)), (old, now) => ["page/card", { peer: peer.id, old, new: now }]);
 }
 
 // As { title, about, beliefs, isFolded }, in the order in which they matter.
@@ -82,8 +84,9 @@ export async function groupsOfBeliefs() {
   const own = grant.peer || "user";
   const user = peers.find((peer) => [peer.id, ...peer.aliases].includes(own)) ?? { id: own, card: [] };
   const names = new Map(peers.map((peer) => [peer.id, peer.name]));
+  const cards = new Map(peers.map((peer) => [peer.id, peer.card.map(sameWords)]));
   const beliefs = (chosen, namesOthers) => chosen.toReversed().map((fact) => {
-    const belief = ofFact(fact, before(fact), heldIds.has(fact.id));
+    const belief = ofFact(fact, before(fact), heldIds.has(fact.id), cards.get(fact.subject)?.includes(sameWords(fact.text)));
     if (namesOthers && fact.subject !== user.id) belief.tags.push(`${fact.is_rule ? "for" : "about"} ${names.get(fact.subject) ?? fact.subject}`);
     return belief;
   });

@@ -4,13 +4,14 @@ import { post } from "./api.js";
 import { ask } from "./dialogs.js";
 import { make, paged, tell } from "./dom.js";
 import { changed } from "./updates.js";
-import { counted, pathOf } from "./words.js";
+import { asSentences, counted, pathOf } from "./words.js";
 
-const PLACES = { transcript: "conversation", history: "earlier version", sidecar: "abstract or overview", snapshot: "frozen snapshot" };
+const PLACES = { transcript: "conversation", history: "earlier version", sidecar: "abstract or overview", snapshot: "frozen snapshot", index: "search index" };
 
+// `undo` gets the change's result.
 export async function change(verb, body, message, undo) {
-  const { warnings = [] } = await post(verb, body);
-  tell([message, ...warnings].join(" "), { undo });
+  const result = await post(verb, body);
+  tell(asSentences([message, ...(result.warnings ?? [])]), { undo: undo && (() => undo(result)) });
   await changed();
 }
 
@@ -27,7 +28,7 @@ function drawPreview({ places, warnings }) {
   return [
     make("p", {}, places.length ? `These would be erased, in ${counted(places.length, "place")}:` : "No sentence holds those words in that order."),
     ...paged("preview", sentences, draw, 50),
-    ...warnings.map((warning) => make("p", { class: "failure" }, warning)),
+    ...warnings.map((warning) => make("p", { class: "failure" }, asSentences([warning]))),
   ];
 }
 
@@ -48,7 +49,7 @@ export function forget(belief) {
       confirm.previousElementSibling.focus(); // so that a second Enter erases nothing
       return false;
     }
-    tell([`Erased in ${counted(result.places.length, "place")}.`, ...result.warnings].join(" "));
+    tell(asSentences([`Erased in ${counted(result.places.length, "place")}`, ...result.warnings]));
     return changed;
   }
   const about = "Each sentence with these words is erased, from conversations, notes and history too. That cannot be undone.";

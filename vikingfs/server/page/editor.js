@@ -1,10 +1,10 @@
 // Editing a note, or a directory's abstract. A save names the hash that it began from, so it overwrites nothing unseen.
 
 import { get, grant, post, unlessMissing } from "./api.js";
-import { byId, fill, listen, make, tell } from "./dom.js";
+import { byId, fill, guarded, listen, make, tell } from "./dom.js";
 import { draftOf, keepDraft, moveDrafts } from "./drafts.js";
 import { linesOf } from "./lines.js";
-import { childOf } from "./words.js";
+import { asSentences, childOf } from "./words.js";
 
 let editing = null; // { uri, isDirectory, hash, began }; no hash for what is not on disk
 let theirs = null; // { hash, text }, if that is not what the editing began from
@@ -26,7 +26,7 @@ async function onDisk({ uri, isDirectory }) {
 }
 
 function show(state, text = "") {
-  editing = state;
+  [editing, isKept] = [state, true];
   showTheirs(null);
   byId("editor").hidden = !state;
   for (const id of ["tabs", "remarks", "panel", "actions"]) byId(id).hidden = Boolean(state);
@@ -60,12 +60,26 @@ function showTheirs(found) {
 
 const keep = () => (isKept = keepDraft(editing.uri, isDirty() ? { ...editing, text: byId("draft").value } : null));
 
-export async function begin(uri, isDirectory) {
-  const { hash, text } = await onDisk({ uri, isDirectory });
-  show({ uri, isDirectory, hash, began: text }, text);
-  keep();
-  byId("draft").focus();
-  byId("draft").scrollTop = 0;
+// With the note `known`, it opens at once, so that no key is lost.
+export async function begin(uri, isDirectory, known, line = 1) {
+  const { text, ...state } = draftOf(uri) ?? known ?? (await onDisk({ uri, isDirectory }));
+  show({ uri, isDirectory, hash: state.hash, began: state.began ?? text }, text);
+  const [draft, at] = [byId("draft"), text.split("\n", line - 1).reduce((sum, { length }) => sum + length + 1, 0)];
+  draft.value = text.slice(0, at); // to measure how far down that is
+  const top = draft.scrollHeight > draft.clientHeight ? draft.scrollHeight - draft.clientHeight / 8 : 0;
+  draft.value = text;
+  draft.setSelectionRange(at, at);
+  draft.focus();
+  draft.scrollTop = top;
+}
+
+// Tabs that edit one note share its draft.
+function onOtherTab({ key }) {
+  if (!editing || !key?.endsWith(` ${editing.uri}`)) return null;
+  const { text, hash, began } = draftOf(editing.uri) ?? {};
+  isKept = text !== undefined;
+  if (isKept) [editing.hash, editing.began, byId("draft").value] = [hash, began, text];
+  return refresh();
 }
 
 // A note opens with its draft, if it has one.
@@ -76,7 +90,7 @@ export async function arriveAt(uri) {
   await refresh();
 }
 
-export const mayLeave = () => isKept || !isDirty() || confirm("This text is too long to be kept as a draft. Drop it?");
+export const mayLeave = () => isKept || !isDirty() || confirm("This text is not kept as a draft. Drop it?");
 
 export function moved(from, to) {
   if (editing?.uri === from) editing.uri = to;
@@ -101,7 +115,7 @@ async function save(hash) {
     await compare();
     throw theirs ? Object.assign(error, { message: "Not saved yet: choose which text to keep." }) : error;
   }
-  tell(change.warnings.join(" "), { isTrouble: true });
+  tell(asSentences(change.warnings), { isTrouble: true });
   if (editing !== saved) return draftOf(saved.uri)?.text === text && keepDraft(saved.uri, null);
   Object.assign(saved, { hash: change.hash, began: text });
   showTheirs(null);
@@ -125,9 +139,14 @@ export const refresh = () => editing && !saving && compare();
 export function start(saved) {
   onSaved = saved;
   addEventListener("beforeunload", (event) => !isKept && isDirty() && event.preventDefault());
+  addEventListener("storage", guarded(onOtherTab));
   listen("draft", "input", keep);
   listen("cancel", "click", cancel);
-  listen("reload", "click", () => (theirs.hash ? begin(editing.uri, editing.isDirectory) : close()));
+  listen("reload", "click", () => {
+    const [{ uri, isDirectory }, isThere] = [editing, theirs.hash];
+    close();
+    return isThere && begin(uri, isDirectory);
+  });
   listen("overwrite", "click", () => saveOnce(theirs.hash));
   listen("editor", "submit", async (event) => {
     event.preventDefault();

@@ -6,13 +6,14 @@ import { tell } from "./dom.js";
 import * as editor from "./editor.js";
 import { atNote, go } from "./route.js";
 import { changed } from "./updates.js";
-import { ROOT, childOf, counted, nameOf, parentOf, pathOf } from "./words.js";
+import { ROOT, asSentences, childOf, counted, nameOf, parentOf, pathOf } from "./words.js";
 
 const uriFrom = (typed) => ROOT + typed.replace(ROOT, "").replace(/^\/+|\/+$/g, "");
-const withSuffix = (uri, suffix) => (/\.[a-z]\w{0,7}$/i.test(nameOf(uri)) ? uri : uri + suffix);
+const withSuffix = (uri, suffix) => (/\.(md|markdown|txt)$/i.test(uri) || uri.toLowerCase().endsWith(suffix.toLowerCase()) ? uri : uri + suffix);
+const NOT_IN_A_WIKILINK = /[#|^[\]]/;
 
 function report(change, message, undo) {
-  tell([message, ...change.warnings].join(" "), { undo });
+  tell(asSentences([message, ...change.warnings]), { undo });
   return changed();
 }
 
@@ -43,7 +44,13 @@ async function move(src, dst) {
 export function rename(uri, isDirectory) {
   const suffix = isDirectory ? "" : (nameOf(uri).match(/\.[^.]+$/)?.[0] ?? "");
   const about = grant.root === ROOT ? "Links to it and from it are updated." : "This token does not see every note, so links stay as they are.";
-  const action = (typed) => move(uri, typed.endsWith("/") ? childOf(uriFrom(typed), nameOf(uri)) : withSuffix(uriFrom(typed), suffix));
+  async function action(typed) {
+    const to = typed.endsWith("/") ? childOf(uriFrom(typed), nameOf(uri)) : withSuffix(uriFrom(typed), suffix);
+    if (NOT_IN_A_WIKILINK.test(to) && !NOT_IN_A_WIKILINK.test(uri) && (await get("links", { uri })).incoming.length) {
+      throw new Error("Other notes link to it, and a wikilink cannot hold # | ^ [ or ]. Choose a name without them.");
+    }
+    return move(uri, to);
+  }
   ask({ title: "Rename or move", about, value: pathOf(uri), verb: "Rename", action });
 }
 

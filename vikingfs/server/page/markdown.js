@@ -4,7 +4,7 @@ import { imageAt } from "./api.js";
 import { make } from "./dom.js";
 import { atNote, link } from "./route.js";
 
-const TAGS = new Set("p h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong del sup span br hr table tr th td aside article details summary".split(" "));
+const TAGS = new Set("p h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong mark del sup span br hr table tr th td aside article details summary".split(" "));
 const ELSEWHERE = /^(https?:\/\/|mailto:)/i;
 const WIDTH = /(?:^|\|)(\d+)(?:x\d+)?$/; // as Obsidian writes it
 

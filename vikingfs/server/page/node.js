@@ -14,8 +14,11 @@ import { counted, lineOf, nameOf, parentOf } from "./words.js";
 const TABS = { abstract: "Abstract", overview: "Overview", read: "Full text", links: "Links", history: "History" };
 const IMAGE = /\.(png|jpe?g|gif|webp|avif|bmp|svg)$/i;
 const latest = latestOnly();
+const traces = new Map(); // by URI, what a file keeps when it is moved
+let updating;
 let node = { uri: "", stat: null, results: {} }; // no stat for what is not there
 let drawn = "";
+let ticking = null;
 
 const uriNow = () => place.uri || grant.root;
 const tabNow = () => (place.tab in TABS ? place.tab : node.stat?.is_dir ? "overview" : "read");
@@ -37,10 +40,20 @@ function marked(note) {
   return (kept().words && linesHolding(note.text, kept().words, { first, last: last || first })) || {};
 }
 
-async function tick(line, box) {
-  const [{ hash }, lines] = [noteNow(), noteNow().text.split("\n")];
-  lines[line - 1] = lines[line - 1].replace(/\[[ xX]\]/, box.checked ? "[x]" : "[ ]");
-  await post("page/save", { uri: node.uri, text: lines.join("\n"), hash }).finally(() => ((drawn = ""), changed()));
+// One after the other, each on the text that the one before left.
+function tick(line, box) {
+  const [{ uri }, note, mark, before] = [node, noteNow(), box.checked ? "[x]" : "[ ]", ticking];
+  const mine = (ticking = Promise.resolve(before).catch(() => null).then(async (last) => {
+    const { text, hash } = last?.uri === uri ? last : note;
+    const ticked = text.split("\n").map((each, at) => (at === line - 1 ? each.replace(/\[[ xX]\]/, mark) : each)).join("\n");
+    return { uri, text: ticked, hash: (await post("page/save", { uri, text: ticked, hash })).hash };
+  }));
+  return mine.finally(async () => {
+    if (mine !== ticking) return;
+    drawn = "";
+    await changed();
+    if (mine === ticking) ticking = null;
+  });
 }
 
 function drawNote(note) {
@@ -121,26 +134,33 @@ async function load(uri, isQuick) {
 }
 
 async function followMove(uri) {
-  const trace = kept().trace ?? "";
+  const trace = traces.get(uri) ?? kept().trace ?? "";
   const now = await get("page/whereabouts", { uri, trace }).catch(() => null);
-  if (!now || uri !== uriNow()) return false;
+  if (!now || uri !== uriNow()) return;
   editor.moved(uri, now);
   node.uri = node.uri === uri ? now : node.uri;
   await go({ uri: now }, { replace: true });
-  return true;
 }
 
-// False if the reader has gone on meanwhile.
+// False if the reader has gone on meanwhile. One that is overtaken waits for the later one.
 async function update(isQuick) {
+  const uri = uriNow();
+  let awaited;
+  updating = loadAndDraw(isQuick);
+  while (awaited !== updating) await (awaited = updating);
+  return uri === uriNow() && uri === node.uri;
+}
+
+async function loadAndDraw(isQuick) {
   const loaded = await latest(load(uriNow(), isQuick));
   if (loaded instanceof Error) throw loaded;
-  if (!loaded || loaded.uri !== uriNow()) return false;
-  if (!loaded.stat && !editor.isNew() && (await followMove(loaded.uri))) return false;
-  if (loaded.uri !== uriNow()) return false;
+  if (!loaded || loaded.uri !== uriNow()) return;
+  if (!loaded.stat && !editor.isNew()) await followMove(loaded.uri);
+  if (loaded.uri !== uriNow()) return;
+  if (loaded.stat) traces.set(loaded.uri, loaded.stat.trace);
   if (loaded.stat && loaded.stat.trace !== kept().trace) keep({ trace: loaded.stat.trace });
   node = { ...loaded, results: { ...(isQuick && loaded.uri === node.uri ? node.results : {}), ...loaded.results } };
   draw();
-  return true;
 }
 
 export async function refresh() {
@@ -169,9 +189,9 @@ export const showTab = (at) => go({ tab: Object.keys(TABS).at(at) }, { replace: 
 
 export function start() {
   listen("source", "click", () => go({ source: place.source ? "" : "1" }, { replace: true }));
-  listen("edit", "click", async () => {
-    await go({ pane: "node" }, { replace: true });
-    await editor.begin(node.uri, node.stat.is_dir);
+  listen("edit", "click", () => {
+    const [isAsRead, line] = [/\.(md|markdown|txt)$/i.test(node.uri), tabNow() === "read" && byId("panel").scrollTop && topLine()];
+    return Promise.all([go({ pane: "node" }, { replace: true }), editor.begin(node.uri, node.stat.is_dir, isAsRead ? noteNow() : null, +line || 1)]);
   });
   listen("new", "click", () => filing.add(folder()));
   listen("rename", "click", () => filing.rename(node.uri, node.stat.is_dir));

@@ -18,7 +18,7 @@ function drawHit(hit) {
   const parts = [
     make("span", { class: "place" }, pathOf(hit.uri)),
     make("span", { class: "quiet" }, `${linesNamed(hit.start_line, hit.end_line)} · ${hit.score.toFixed(2)}`),
-    make("span", { class: "excerpt" }, hit.text.replace(/\s+/g, " ")),
+    make("span", { class: "excerpt" }, hit.text.replace(/^(#+ |---$)/gm, "").replace(/\s+/g, " ")),
   ];
   return make("li", { "data-key": hit.text }, link(parts, atHit(hit), { class: "result", keeping: { words: hit.text } }));
 }

@@ -105,10 +105,10 @@ async function activate(place, onlyToggles) {
     if (about) await load(unfolded.add(more) && more);
     return draw();
   }
-  if (entry.is_dir && (onlyToggles || entry.uri === selected || !opened().has(entry.uri))) await toggle(entry.uri);
   const [, first, last = first] = (entry.score && [...entry.abstract.matchAll(CITED)][0]) || [];
-  if (!entry.is_dir) await go(atNote(entry.uri, { lines: first ? `${first}-${last}` : "" }));
-  else if (!onlyToggles) await go(atNote(entry.uri, { pane: "tree" }));
+  if (!entry.is_dir) return go(atNote(entry.uri, { lines: first ? `${first}-${last}` : "" }));
+  const toggles = onlyToggles || entry.uri === selected || !opened().has(entry.uri);
+  return Promise.all([toggles && toggle(entry.uri), onlyToggles || go(atNote(entry.uri, { pane: "tree" }))]);
 }
 
 async function onKey(event) {

@@ -15,3 +15,6 @@ export const dayNamed = (day) => (day ? new Date(`${day.slice(0, 10)}T12:00`).to
 export const timeNamed = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const hasWords = (text, typed) => typed.toLowerCase().split(/\s+/).every((word) => text.toLowerCase().includes(word));
+
+// The server's warnings begin in lower case, and have no full stop.
+export const asSentences = (texts) => [...new Set(texts)].map((text) => text.replace(/^(?!viking:)./, (first) => first.toUpperCase()).replace(/\.?$/, ".")).join(" ");

@@ -43,6 +43,7 @@ _INLINE = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
 _ELSEWHERE = re.compile(r"(?:https?://|mailto:)", re.IGNORECASE)
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//")
 _BARE_ADDRESS = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)\]'\"])")
+_HIGHLIGHT = re.compile(r"(?<![\w=])==([^\s=][^=]{0,500})(?<!\s)==(?![\w=])")
 _COMMENTS = re.compile(r"(?s)\s*(?:<!--(?:(?!-->).)*+-->\s*)*+")
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _CALLOUT = re.compile(r"\[!(\w+)\][+-]?\s*")
@@ -91,6 +92,11 @@ def _with_links(value: str, resolve: Resolve) -> Iterator[Element | str]:
 def _with_addresses(text: str) -> Iterator[Element | str]:
     for place, piece in enumerate(_BARE_ADDRESS.split(text)):
         yield _element("a", piece, url=piece) if place % 2 else piece
+
+
+def _with_highlights(text: str) -> Iterator[Element | str]:
+    for place, piece in enumerate(_HIGHLIGHT.split(text)):
+        yield from [_element("mark", piece)] if place % 2 else _with_addresses(piece)
 
 
 def _link(target: str, is_wiki: bool, resolve: Resolve) -> Element:
@@ -204,7 +210,7 @@ class _Renderer:
         if element["tag"] == "blockquote":
             _as_callout(element)
         if not any(each["tag"] in ("a", "img", "pre") for each in (*self._open, element)):
-            pieces = (_with_addresses(each) if isinstance(each, str) else [each] for each in children)
+            pieces = (_with_highlights(each) if isinstance(each, str) else [each] for each in children)
             element["children"] = [each for piece in pieces for each in piece if each]
         self._add(element)
 

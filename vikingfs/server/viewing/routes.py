@@ -14,7 +14,9 @@ from ...errors import AccessError, ConflictError, InputError
 from ...hashing import content_hash
 from ...memory.people.agreeing import bring_in_step, is_card_or_fact
 from ...memory.people.facts import Facts
+from ...memory.people.peers import Peers
 from ...models.estimate import estimate_tokens
+from ...notes.fact import mark_of
 from ...results import Change
 from ...sync.writer import editing
 from ...tree.contents import read_content
@@ -32,6 +34,14 @@ class _Save(BaseModel):
     uri: str
     text: str
     hash: str | None
+
+
+class _CardLine(BaseModel):
+    """With no `old`, it is added. With no `new`, it is removed."""
+
+    peer: str
+    old: str = ""
+    new: str = ""
 
 
 class _Forget(BaseModel):
@@ -103,6 +113,23 @@ def router_for_the_page(workspace: Workspace) -> APIRouter:
                 bring_in_step(batch, Facts(batch, engine), to_path(change.uri), before)
             change = replace(change, warnings=change.warnings + batch.warnings)
         return json_response(change)
+
+    @router.post("/card")
+    def card(request: Request, line: _CardLine) -> Response:
+        _require_all(access := request.scope["access"])
+        if access.read_only:
+            raise AccessError("this access is read-only")
+        with access.acting(), editing(engine) as batch:
+            peer = (peers := Peers(batch, engine)).existing(line.peer)
+            if not line.old:
+                peers.add_line(peer, line.new)
+            elif not peers.has_line(peer, line.old):
+                raise ConflictError("the card no longer has that line")
+            elif line.new:
+                peers.reword(peer, [mark_of(line.old)], line.new)
+            else:
+                peers.strike(peer, [mark_of(line.old)])
+        return json_response({"warnings": batch.warnings})
 
     @router.post("/forget")
     def forget(request: Request, sent: _Forget) -> Response:
