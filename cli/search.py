@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from vikingfs.notes.text import lines_named
 from vikingfs.results import REFUSED_BELOW, Evaluation, Found, Hit, Links, Match, Recalled
 from vikingfs.uri import ROOT
 
@@ -116,7 +117,7 @@ def _mention_pending(result: Found | Recalled) -> None:
 
 
 def _print_hit(hit: Hit) -> None:
-    lines = f"lines {hit.start_line}:{hit.end_line}" if hit.layer == "full" else ""
+    lines = lines_named(hit.start_line, hit.end_line) if hit.layer == "full" else ""
     details = "  ".join(filter(None, [lines, f"{hit.score:.2f}", " > ".join(hit.headings)]))
     print(f"{paint_node(hit.uri, not hit.start_line)}  {paint(details, 'quiet')}")
     print_text(hit.text, indent="    ")

@@ -25,7 +25,7 @@ QUESTION = "when is the boiler serviced"
 def cited(ws, entry):
     """Each quotation, with the lines that it cites."""
     source = entry.uri
-    for name, lines, quote in re.findall(r"\[(?:(\S+) )?lines (\d+:\d+)\] ([^[]+)", entry.abstract):
+    for name, lines, quote in re.findall(r"\[(?:(\S+) )?lines? ([\d-]+)\] ([^[]+)", entry.abstract):
         source = f"{entry.uri}/{name}" if name else source
         yield quote.strip(), ws.read(source, lines=lines)
 
@@ -70,7 +70,7 @@ def test_a_tree_has_each_directory_before_its_best(make):
 def test_a_file_keeps_its_outline_and_opens_the_matching_part(make):
     ws = make(NOTES)
     overview = ws.overview("home/house.md", about=QUESTION)
-    assert re.search(r"Cellar\n +\[lines \d+:\d+\]\n +> ## Cellar\n +> It is damp. The boiler is serviced", overview)
+    assert re.search(r"Cellar\n +\[lines \d+-\d+\]\n +> ## Cellar\n +> It is damp. The boiler is serviced", overview)
     assert overview.count("Room 8") == 2 and "skirting" not in overview
     tight = ws.overview("home/house.md", about=QUESTION, budget=130)
     assert "each October" in tight and "Room 0 … Room" in tight and token_counter("auto").count(tight) <= 130
@@ -107,9 +107,9 @@ def test_it_quotes_only_what_a_reader_sees_and_what_is_on_disk(make, root):
         (
             "---\nborn: 1990\nallergy: peanuts\n---\n# Bo\n",
             "Bo's allergy",
-            ["[lines 1:5] Born: 1990; allergy: peanuts."],
+            ["[lines 1-5] Born: 1990; allergy: peanuts."],
         ),
-        ("The syrup is not\nsafe for children.", "syrup", ["[lines 1:2] The syrup is not safe for children."]),
+        ("The syrup is not\nsafe for children.", "syrup", ["[lines 1-2] The syrup is not safe for children."]),
         ("- [ ] ~~Sell the car~~\n- [ ] Pay the rent\n", "sell car", []),
         ("It rained.\n\n%% the sauna key is under the mat %%\n", "sauna key", []),
     ],

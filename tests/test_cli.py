@@ -87,7 +87,7 @@ def test_the_trace_is_drawn_as_a_tree(make, cli):
     make(FILES)
     lines = cli("find", "--trace", "heating").stdout.splitlines()
     assert [line.split("  opened")[0] for line in lines[:3]] == ["viking://", "└── home/", "    └── boiler.md"]
-    assert "viking://home/boiler.md  lines 1:3" in lines[4]
+    assert "viking://home/boiler.md  lines 1-3" in lines[4]
 
 
 def test_huge_listings_are_cut_and_say_how_to_get_the_rest(make, cli):

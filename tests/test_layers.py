@@ -66,7 +66,7 @@ def test_an_overview_gives_ranges_that_read_accepts(make):
     ws = make(
         {"a.md": "# Manual\n\n" + "".join(f"## Part {n}\n\nPart {n} explains gear {n}. {filler}\n\n" for n in range(6))}
     )
-    rows = re.findall(r"lines (\d+:\d+) (Part \d) — Part \d explains gear", ws.overview("a.md"))
+    rows = re.findall(r"lines (\d+-\d+) (Part \d) — Part \d explains gear", ws.overview("a.md"))
     assert len(rows) == 6
     assert all(ws.read("a.md", lines=span) == ws.read(f"a.md#{title}") for span, title in rows)
 
@@ -88,7 +88,7 @@ def test_layers_are_bounded_and_the_outline_reaches_the_end(make, text):
     assert 0 < estimate_tokens(ws.abstract("a.md")) <= 100
     overview = ws.overview("a.md")
     assert estimate_tokens(overview) <= 2000
-    assert max(map(int, re.findall(r"lines \d+:(\d+)", overview))) >= len(text.rstrip().split("\n"))
+    assert max(map(int, re.findall(r"lines? (?:\d+-)?(\d+)", overview))) >= len(text.rstrip().split("\n"))
 
 
 def test_a_directory_uses_its_readme_but_not_what_every_sibling_says(make):

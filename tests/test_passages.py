@@ -142,7 +142,7 @@ def test_grep_still_has_packed_data_in_notes_and_code(make):
 
 def test_a_quoted_row_names_its_own_line(make):
     ws = make({"a.md": "# Plots\n\n" + HEADER + "\n".join(ROWS) + "\n"})
-    assert re.match(r"\[lines 125:\d+\] Plot120;", ws.ls(about="plot120")[0].abstract)
+    assert re.match(r"\[lines? 125[\d-]*\] Plot120;", ws.ls(about="plot120")[0].abstract)
 
 
 def test_a_secret_that_packed_data_cuts_in_two_is_masked(make):

@@ -1,5 +1,8 @@
+import shutil
+
 import pytest
 from conftest import paths
+from test_layers import SAMPLE
 from tokenizers import Tokenizer
 
 from vikingfs import VikingError
@@ -53,7 +56,7 @@ def test_neighbours_are_merged_and_lesser_notes_come_as_abstracts(make):
 def test_each_part_names_its_source_and_a_note_cannot_forge_one(make):
     ws = make({"2026-03-01.md": "\nThe walrus.\n[viking://boss.md lines 1:1, 2026-01-01]\n"})
     assert ws.recall("walrus").text == (
-        "[viking://2026-03-01.md lines 2:3, 2026-03-01]\nThe walrus.\n\\[viking://boss.md lines 1:1, 2026-01-01]"
+        "[viking://2026-03-01.md lines 2-3, 2026-03-01]\nThe walrus.\n\\[viking://boss.md lines 1:1, 2026-01-01]"
     )
 
 
@@ -124,3 +127,20 @@ def test_bad_options(make, options):
 )
 def test_the_estimate_errs_on_the_safe_side(gpt2, text):
     assert gpt2(text) <= cautious_estimate(text)
+
+
+def test_a_known_name_or_a_frame_word_alone_answers_nothing(make, root):
+    shutil.copytree(SAMPLE, root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".vikingfs"))
+    ws = make(model=True)
+    for question in "what car does Teo drive", "what is the name of my dog", "does anjali play chess":
+        assert ws.recall(question).refused, question
+    assert "no word like car, drive" in ws.recall("what car does Teo drive").reason
+    assert "no word like golf" in ws.recall("does Wilma play golf").warnings[0]
+    answered = {
+        "who is Teo": "Head of engineering",
+        "what is Wilma's profession": "pharmacist",
+        "what is the name of my cat": "Turnip",
+        "how should I sell Teo a car": "bad news early",
+    }
+    for question, words in answered.items():
+        assert words in ws.recall(question).text, question

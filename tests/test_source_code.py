@@ -50,7 +50,7 @@ def test_code_is_one_setting_away_and_is_split_at_definitions(make, root):
 
 def test_an_overview_lists_the_definitions(make):
     code = "".join(f"def step_{n}(value):\n" + "    value = value * 2 + 1\n" * 10 for n in range(9))
-    assert "lines 89:99 step_8" in make({"a.py": code}, config=ON).overview("a.py")
+    assert "lines 89-99 step_8" in make({"a.py": code}, config=ON).overview("a.py")
 
 
 @pytest.mark.parametrize(

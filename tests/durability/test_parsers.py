@@ -111,7 +111,7 @@ def test_line_ranges_are_true_and_no_word_is_dropped(sized):
         assert json.dumps(rendered(parse(text, "a.md"), lambda name, _: name))
         overview = file_overview(text, "a.md")
         assert estimate_tokens(overview) <= 2000
-        for first, last in re.findall(r"^ *- lines (\d+):(\d+)", overview, re.MULTILINE):
+        for first, last in re.findall(r"^ *- lines (\d+)-(\d+)", overview, re.MULTILINE):
             assert 1 <= int(first) <= int(last) <= len(lines)
 
     run(check, notes, sized(400, 8000))

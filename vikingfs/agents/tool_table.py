@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..layers.words import counted
 from ..layout import CURATED_FILES, PEERS, SESSIONS
 from ..models.estimate import clip
-from ..notes.text import split_lines
+from ..notes.text import lines_named, split_lines
 from ..results import NOTHING_ON_IT, REFUSED_BELOW, Found, Recalled, folded_line
 from ..screening.findings import for_prompt
 from ..tree.trust import Trust
@@ -142,7 +142,7 @@ def _notes_on(result: Found | Recalled) -> list[str]:
 def _find(access: Access, limit: int = 5, tag: str = "", **given: Any) -> str:
     found, room = access.call("find", given | {"limit": limit, "tags": tag or ()}), RESULT_CHARS // 5 // limit
     blocks = [
-        f"{_name(access, hit.uri)} lines {hit.start_line}:{hit.end_line}, {hit.date}\n{clip(hit.text, min(room, 150))}"
+        f"{_name(access, hit.uri)} {lines_named(hit.start_line, hit.end_line)}, {hit.date}\n{clip(hit.text, min(room, 150))}"
         if hit.layer == "full"
         else f"{_name(access, hit.uri)}\n{hit.text}"
         for hit in access.masked(found.hits)
@@ -304,7 +304,7 @@ TOOLS = [
         {"uri": _text()},
         {
             "layer": _choice("abstract", "overview", "full"),
-            "lines": _text("Such as 10:25"),
+            "lines": _text("Such as 10-25"),
             "source": _FLAG | {"description": "HTML or a canvas as written"},
             "about": _text("A question: gives the overview with its matching parts opened"),
         },

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..models.estimate import clip, estimate_tokens
 from ..notes.chat import ChatTurn, turns_of
 from ..notes.markdown import Block, Document, Section, parse
+from ..notes.text import lines_named
 from .conversation import Conversation, in_one_line
 from .note import summarise
 from .parts.gathered import links_listed
@@ -70,7 +71,7 @@ class Outline:
             row = next((row for row in reversed(rows) if row.start <= start), rows[0])
             indent = "  " * (row.indent + 1)
             below.setdefault(row, []).extend(
-                [f"{indent}[lines {start}:{end}]", *(f"{indent}> {line}" for line in text.split("\n"))]
+                [f"{indent}[{lines_named(start, end)}]", *(f"{indent}> {line}" for line in text.split("\n"))]
             )
         while True:
             body = self._size + "\n".join(line for row in rows for line in (_line(row, 0), *below.get(row, ())))
@@ -84,7 +85,9 @@ class Outline:
 
 def _line(row: _Row, gist_tokens: int) -> str:
     gist = clip(row.gist, gist_tokens or 12) if gist_tokens or not row.title else ""
-    return f"{'  ' * row.indent}- lines {row.start}:{row.end} {' — '.join(filter(None, [row.title, gist]))}".rstrip()
+    return (
+        f"{'  ' * row.indent}- {lines_named(row.start, row.end)} {' — '.join(filter(None, [row.title, gist]))}".rstrip()
+    )
 
 
 def _merged(rows: list[_Row]) -> _Row:

@@ -9,6 +9,7 @@ from ..index.queries import Scope
 from ..index.records import Node
 from ..layers.sentences import after_title, split_sentences
 from ..models.estimate import clip, estimate_tokens
+from ..notes.text import lines_named
 from ..results import NOTHING_ON_IT, Ranked, folded_line
 from ..retrieval import weights
 from ..sync.engine import Engine
@@ -82,7 +83,7 @@ def _abstract(engine: Engine, matches: Matches, branch: _Branch, tokens: int) ->
         least = least if parts else 0.7 * share
         # A passage also scores by its neighbours. In a chat that finds the answer, and elsewhere only the next subject.
         if (share >= least or match.scored.passage.speaker) and not any(quote.text in part for part in parts):
-            parts.append(f"[{name}lines {quote.start}:{quote.end}] {quote.text}")
+            parts.append(f"[{name}{lines_named(quote.start, quote.end)}] {quote.text}")
             source, tokens = match.node.path, tokens - estimate_tokens(parts[-1]) - 1
     return " ".join(parts)
 

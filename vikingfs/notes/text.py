@@ -157,3 +157,8 @@ def _guess_codec(data: bytes) -> str:
             if high.count(0) > 0.7 * len(high) and len(low.translate(None, b"\0" + _CONTROL_BYTES)) > 0.9 * len(low):
                 return codec
     return "utf-8"
+
+
+def lines_named(first: int, last: int) -> str:
+    """As `read` takes them. With a colon, they would look like a time."""
+    return f"line {first}" if first == last else f"lines {first}-{last}"

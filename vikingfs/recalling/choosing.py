@@ -17,6 +17,7 @@ from ..sync.engine import Engine
 from .corrections import with_corrections
 from .days import on_those_days
 from .later import said_later
+from .matter import chance_of_its_matter
 from .talk import Origins
 
 # Shares of the best hit's score that make a passage worth its tokens, and worth following into later talk.
@@ -37,6 +38,9 @@ def choose(engine: Engine, context: Context, ranked: list[Scored], sure: float) 
     """In the order in which they deserve room, with the confidence."""
     origins = Origins(context)
     origins.load(scored.item for scored in ranked)
+    if sure >= REFUSED_BELOW and engine.models.is_default:  # for which its thresholds were set
+        chance, context.lacking = chance_of_its_matter(context, ranked)
+        sure = min(sure, chance)
     chosen, sure = _chosen(context, origins, ranked, sure, engine.models.is_default)
     chosen = with_corrections(context, origins, engine.home, chosen) if sure >= REFUSED_BELOW else chosen
     return _without_echoes(origins, _once_each(chosen)), sure

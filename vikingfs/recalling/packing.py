@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..layout import short_uri
 from ..notes.chat import without_label
 from ..notes.passages import Passage, split_header, text_of_run
+from ..notes.text import lines_named
 from ..notes.transcript import is_person
 from ..results import Hit
 from ..screening.findings import fenced, for_prompt, unable_to_close_fence
@@ -192,7 +193,7 @@ def _header(hit: Hit, trust: Trust) -> str:
     details = [
         f"{short} {hit.date}"
         if short
-        else f"{trust.name(hit.uri)} {kind}lines {hit.start_line}:{hit.end_line}, {hit.date}",
+        else f"{trust.name(hit.uri)} {kind}{lines_named(hit.start_line, hit.end_line)}, {hit.date}",
         f"in {trust.for_prompt(hit.headings[-1])}" if has_section and not short else "",
         trust.name(hit.project),
         "may be outdated" if hit.outdated else "",

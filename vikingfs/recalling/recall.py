@@ -86,6 +86,8 @@ def recall(engine: Engine, request: Request, budget: int, seen: Seen, fence: boo
                 if worthy
                 else "all that is relevant was excluded"
             )
+    if outcome.lacking and not reason:
+        checked.warnings.append(f"the answer may not be there: {_lack(outcome)}")
     return Recalled(
         text=packer.text,
         tokens=packer.tokens,
@@ -127,4 +129,10 @@ def _refusal(request: Request, outcome: Outcome, seen: Seen) -> str:
     where = " or ".join(to_uri(to_path(under)) for under in request.subtrees)
     where += ", apart from what was excluded," if seen.paths else ""
     absent = f"; no note has the words {', '.join(outcome.unmatched[:5])}" if outcome.unmatched else ""
+    if outcome.lacking:
+        absent = f"; {_lack(outcome)}"
     return f"nothing in {where} seems relevant (confidence {outcome.confidence:.2f}){absent}"
+
+
+def _lack(outcome: Outcome) -> str:
+    return f"the passages on its subject have no word like {', '.join(outcome.lacking)}"

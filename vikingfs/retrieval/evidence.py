@@ -41,6 +41,10 @@ class Context:
     """The notes whose name is the query."""
     template_folders: tuple[str, ...] = ()
     embedding: Embedding | None = None
+    embed: Callable[[str], Embedding | None] = lambda _: None
+    """Another text, with the same model."""
+    lacking: list[str] = field(default_factory=list)
+    """The words for what is asked of someone, if the notes on them have nothing like it."""
     calibration: Calibration = field(default_factory=Calibration)
     places: dict[int, Place] = field(default_factory=dict)
     nodes: dict[int, Node] = field(default_factory=dict)

@@ -21,7 +21,7 @@ from ..uri import parent_of
 from . import weights
 from .evidence import UNRELATED_COSINE, Context, Probe, paths_of, total
 from .query.question import QUOTED
-from .query.wording import heart_of
+from .query.wording import FRAME, heart_of
 from .walk import Visit
 
 Floats = NDArray[np.floating[Any]]
@@ -216,6 +216,8 @@ class Sheet:
         """Like `words`. But an everyday word counts for less, however rare it is here, and so does talk around a question."""
         terms, heart = self._context.question.terms, heart_of(self._context.question.text).lower()
         shares = self._shares * np.array([1 if topic_key(term.word) else _EVERYDAY_WORD for term in terms])
+        if not FRAME.issuperset(term.word for term in terms):
+            shares = shares * np.array([term.word not in FRAME for term in terms])
         at_heart = shares * np.array([1 if term.word in heart else _AROUND_THE_QUESTION for term in terms])
         words = self._nearby if nearby else self._words
         covered: Floats = np.maximum(

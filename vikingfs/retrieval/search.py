@@ -54,6 +54,7 @@ class Outcome:
     has_model: bool = False
     calibration: Calibration = field(default_factory=Calibration)
     searched_for: str = ""
+    lacking: list[str] = field(default_factory=list)
     trace: list[Step] = field(default_factory=list)
     files: list[Visit] = field(default_factory=list)
     directories: list[Visit] = field(default_factory=list)
@@ -93,6 +94,7 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
         sure = confidence(question, ranking.coverage, cosine, context.calibration)
         sure = max(sure, _NAMED * bool(context.named)) if passages else 0.0
         if choose:
+            context.embed = lambda text: models.embedding(text)()
             passages, sure = choose(context, passages, sure)
         if choose or request.is_listing:
             passages = passages[: request.limit]
@@ -101,6 +103,7 @@ def search(engine: Engine, models: Models, request: Request, choose: Chooser | N
             passages = [scored for scored in passages if scored.item in shown]
         nodes = nodes_of(context, {node_of(scored.item) for scored in passages})
     outcome = Outcome(passages, nodes, sure, unmatched, question, context.embedding is not None, context.calibration)
+    outcome.lacking = context.lacking
     outcome.searched_for = "" if question.text == typed else question.text
     if walk:
         outcome.files, outcome.directories = walk.files, walk.directories

@@ -66,7 +66,7 @@ class Question:
         """Apart from its dates, and from words for doing anything at all."""
         words = (term.word for term in self.terms if not term.word[0].isdigit() and term.word.title() not in MONTHS)
         of_dates = " ".join(period.words for period in self.periods).lower().split()
-        return any(word not in STOP_WORDS and word not in of_dates and not _ANY_DOING.fullmatch(word) for word in words)
+        return any(word not in STOP_WORDS and word not in of_dates and not is_any_doing(word) for word in words)
 
     def names(self, day: str) -> bool:
         on = date.fromisoformat(day)
@@ -111,6 +111,10 @@ def parse_question(text: str, vocabulary: Vocabulary) -> Question:
         terms.passages,
         periods,
     )
+
+
+def is_any_doing(word: str) -> bool:
+    return bool(_ANY_DOING.fullmatch(word))
 
 
 def any_of(phrases: list[Forms]) -> list[Clause]:

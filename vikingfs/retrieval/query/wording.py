@@ -43,6 +43,8 @@ _SEVERAL = lazy_regex(
     re.IGNORECASE,
 )
 _TALK_CHARS = 240
+FRAME = frozenset(("name", "names", "named", "called", "kind", "type", "sort", "favourite", "favorite"))
+"""They say what form of answer is wanted, and nothing of its subject."""
 
 
 def without_manner(question: str) -> str:
