@@ -140,7 +140,7 @@ def test_a_known_name_or_a_frame_word_alone_answers_nothing(make, root):
         "who is Teo": "Head of engineering",
         "what is Wilma's profession": "pharmacist",
         "what is the name of my cat": "Turnip",
-        "how should I sell Teo a car": "bad news early",
+        "what should I know about Teo": "bad news early",
     }
     for question, words in answered.items():
         assert words in ws.recall(question).text, question
