@@ -1,5 +1,6 @@
 """How much of the evidence retrieval finds, and how well `recall` refuses."""
 
+import json
 from functools import cache
 from pathlib import Path
 from statistics import fmean
@@ -60,6 +61,19 @@ def run_deep(locomo: Path, aws: Path, work: Path) -> None:
         docs.sync("layers")
         result = docs.eval(aws / "questions.jsonl", mode="deep")
         print(f"AWS docs, deep, {result.milliseconds} ms: {result.scores}")
+
+
+def run_near_misses(work: Path) -> None:
+    """Questions about the people in the sample workspace, half of them with no answer there."""
+    here = Path(__file__).parent
+    with Workspace(copy_notes(here.parent / "sample_workspace", work / "sample")) as sample:
+        sample.sync()
+        for name, kinds in json.loads((here / "near_misses.json").read_text(encoding="utf-8")).items():
+            for kind, questions in kinds.items():
+                results = list(map(sample.recall, questions))
+                refused = sum(each.refused for each in results)
+                warned = sum(bool(each.warnings) for each in results)
+                print(f"Sample workspace, {name}, {kind}: of {len(results)}, {refused} refused and {warned} warned of")
 
 
 def run(locomo: Path, aws: Path) -> None:

@@ -16,7 +16,19 @@ import quality
 import server
 import speed
 
-_PARTS = ["quality", "deep", "languages", "speed", "competitor", "hooks", "memory", "server", "postgres", "tenfold"]
+_PARTS = [
+    "quality",
+    "near-misses",
+    "deep",
+    "languages",
+    "speed",
+    "competitor",
+    "hooks",
+    "memory",
+    "server",
+    "postgres",
+    "tenfold",
+]
 
 
 def main() -> None:
@@ -32,6 +44,7 @@ def main() -> None:
         locomo, aws = partial(data.locomo, source, work), partial(data.laid_out, "awsdocs", source, work)
         runs = {
             "quality": lambda: quality.run(locomo(), aws()),
+            "near-misses": lambda: quality.run_near_misses(work),
             "deep": lambda: quality.run_deep(locomo(), aws(), work),
             "languages": lambda: languages.run(data.laid_out("languages", source, work), locomo(), work),
             "speed": lambda: speed.run(locomo(), aws(), work),

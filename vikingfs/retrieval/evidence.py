@@ -11,7 +11,8 @@ from ..index.queries import Clause, Near, Scope, Search
 from ..index.records import Node, Place, first_item, node_of
 from ..index.view import Scores, View
 from ..models.embedders import Embedding, Vectors
-from ..uri import composed, is_within, name_of, parent_of, stem_of
+from ..tree.obsidian import lies_in_templates
+from ..uri import name_of, parent_of, stem_of
 from . import weights
 from .confidence import Calibration
 from .query.question import Question, any_of
@@ -55,7 +56,7 @@ class Context:
         return frozenset(self.view.select(Scope(project=self.project)) if self.project else ())
 
     def is_template(self, path: str) -> bool:
-        return any(is_within(composed(path), folder) for folder in self.template_folders)
+        return lies_in_templates(path, self.template_folders)
 
     def terms_in(self, name: str) -> list[Term]:
         """Those of the question that a name or path holds."""

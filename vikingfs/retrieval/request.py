@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from .. import limits
+from ..checks import one_of
 from ..errors import InputError
 from ..index.queries import Scope
 from ..uri import is_unicode
@@ -39,9 +40,8 @@ class Request:
             raise InputError(f"the query is longer than the limit of {limits.QUERY_CHARS:,} characters; shorten it")
         if not isinstance(self.limit, int) or self.limit < 1:
             raise InputError(f"limit must be a whole number from 1, not {self.limit!r}")
-        for name, value, choices in ("mode", self.mode, MODES), ("layer", self.layer, LAYERS):
-            if value not in choices:
-                raise InputError(f"{name} cannot be {value!r}; use one of: {', '.join(choices)}")
+        one_of(self.mode, MODES, "mode")
+        one_of(self.layer, LAYERS, "layer")
         for name in "require", "without":
             object.__setattr__(self, name, _words(name, getattr(self, name)))
         object.__setattr__(self, "query", self.query.encode(errors="replace").decode().strip())

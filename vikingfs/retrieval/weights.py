@@ -40,7 +40,7 @@ PASSAGE = {
 }
 SHORTLIST = {"words": 2.0, "keywords": 1.0, "phrase": 8.0, "words nearby": 6.0, "meaning": 5.0}
 """Chooses the passages whose text and vectors are read."""
-FLAT = {"words": 6.0, "keywords": 1.5, "pairs": 0.5, "phrase": 8.0, "meaning": 4.3, "length": 0.0}
+FLAT = {"words": 6.0, "keywords": 1.5, "pairs": 0.5, "phrase": 8.0, "meaning": 4.3}
 DEEP = {"verdict": 0.2, "reply": 0.12, "echo": 1.6, "names": 0.25, "length": -0.9}
 """In conversations. `reply` is the verdict on the next message, which often says what this one was about."""
 DEEP_FOR_SEVERAL = {"verdict": 0.5, "reply": 0.2, "echo": 3.0, "names": 1.0, "length": -1.0}

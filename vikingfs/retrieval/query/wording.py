@@ -6,7 +6,7 @@ from ...layers.topics import keys_in
 from ...layers.words import FUNCTION_WORDS
 from ...patterns import lazy_regex
 
-_TEXTED = """u ur r ya pls plz please thx thru b4 btw whats whos wheres whens hows howd whatd whered wheres thats im ive
+_TEXTED = """u ur r ya pls plz please thx thru b4 btw whats whos wheres whens hows howd whatd whered thats im ive
     dont didnt doesnt cant wont isnt wasnt hm hmm um uh ok okay"""
 STOP_WORDS = FUNCTION_WORDS | frozenset(_TEXTED.split())
 # Chinese, Japanese, Korean and Thai. They may be part of a word, so they are only given less weight.
