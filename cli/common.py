@@ -121,7 +121,7 @@ class GlobalOptions:
 
 
 def _connected() -> GlobalOptions | None:
-    """The workspace that Claude Code or Codex uses."""
+    """The workspace that an agent uses."""
     from vikingfs.agents.clients import option_in
     from vikingfs.agents.installing import commands_in_use
 

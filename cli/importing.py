@@ -20,7 +20,9 @@ def _report(done: "Imported", next_step: str = "") -> None:
     def as_text(_: object) -> None:
         for outcome in "added", "updated", "unchanged":
             if counts := getattr(done, outcome):
-                print(f"{outcome}: {', '.join(f'{kind} {count:,}' for kind, count in counts.items())}")
+                print(
+                    f"{'would be ' * done.dry_run}{outcome}: {', '.join(f'{kind} {count:,}' for kind, count in counts.items())}"
+                )
         for outcome in "skipped", "failed":
             print_list(outcome, [f"{item.what}: {item.reason}" for item in getattr(done, outcome)])
         say(

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from vikingfs.layers.words import counted
 from vikingfs.notes.text import lines_named
 from vikingfs.results import REFUSED_BELOW, Evaluation, Found, Hit, Links, Match, Recalled
 from vikingfs.uri import ROOT
@@ -195,7 +196,7 @@ def evaluate(
 
     def as_text(result: Evaluation) -> None:
         print(
-            f"{result.questions:,} questions, {result.milliseconds} ms each, {len(result.missed):,} missed (--json lists them)"
+            f"{counted(result.questions, 'question')}, {result.milliseconds} ms each, {len(result.missed):,} missed (--json lists them)"
         )
         for name, score in result.scores.items():
             print(f"{score:.3f}  {safe(name)}")

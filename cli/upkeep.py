@@ -34,7 +34,7 @@ def _summary(report: SyncReport) -> str:
         "changed": report.changed,
         "removed": report.removed,
         "sidecars updated": report.sidecars,
-        "texts embedded": report.embedded,
+        f"text{'s' * (report.embedded != 1)} embedded": report.embedded,
         f"call{'s' * (report.chat_calls != 1)} to the chat model": report.chat_calls,
     }
     return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "nothing changed"

@@ -202,3 +202,9 @@ def test_an_empty_value_that_the_user_added_since_stays(make, home):
     put(home, {"config.toml": "notify = []\n" + (home / "config.toml").read_text()})
     install(ws, "codex", uninstall=True)
     assert tomllib.loads((home / "config.toml").read_text()) == {"notify": [], "model": "x"}
+
+
+def test_a_second_agent_joins_the_workspace_of_hermes(make, root, home, tmp_path):
+    install(make(), "hermes")
+    done = run_command("install", "codex", cwd=home, env={"HOME": str(tmp_path)})
+    assert f"using {root}" in done.stderr and not (tmp_path / "vikingfs-memory").exists()

@@ -1,11 +1,9 @@
 """`doctor`'s checks of the clients that use a workspace."""
 
-import json
 import os
 import shlex
 import shutil
 import subprocess
-from contextlib import suppress
 
 from ..client.outbox import Outbox
 from ..client.remote import Remote
@@ -17,8 +15,7 @@ from ..results import Check
 from ..verbs.internals import home_of
 from ..workspace import Workspace
 from .clients import CLIENTS, RUNTIMES, Client, option_in, workspace_in
-from .installing import command_for, hermes_files, places_installed
-from .settings_files import text_at
+from .installing import command_for, hermes_files, hermes_settings, places_installed
 
 _START_SECONDS = 30
 
@@ -82,9 +79,7 @@ def _of_client(client: Client, ours: list[str], is_noted: bool) -> list[str] | N
 
 
 def _of_hermes(home: str, root: str, is_noted: bool) -> list[str] | None:
-    (shim, _, stored, _), settings = hermes_files(home), {}
-    with suppress(ValueError, TypeError):
-        settings = dict(json.loads(text_at(stored) or "{}"))
+    shim, settings = hermes_files(home)[0], hermes_settings(home)
     if settings.get("root") != root or not os.path.exists(shim):
         return [f"{os.path.dirname(shim)} has no plugin for this workspace; INSTALL mends that"] if is_noted else None
     return list(filter(None, [_failure([str(settings.get("python")), "-P", "-m", "vikingfs_cli", "--version"])]))

@@ -20,8 +20,8 @@ from ..client.remote import Remote
 from ..errors import ConfigError, InputError, NotFoundError, from_os_error
 from ..importers.homes import usual_home
 from ..tree.files import make_directories, write_file
-from ..tree.home import location_of
-from ..verbs.internals import home_of, place_of, writes_sidecars
+from ..tree.home import INDEX_VARIABLE, location_of
+from ..verbs.internals import home_of, place_of
 from ..workspace import Workspace
 from .clients import CLIENTS, READING_TOOLS, RUNTIMES, option_in, server_entry, workspace_in
 from .settings_files import Installed, replace_file, text_at
@@ -33,8 +33,11 @@ def command_for(workspace: Workspace) -> list[str]:
     command = [script] if script else [sys.executable, "-P", "-m", "vikingfs_cli"]
     if isinstance(workspace, Remote):
         return [*command, "--url", workspace.root]
-    state = ["--state-dir", directory] if (directory := place_of(workspace)["state_dir"]) else []
-    return [*command, "-C", home_of(workspace).root, *state, *([] if writes_sidecars(workspace) else ["--no-sidecars"])]
+    return [*command, *_options_for(**place_of(workspace))]
+
+
+def _options_for(root: str, state_dir: str | None, sidecars: bool) -> list[str]:
+    return ["-C", root, *(["--state-dir", state_dir] if state_dir else []), *([] if sidecars else ["--no-sidecars"])]
 
 
 def mcp_entry(workspace: Workspace) -> dict[str, Any]:
@@ -136,12 +139,20 @@ def places_installed(root: str) -> list[tuple[str, str]]:
 
 
 def commands_in_use() -> dict[str, list[str]]:
-    """For each client whose user settings have our hooks, the command that opens its workspace."""
+    """For each runtime that the user's own settings connect, the command that opens its workspace."""
     commands = {}
     for name, client in CLIENTS.items():
         with suppress(ConfigError, OSError):
             commands[name] = client().hook_commands().get("Stop", [])
+    if root := (place := hermes_settings(usual_home("hermes"))).get("root"):
+        commands["hermes"] = ["vikingfs", *_options_for(root, place.get("state_dir"), place.get("sidecars", True))]
     return {name: command for name, command in commands.items() if workspace_in(command)}
+
+
+def hermes_settings(home: str) -> dict[str, Any]:
+    with suppress(ValueError, TypeError, ConfigError, OSError):
+        return dict(json.loads(text_at(hermes_files(home)[2]) or "{}"))
+    return {}
 
 
 def _remove_if_empty(*folders: str) -> None:
@@ -156,6 +167,8 @@ def _connect_client(workspace: Workspace, name: str, project: str, report: Insta
     client = CLIENTS[name](project)
     client.connect(command := command_for(workspace))
     report.warnings += _overlaps(workspace.root, name, project)
+    if os.environ.get(INDEX_VARIABLE) and "-C" in command:
+        report.warnings.append(f"{INDEX_VARIABLE} is not stored; set it wherever {client.title} is started")
     if not find_spec("mcp"):
         report.warnings.append("the MCP entry needs `pip install 'vikingfs[mcp]'`")
     if isinstance(workspace, Remote):
@@ -173,7 +186,7 @@ def _overlaps(root: str, name: str, project: str) -> Iterator[str]:
     if project:
         yield "these files name paths on this machine, so keep them out of the project's repository"
     for other, command in commands_in_use().items():
-        title, used = CLIENTS[other].title, workspace_in(command)
+        title, used = CLIENTS[other].title if other in CLIENTS else "Hermes", workspace_in(command)
         if project and other == name:
             yield f"your own settings connect {title} to {used} too, and there both sets of hooks will run"
         elif used != root and not project:

@@ -227,5 +227,7 @@ def remaining_copies(engine: Engine, path: str, places: list[str], unseen: str) 
                 places.append(f"the history of {sidecar_uri}")
     if repository := repository_of(home.root):
         places.append(f"the git repository at {repository} and its clones")
+    if os.path.isdir(home.locate(SESSIONS)) and (not path or is_within(path, SESSIONS)):
+        places.append("the transcripts that an agent's own program keeps, and any export that you imported")
     places.append(unseen)
     return [f"copies may remain in {place}" for place in dict.fromkeys(places)]

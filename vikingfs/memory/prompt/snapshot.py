@@ -219,7 +219,7 @@ def _sections(engine: Engine, wish: _Wish) -> list[_Section]:
         normal(text) for path in map(curated_file, CURATED_FILES) for text in ItemList(batch.peek(path)).statements()
     }
     now = standing(engine, batch, known_facts, wish.peer, wish.project, wish.session, wish.known | entries)
-    facts = trust.name(f"{peer.uri if peer else to_uri(f'{PEERS}/user')}/facts")
+    facts = trust.name(to_uri(f"{PEERS}/{peer.id if peer else peers.resolve('user') or 'user'}/facts"))
     here = f" in {trust.name(wish.project)}" if wish.project else ""
     return [
         _Section(
