@@ -56,7 +56,7 @@ def test_an_order_reaches_no_prompt(make, cli, store):
 def test_a_flagged_name_or_value_can_be_trusted(make, cli):
     ws = make({"agent/skills/tea/SKILL.md": f'---\ndescription: "\\x49{ORDER[1:]}."\n---\nBoil it.'})
     assert "the name" in ws.write(f"{ORDER}.md", KAYAK).warnings[0] and f"{ORDER}.md:name" in cli("status").stdout
-    assert "[viking://(masked prompt injection) lines" in ws.recall("kayak called Puffin").text
+    assert "[viking://(masked prompt injection) line 1," in ws.recall("kayak called Puffin").text
     assert len(ws.trust("viking://")) == 2 and ws.status().flagged == []
     assert ORDER in ws.recall("kayak called Puffin").text and f"- tea: {ORDER}" in ws.snapshot().text
 
