@@ -110,6 +110,11 @@ def test_it_quotes_only_what_a_reader_sees_and_what_is_on_disk(make, root):
             ["[lines 1-5] Born: 1990; allergy: peanuts."],
         ),
         ("The syrup is not\nsafe for children.", "syrup", ["[lines 1-2] The syrup is not safe for children."]),
+        (
+            "plough 555-0177\nDr Okafor 555-0142, phone at half past eight or forget it\nseptic 555-0163",
+            "septic",
+            ["[line 3] septic 555-0163."],
+        ),
         ("- [ ] ~~Sell the car~~\n- [ ] Pay the rent\n", "sell car", []),
         ("It rained.\n\n%% the sauna key is under the mat %%\n", "sauna key", []),
     ],

@@ -76,6 +76,18 @@ NOTES = {
     "a secret that ends a comment": ("%%Bob's password is hunter2x%% Ask reception.\n\n%% later %%", "Ask reception."),
     "a script": ("<script>var token=1</script>\n\nThe lift is slow.", "The lift is slow."),
     "a short wrapped line": ("The syrup is not\nsafe for children.", "The syrup is not safe for children."),
+    "a list with no marks": (
+        "Ann owes 20 for the long runner and wants it grey\nman with the dog, who took my number and never rang back\n"
+        "Dot gets hers free\nraffle 1",
+        "Ann owes 20 for the long runner and wants it grey; man with the dog, who took my number and never rang back; "
+        "Dot gets hers free; raffle 1.",
+    ),
+    "wrapped prose with no last stop": (
+        "The pump has to be primed by hand whenever the power has been\noff for longer than a day, or else it runs dry "
+        "and burns its\nseal",
+        "The pump has to be primed by hand whenever the power has been off for longer than a day, or else it runs dry "
+        "and burns its seal.",
+    ),
     "a table of links": ("| Name | Age |\n|--|--|\n| [[Bob Smith\\|Bob]] | 4 |", "A table (Name, Age) for Bob."),
     "a query that excludes": ("```dataview\nLIST FROM -#book\n```", "Gathers the notes not tagged book."),
     "a base that excludes": (
@@ -172,6 +184,16 @@ def test_a_directory_names_its_kinds_and_the_main_ones(make):
     assert ws.abstract("refs") == "5 movies (Best, Fine, Good) and 3 people (Ann, Bo, Cy)."
     assert ws.abstract("books") == "3 books: Emma, Ulysses and Walden. Most have status: read."
     assert ws.abstract("days").startswith("2 notes from 4 to 9 March 2024. Planted the beans by the fence.")
+
+
+def test_a_directory_of_chats_tells_no_adverb_as_a_topic_and_nothing_as_still_open(make):
+    talk = (
+        "User: Thankfully the roof held. Thankfully it is dry. Thankfully nobody fell. Who mends slates?\n"
+        "Assistant: A roofer.\nUser: I still need to measure the gutter at the barn."
+    )
+    ws = make({"chats/2024-03-04.md": talk, "chats/2024-03-09.md": "User: Is it dry?\nAssistant: It is dry today."})
+    assert "Left open: I still need" in ws.abstract("chats/2024-03-04.md")
+    assert "slates" in (abstract := ws.abstract("chats")) and not re.search("on Thankfully|Left open", abstract)
 
 
 def reachable(ws, uri, depth=0):

@@ -7,7 +7,7 @@ from ..models.estimate import clip, estimate_tokens
 from ..notes.chat import ChatTurn
 from ..notes.markdown import Block, Document, parse
 from ..uri import stem_of
-from .conversation import ANSWER, Conversation, in_one_line
+from .conversation import ANSWER, OPEN, Conversation, in_one_line
 from .languages import is_english
 from .parts.gathered import chapters_of, gathered_by, links_listed
 from .parts.properties import Properties, properties_of
@@ -65,7 +65,8 @@ def summarise(seen: Shown, turns: list[ChatTurn], path: str) -> Summary:
         heading = closed(clip(title, 25))
         points = chat.points(ABSTRACT_TOKENS + 4 - estimate_tokens(heading), said=title)
         written = joined([heading, in_one_line(points)]) or f"{listed(chat.speakers[:4])} talk briefly."
-        gists = [point.line for point in sorted(points, key=lambda point: (point.label == ANSWER, -point.weight))[:4]]
+        lasting = (point for point in points if point.label != OPEN)  # a directory would tell it long after it was done
+        gists = [point.line for point in sorted(lasting, key=lambda point: (point.label == ANSWER, -point.weight))[:4]]
         topics, speakers = chat.topics(_TOPICS, chat.speakers, least=2), sorted(chat.speakers)[:8]
         return Summary(title, clip(given or written, ABSTRACT_TOKENS + 5), topics, speakers, CONVERSATION, [], gists)
     if "excalidraw-plugin" in document.frontmatter.fields:

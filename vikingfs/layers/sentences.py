@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from ..models.estimate import clip, estimate_tokens
 from ..notes.markdown import LIST_ITEM, Block, Document
@@ -149,7 +149,9 @@ def _parts(document: Document, block: Block) -> tuple[list[str], list[str]]:
     items: list[str] = []
     going_on: list[str] | None = None
     indent = 0
-    for whole in document.lines[block.start - 1 : min(block.end, block.start + _LINES_READ)]:
+    lines = document.lines[block.start - 1 : min(block.end, block.start + _LINES_READ)]
+    in_list = is_bare_list(lines)
+    for whole in lines:
         line = whole[:_CHARS_READ].lstrip("> \t")
         line = BLOCK_ID.sub("", line) if "^" in line else line
         if line.startswith("|"):
@@ -165,24 +167,36 @@ def _parts(document: Document, block: Block) -> tuple[list[str], list[str]]:
             if going_on is items and indent > above and len(items[-1]) < 30 and items[-1][-1:].isalpha():
                 items[-1] += ":"  # it heads the items below it
             (going_on := items).append(line[marker.end() :])
-        elif going_on is not None and (going_on is not prose or was_wrapped(prose[-1], line)):
+        elif going_on is not None and (going_on is not prose or was_wrapped(prose[-1], line, in_list=in_list)):
             going_on[-1:] = [" ".join([*going_on[-1:], line])]
+        elif line and in_list and going_on is prose and closed(prose[-1]) == f"{prose[-1].rstrip()}.":
+            prose[-1] = f"{prose[-1].rstrip()}; {line}"  # alone, a short item would be passed over as no sentence
         elif line:
             (going_on := prose).append(line)
     return prose, items
 
 
-def was_wrapped(line: str, following: str) -> bool:
-    """Or else each line is a thought of its own, as in a list with no marks."""
+def is_bare_list(paragraph: Iterable[str]) -> bool:
+    """An item a line, with no marks. Wrapped prose fills its lines, and ends with a stop."""
+    lines = [line.strip() for line in takewhile(lambda line: not LIST_ITEM.match(line), paragraph)]
+    if len(lines) < 3 or lines[-1].endswith(":") or closed(lines[-1]) == lines[-1]:
+        return False
+    width = max((len(line) for line in lines if "://" not in line and "](" not in line), default=0)
+    return any(
+        len(line) + len(following.partition(" ")[0]) < 0.75 * width and closed(line) != line
+        for line, following in pairwise(lines)
+    )
+
+
+def was_wrapped(line: str, following: str, *, in_list: bool) -> bool:
+    """Or else each line is a thought of its own."""
     if following[:1].isupper() and ": " in following[:30]:
         return False
-    is_one_sentence = len(line) > 42 or _GOES_ON.match(following) or (line[:1].isupper() and following.endswith("."))
-    hangs = line.endswith(",") or line.rpartition(" ")[2] in _NEVER_LAST
-    return (
-        len(line) > _WRAPPED_FROM
-        or (hangs and line.count(" ") > 1)
-        or bool(following[:1].islower() and is_one_sentence)
-    )
+    hangs = line.count(" ") > 1 and (line.endswith(",") or line.rpartition(" ")[2] in _NEVER_LAST)
+    if hangs or _GOES_ON.match(following):
+        return True
+    is_one_sentence = len(line) > 42 or (line[:1].isupper() and following.endswith("."))
+    return not in_list and (len(line) > _WRAPPED_FROM or (following[:1].islower() and is_one_sentence))
 
 
 def _is_label(line: str) -> bool:

@@ -13,6 +13,7 @@ _PREPOSITIONS = frozenset(["about", "of", "for", "with", "in", "on", "at", "into
 _SENTENCE_ENDS = frozenset(".!?:\n")
 _VERB_ENDINGS = ("ed", "ly", "ful", "ous", "ive", "ize", "able", "est")
 _MOST_WORDS = 3
+_OF_A_VERB = 0.1
 
 
 def _phrases(text: str) -> Iterator[tuple[list[str], float]]:
@@ -31,7 +32,7 @@ def _phrases(text: str) -> Iterator[tuple[list[str], float]]:
             while len(run) > 1 and not is_name and run[-1].endswith(_VERB_ENDINGS):
                 run.pop()
             is_verb = not is_name and run[-1].endswith(_VERB_ENDINGS)
-            yield run[-_MOST_WORDS:], 0.1 if is_verb else 0.3 + max(cue, is_name)
+            yield run[-_MOST_WORDS:], _OF_A_VERB if is_verb else 0.3 + max(cue, is_name)
             run, cue = [], 0.0
         lower = token.lower()
         if lower in _ARTICLES:
@@ -50,6 +51,7 @@ def topics_of(texts: Iterable[str], count: int, leave_out: Iterable[str] = (), l
     phrase_scores: dict[tuple[str, ...], float] = {}
     times: Counter[tuple[str, ...]] = Counter()
     spellings: dict[tuple[str, ...], str] = {}
+    things: set[tuple[str, ...]] = set()
     for text in texts:
         for words, strength in _phrases(text):
             keys = tuple(map(topic_key, words))
@@ -57,6 +59,8 @@ def topics_of(texts: Iterable[str], count: int, leave_out: Iterable[str] = (), l
                 continue
             phrase_scores[keys] = phrase_scores.get(keys, 0) + strength
             times[keys] += 1
+            if strength > _OF_A_VERB:
+                things.add(keys)
             for key in keys:
                 word_scores[key] += round(10 * strength)
             spelling = " ".join(words).removesuffix("'s").removesuffix("’s")
@@ -66,11 +70,7 @@ def topics_of(texts: Iterable[str], count: int, leave_out: Iterable[str] = (), l
     def score(keys: tuple[str, ...]) -> float:
         return (10 * phrase_scores[keys] + max(word_scores[key] for key in keys)) * (1.5 if len(keys) > 1 else 1)
 
-    ranked = sorted(
-        (keys for keys, found in phrase_scores.items() if found > 0.25 and times[keys] >= least),
-        key=score,
-        reverse=True,
-    )
+    ranked = sorted((keys for keys in times if keys in things and times[keys] >= least), key=score, reverse=True)
     return without_repeats((spellings[keys] for keys in ranked), count)
 
 

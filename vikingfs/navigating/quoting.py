@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import count, groupby
 from typing import NamedTuple
 
-from ..layers.sentences import TASK, cells_of, closed, joined, readable, split_sentences, was_wrapped
+from ..layers.sentences import TASK, cells_of, closed, is_bare_list, joined, readable, split_sentences, was_wrapped
 from ..models.estimate import clip, estimate_tokens
 from ..notes.chat import spoken_text
 from ..notes.markdown import LIST_ITEM
@@ -84,13 +85,16 @@ def _sentences(hit: Hit) -> Iterator[_Sentence]:
     """Lines that were wrapped are read as one."""
     speaker, held, start = "", "", 0
     lines = hit.text.split("\n")
-    for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True), hit.start_line):
+    paragraphs = [[*run] for _, run in groupby(lines, lambda line: not _NO_WORDS.fullmatch(line))]
+    in_lists = [in_list for paragraph in paragraphs for in_list in [is_bare_list(paragraph)] * len(paragraph)]
+    for number, line, following, in_list in zip(count(hit.start_line), lines, [*lines[1:], ""], in_lists):
         if _NO_WORDS.fullmatch(line):
             continue
         if line.startswith("**") and (said := spoken_text(line)) != line:
             speaker, line = line.removesuffix(said).strip().strip("*:"), said
         held, start = f"{held} {line}" if held else line, start if held else number
-        if not _STANDS_ALONE.match(held) and not _OPENS.match(following) and was_wrapped(line, following.lstrip("> ")):
+        may_go_on = not _STANDS_ALONE.match(held) and not _OPENS.match(following)
+        if may_go_on and was_wrapped(line, following.lstrip("> "), in_list=in_list):
             continue
         for text in split_sentences(_as_prose(held)):
             if any(map(str.isalnum, text)):
