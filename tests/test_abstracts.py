@@ -269,3 +269,17 @@ def test_a_summary_and_a_rung_say_what_was_asked_decided_and_left_open(make):
     ws.session.commit("t", chat_of(*(f"Can you rename column {n} in the ledger table?" for n in range(200))))
     first = ws.recap(1200).rungs[0]
     assert first.last > first.first and re.match(r"(Asked|Decided|Answer): [A-Z].* [a-z]+.*[.?]$", first.text)
+
+
+def test_a_summary_and_a_rung_are_listed_by_what_they_say_and_are_not_found_beside_their_messages(make):
+    ws = make()
+    ws.session.commit("s", TALK)
+    ws.session.commit("t", chat_of(*(f"Can you rename column {n} in the ledger table?" for n in range(200))))
+    ws.recap(1200)
+    made = [entry for entry in ws.tree("sessions") if re.search(r"/(summary-|ladder/).*\.md$", entry.uri)]
+    assert {"/ladder/" in entry.uri for entry in made} == {True, False}
+    assert all(re.search("invoice export|ledger table", entry.abstract) for entry in made)
+    assert any("Asked: Can you find out why the invoice export drops umlauts? Answer:" in e.abstract for e in made)
+    assert re.fullmatch(r"\d+ summaries of earlier messages.", ws.abstract("sessions/ladder"))
+    hits = ws.find("invoice export umlauts", limit=50).hits
+    assert hits and {hit.uri for hit in hits}.isdisjoint(entry.uri for entry in made)

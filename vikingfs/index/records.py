@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from ..screening.findings import Finding
 
-VERSION = 13
+VERSION = 14
 """Raise it with any change to a schema, the passages, the analysis or the extractive layers."""
 
 # An item is a node's abstract (number 0) or one of its passages (from 1): node id and number in one integer.

@@ -87,6 +87,12 @@ def summarise(seen: Shown, turns: list[ChatTurn], path: str) -> Summary:
     )
 
 
+def opening_of(document: Document) -> str:
+    """The abstract of a note that is a summary already."""
+    room = ABSTRACT_TOKENS - estimate_tokens(heading := closed(clip(document.title, 30)))
+    return joined([heading, digest(document, _body(document), room, room)])
+
+
 def _title(document: Document) -> str:
     """A lower heading that opens a note may only be the first of its sections, such as "Ingredients"."""
     block = document.title_block

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..layers.directories.profile import FACT, SUMMARY
-from ..layers.note import Summary, summarise
+from ..layers.note import Summary, opening_of, summarise
 from ..layers.shown import shown
 from ..layers.speech import in_breaths
 from ..layout import CARD_PATH
@@ -45,11 +45,12 @@ def shape_of(path: str, text: str, document: Document, findings: list[Finding]) 
     if CARD_PATH.fullmatch(path):  # no sidecar may quote a line whose fact is then retired
         return Shape(Summary(visible.title, f"{visible.title or 'A card'}."), passages)
     if generated := read_generated(text):
-        if generated.by == EXTRACT:  # it says nothing that its messages do not
-            return Shape(Summary(visible.title, f"{visible.title}."), [p._replace(role=DORMANT) for p in passages])
         sources = next((n for n, line in enumerate(document.lines, 1) if line == SOURCES_HEADING), len(document.lines))
         passages = [p._replace(role=DORMANT) if p.start in (1, sources) else p for p in passages]
         seen = seen._replace(document=replace(visible, blocks=[b for b in visible.blocks if b.start < sources]))
+        if generated.by == EXTRACT:  # it says nothing that its messages do not
+            summary = Summary(visible.title, opening_of(seen.document), kind=SUMMARY)
+            return Shape(summary, [passage._replace(role=DORMANT) for passage in passages])
     summary = summarise(seen, turns if seen.document is document else turns_of(seen.document), path)
     if generated:
         summary = replace(summary, kind=SUMMARY)

@@ -50,6 +50,8 @@ class Siblings:
         return joined([opening, self._contents(profile, opening)])
 
     def _contents(self, profile: Profile, opening: str) -> str:
+        if profile.summaries == profile.notes:
+            return f"{counted(profile.notes, 'summary')} of earlier messages."
         if not profile.live:
             return f"{counted(profile.notes, NOTE)}."
         room = ABSTRACT_TOKENS - estimate_tokens(opening) - 2

@@ -40,6 +40,8 @@ class Profile:
     notes: int = 0
     dormant: int = 0
     """Notes that say nothing of what the directory is about, such as retracted facts, or nothing new."""
+    summaries: int = 0
+    """Those of the dormant notes that sum up messages."""
     title: str = ""
     leads: list[str] = field(default_factory=list)
     """Sentences that may introduce it, the most authoritative first."""
@@ -127,6 +129,7 @@ def profile_of(name: str, children: list[Child]) -> Profile:
         below = child.profile or _profile_of_note(child)
         profile.notes += below.notes
         profile.dormant += below.dormant
+        profile.summaries += below.summaries
         profile.dated += below.dated
         for kind, count in below.kinds.items():
             kinds[kind] += count
@@ -152,7 +155,7 @@ def profile_of(name: str, children: list[Child]) -> Profile:
 
 def _profile_of_note(note: Child) -> Profile:
     if note.dormant or note.kind == SUMMARY:
-        return Profile(1, dormant=1)
+        return Profile(1, dormant=1, summaries=int(note.kind == SUMMARY))
     # One word is seldom a subject, unless it is a name. A conversation's topics have come up twice already.
     phrases = (t for t in note.topics if " " in t or not t[1:].islower() or (note.speakers and t.istitle()))
     topics = dict.fromkeys(phrases, 2 if note.speakers else 1)
