@@ -101,6 +101,7 @@ def test_notes_are_added_renamed_deleted_restored_pinned_and_unpinned(make, root
     expect(row(page, "peas.md")).to_have_count(0)
     assert not (root / "home/peas.md").exists()
     press(page, "Undo")
+    shows(page, "#crumbs", "peas.md")  # its directory's overview has its words too
     shows(page, "#panel .markdown", "Simmer")
     for move, now in (
         (lambda: (root / "home").rename(root / "house"), "house"),
