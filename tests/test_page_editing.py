@@ -226,3 +226,22 @@ def test_quick_ticks_and_keys_are_all_kept_and_editing_begins_where_one_read(mak
     page.keyboard.type("e" + "not lost: ")
     assert "\nnot lost: Filler paragraph 3" in page.input_value("#draft")
     assert page.evaluate("document.getElementById('draft').scrollTop") > 1000
+
+
+def test_a_save_waits_for_a_slow_one_before_it(make, root, visit):
+    make(NOTES)
+    page, held = visit("uri=viking://home/soup.md"), []
+    page.route("**/page/save", lambda route: held.append(route), times=1)
+    edit(page, "Boil the peas.\n")
+    press(page, "Save")
+    eventually(lambda: page.wait_for_timeout(20) or held)
+    page.goto(f"{page.api.url}/#uri=viking://work/plan.md")
+    shows(page, "#panel", "Ship in May.")
+    edit(page, "Ship in June.\n")
+    press(page, "Save")
+    held[0].continue_()
+    expect(page.locator("#editor")).to_be_hidden()
+    assert [(root / path).read_text() for path in ("home/soup.md", "work/plan.md")] == [
+        "Boil the peas.\n",
+        "Ship in June.\n",
+    ]

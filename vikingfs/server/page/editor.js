@@ -105,7 +105,7 @@ function close() {
 
 const cancel = () => (!isDirty() || confirm("Drop your unsaved changes?")) && close();
 
-async function save(hash) {
+async function save(hash = editing.hash) {
   const [saved, text] = [editing, byId("draft").value];
   let change;
   try {
@@ -123,7 +123,12 @@ async function save(hash) {
   return onSaved();
 }
 
-const saveOnce = (hash) => (saving ??= save(hash).finally(() => (saving = null)));
+// A second press for the same text finds the editor closed by the first.
+async function saveInTurn(overwritten) {
+  const wanted = editing;
+  while (saving) await saving.catch(() => null);
+  if (wanted && editing === wanted) await (saving = save(overwritten).finally(() => (saving = null)));
+}
 
 async function compare() {
   const [checked, { hash }] = [editing, editing];
@@ -147,11 +152,11 @@ export function start(saved) {
     close();
     return isThere && begin(uri, isDirectory);
   });
-  listen("overwrite", "click", () => saveOnce(theirs.hash));
+  listen("overwrite", "click", () => saveInTurn(theirs.hash));
   listen("editor", "submit", async (event) => {
     event.preventDefault();
     if (editing.isDirectory) await compare(); // its generated abstract may have been rewritten just now
-    await saveOnce(editing.hash);
+    await saveInTurn();
   });
   listen("editor", "keydown", (event) => {
     if (event.key === "Escape") cancel();
