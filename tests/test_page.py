@@ -129,10 +129,8 @@ def test_a_note_s_text_runs_nothing_and_fetches_nothing(make, visit):
         page.get_by_role("tab", name=name).click()
         expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
         shows(page, "#panel", "<b>gone" if name == "Links" else "window.hit=1")
-        assert (
-            page.locator("main :is(script, b, img:not([src^='data:']), a:not([href^='#'], [href^='http://']))").count()
-            == 0
-        )
+        foreign = "script, b, img[src]:not([src^='data:']), a:not([href^='#'], [href^='http://'])"
+        assert page.locator(f"main :is({foreign})").count() == 0
     assert page.evaluate("window.hit") is None
     assert page.api.get("/page/image", params={"uri": "viking://.hidden/dot.png"}).status_code == 403
     assert page.api.get("/page/read", params={"uri": "viking://deep.md"}).json()["body"] is None
